@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: install demo test lint
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lorehouse needs Python 3.11 or later: set PYTHON=")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+# The demo has a workspace of its own, so it leaves yours alone.
+demo: $(INSTALLED)
+	LOREHOUSE_HOME=.demo $(BIN)/lorehouse sync --quiet
+	LOREHOUSE_HOME=.demo $(BIN)/lorehouse ask "how are secrets redacted before they are stored?"
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --quiet
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports

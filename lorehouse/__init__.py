@@ -1,0 +1,1 @@
+"""The front doors, and work that combines the layers below."""

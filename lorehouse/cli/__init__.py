@@ -1,0 +1,1 @@
+"""The command line. Each command calls one operation and renders its result."""

@@ -1,0 +1,1 @@
+"""The workspace's settings, the store, and all that is computed from it."""

@@ -1,0 +1,17 @@
+"""Failures that a user can act on. Each message is one line, shown without a traceback."""
+
+
+class LorehouseError(Exception):
+    """The request was sound, but could not be carried out."""
+
+
+class InputError(LorehouseError):
+    """The request itself, or the settings, must change."""
+
+
+class NotIndexedError(LorehouseError):
+    """What the request needs has not been built yet, so an empty result would mislead."""
+
+
+class DamagedError(LorehouseError):
+    """Something that the workspace stored cannot be read."""

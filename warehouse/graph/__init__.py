@@ -1,0 +1,1 @@
+"""The code graph: what each file defines, and what refers to what."""

@@ -1,0 +1,1 @@
+"""Keeps a repository's tables in step with one of its commits."""

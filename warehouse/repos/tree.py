@@ -1,0 +1,20 @@
+"""What the warehouse needs from git. A connector hands it in."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, Protocol
+
+
+class TreeEntry(NamedTuple):
+    path: str  # Relative to the root. Bytes that are not UTF-8 are written as \xNN.
+    kind: Literal["file", "symlink", "submodule"]
+    blob: str
+    size: int
+
+
+class Tree(Protocol):
+    """The files of one commit."""
+
+    def entries(self) -> list[TreeEntry]: ...
+
+    def read(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
+        """Yield the content of each entry, in order."""

@@ -1,0 +1,1 @@
+"""Chunks, the tantivy index over them, and ranking."""

@@ -1,0 +1,1 @@
+"""Immutable Parquet files, named by one atomic manifest per source."""
