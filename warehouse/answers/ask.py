@@ -1,0 +1,85 @@
+"""The `ask` operation: the passages that answer a question, or an admission that none does."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from warehouse.search.excerpts import excerpt_of
+from warehouse.search.retrieval import Retrieval, retrieve
+from warehouse.workspace import Workspace
+
+_MOST_SOURCES = 5
+_PASSAGES_CONSIDERED = 8
+_QUOTE_LINES = 14
+_QUOTE_CHARACTERS = 1_000
+_LEAST_COVERAGE = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    source: str
+    path: str
+    start_line: int
+    end_line: int
+    name: str
+    quote: str  # Verbatim from those lines.
+    url: str | None
+    commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    answered: bool
+    answer: str
+    sources: list[Citation]
+    notes: list[str]
+
+
+def ask(workspace: Workspace, question: str, *, scope: Sequence[str] | None = None) -> Answer:
+    found = retrieve(workspace, question, scope, _PASSAGES_CONSIDERED)
+    citations = list(islice(_citations(found), _MOST_SOURCES)) if _fits(found) else []
+    if not citations:
+        return Answer(False, _admission(found), [], found.notes)
+    return Answer(True, _lead(citations[0]), citations, found.notes)
+
+
+def _fits(found: Retrieval) -> bool:
+    return any(passage.ranked.coverage >= _LEAST_COVERAGE for passage in found.passages)
+
+
+def _citations(found: Retrieval) -> Iterator[Citation]:
+    for passage in found.passages:
+        file, chunk = passage.ranked.file, passage.ranked.chunk
+        quote = excerpt_of(
+            passage.text,
+            chunk.start_line,
+            found.terms,
+            lines=_QUOTE_LINES,
+            characters=_QUOTE_CHARACTERS,
+        )
+        if quote:
+            yield Citation(
+                source=file.source,
+                path=file.path,
+                start_line=quote.start_line,
+                end_line=quote.end_line,
+                name=chunk.name,
+                quote=quote.text,
+                url=passage.url(quote.start_line, quote.end_line),
+                commit=passage.commit,
+            )
+
+
+def _lead(best: Citation) -> str:
+    place = f"{best.path}:{best.start_line}-{best.end_line}"
+    return f"{f'{best.name}, in {place}' if best.name else place}:\n\n{best.quote}"
+
+
+def _admission(found: Retrieval) -> str:
+    sources = ", ".join(found.sources)
+    if not found.terms:
+        return f"The question has no words to search {sources} for."
+    words = ", ".join(term.word.text for term in found.terms)
+    unknown = ", ".join(term.word.text for term in found.terms if not term.is_known)
+    admission = f"I found nothing that answers this. I searched {sources} for: {words}."
+    return f"{admission} Nothing there mentions: {unknown}." if unknown else admission

@@ -1,0 +1,121 @@
+"""The index on disk: opening it, noticing damage and throwing it away."""
+
+import json
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tantivy import Index, Searcher
+
+from warehouse.search.layout import INDEX_VERSION, SCHEMA, with_analyzer
+
+_SEGMENT_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
+_BLOCK_BYTES = 1 << 20
+
+
+class IndexFailure(Exception):
+    """tantivy could not do what it was asked; `IndexDirectory.problem` may know why."""
+
+
+@contextmanager
+def tantivy_failures() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # Bad bytes can make tantivy panic, which arrives as a class that cannot be imported.
+        if isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException":
+            raise IndexFailure(str(error).partition("\n")[0]) from error
+        raise
+
+
+class IndexDirectory:
+    def __init__(self, search_dir: Path) -> None:
+        self._search_dir = search_dir
+        self._path = search_dir / f"v{INDEX_VERSION}"
+        self._meta = self._path / "meta.json"
+        self._damage_mark = self._path / "damaged"
+
+    def exists(self) -> bool:
+        return self._meta.exists()
+
+    def open(self) -> Index:
+        index = with_analyzer(Index.open(str(self._path)))
+        index.config_reader("manual")
+        return index
+
+    def searcher(self) -> Searcher:
+        """The latest commit. Its files are mapped, so they outlive a writer's collection."""
+        return self.open().searcher()
+
+    def create(self) -> None:
+        self.discard()
+        self._path.mkdir(parents=True)
+        Index(SCHEMA, str(self._path))
+
+    def discard(self) -> None:
+        """Remove the index of every layout version."""
+        self._meta.unlink(missing_ok=True)  # First, so that what a crash leaves is no index.
+        shutil.rmtree(self._search_dir, ignore_errors=True)
+
+    def is_marked_damaged(self) -> bool:
+        return self._damage_mark.exists()
+
+    def problem(self) -> str | None:
+        """Read every byte. Damage is marked, so that the next sync rebuilds without looking."""
+        while True:
+            meta = self._read_meta()
+            problem = None if meta is None else self._problem_in(meta)
+            if not problem:
+                return None
+            if meta == self._read_meta():  # Otherwise a writer moved on while we looked.
+                with suppress(OSError):
+                    self._damage_mark.touch()
+                return problem
+
+    def _read_meta(self) -> bytes | None:
+        try:
+            return self._meta.read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def _problem_in(self, meta: bytes) -> str | None:
+        try:
+            for name in _files_named_by(meta):
+                if not _checksum_holds(self._path / name):
+                    return f"{name} fails its checksum"
+            with tantivy_failures():
+                if self.open().schema != SCHEMA:
+                    return "it has other fields than expected"
+        except FileNotFoundError as error:
+            return f"{Path(error.filename).name} is missing"
+        except (ValueError, LookupError, TypeError):
+            return "meta.json cannot be read"
+        except IndexFailure as failure:
+            return str(failure)
+        return None
+
+
+def _files_named_by(meta: bytes) -> Iterator[str]:
+    for segment in json.loads(meta)["segments"]:
+        stem = segment["segment_id"].replace("-", "")
+        yield from (f"{stem}.{part}" for part in _SEGMENT_PARTS)
+        if deletes := segment["deletes"]:
+            yield f"{stem}.{deletes['opstamp']}.del"
+
+
+def _checksum_holds(path: Path) -> bool:
+    """tantivy ends a file with JSON holding a CRC, that JSON's length, and four magic bytes."""
+    with path.open("rb") as file:
+        try:
+            footer_end = file.seek(-8, 2)
+            footer_length = int.from_bytes(file.read(4), "little")
+            body_length = file.seek(footer_end - footer_length)
+            expected: int = json.loads(file.read(footer_length))["crc"]
+        except (OSError, ValueError, LookupError, TypeError):
+            return False
+        checksum = file.seek(0)
+        for offset in range(0, body_length, _BLOCK_BYTES):
+            checksum = zlib.crc32(file.read(min(_BLOCK_BYTES, body_length - offset)), checksum)
+    return checksum == expected

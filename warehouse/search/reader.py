@@ -1,0 +1,111 @@
+"""Look-ups in one commit of an index, limited to the documents an asker may see."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+from tantivy import DocAddress, Occur, Query, Searcher
+
+from warehouse.search.chunks import Chunk
+from warehouse.search.layout import ENTRIES, SCHEMA, File, having, having_any, record_of
+
+_MOST_MATCHES = 2_000
+
+
+Place = tuple[int, int]  # A chunk, by its file's key and its first line.
+
+
+class Clue(NamedTuple):
+    """A term, or several in a row, in one field of a chunk."""
+
+    field: str
+    terms: tuple[str, ...]
+
+    def query(self) -> Query:
+        if len(self.terms) == 1:
+            return Query.term_query(SCHEMA, self.field, self.terms[0], "freq")
+        return Query.phrase_query(SCHEMA, self.field, list(self.terms))
+
+
+def rarity(matches: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (total - matches + 0.5) / (matches + 0.5))
+
+
+def source_versions(searcher: Searcher) -> dict[str, str]:
+    records = (record_of(searcher.doc(at)) for at in _all(searcher, having("entry", "source")))
+    return dict(records)
+
+
+def file_keys(searcher: Searcher, source: str) -> set[int]:
+    listing = _all(searcher, having("entry", "file").and_must_match(having("source", source)))
+    return set(_integers(searcher, "file", listing))
+
+
+class Reader:
+    def __init__(
+        self, searcher: Searcher, sources: Sequence[str], hidden_files: Sequence[int] = ()
+    ) -> None:
+        self._searcher = searcher
+        self._visible = Query.boolean_query(
+            [
+                (Occur.Must, having_any("source", sources)),
+                (Occur.MustNot, having_any("file", hidden_files)),
+            ]
+        )
+        # Deleted documents included, as in tantivy's own statistics.
+        self._documents = sum(searcher.doc_freq("entry", entry) for entry in ENTRIES)
+
+    def count(self, clue: Clue) -> int:
+        if not all(self._searcher.doc_freq(clue.field, term) for term in clue.terms):
+            return 0
+        return _count(self._searcher, clue.query().and_must_match(self._visible))
+
+    def best_files(self, query: Query, chunks: int) -> list[int]:
+        """The files of the best `chunks` chunks, best first."""
+        hits = self._searcher.search(query.and_must_match(self._visible), chunks, False).hits
+        return list(dict.fromkeys(_integers(self._searcher, "file", [at for _, at in hits])))
+
+    def strengths(self, clue: Clue, files: Query) -> dict[Place, float]:
+        """BM25 without its rarity, so comparable between indexes: 1 for one ordinary mention."""
+        counts = [self._searcher.doc_freq(clue.field, term) for term in clue.terms]
+        if not all(counts):
+            return {}
+        scale = sum(rarity(count, self._documents) for count in counts)
+        hits = self._searcher.search(clue.query().and_must_match(files), _MOST_MATCHES, False).hits
+        addresses = [at for _, at in hits]
+        keys = _integers(self._searcher, "file", addresses)
+        lines = _integers(self._searcher, "start_line", addresses)
+        places = zip(keys, lines, strict=True)
+        return {place: score / scale for place, (score, _) in zip(places, hits, strict=True)}
+
+    def files(self, keys: Sequence[int]) -> dict[File, int]:
+        """Each file, with its number of chunks."""
+        listing = having("entry", "file").and_must_match(having_any("file", keys))
+        records = (record_of(self._searcher.doc(at)) for at in _all(self._searcher, listing))
+        return {File(*file): int(chunks) for *file, chunks in records}
+
+    def first_place(self, file_key: int) -> Place:
+        chunks = _all(
+            self._searcher, having("file", file_key).and_must_match(having("entry", "chunk"))
+        )
+        return file_key, min(_integers(self._searcher, "start_line", chunks))
+
+    def chunk(self, file_key: int, start_line: int) -> Chunk:
+        query = having("file", file_key).and_must_match(having("start_line", start_line))
+        _, address = self._searcher.search(query, 1, False).hits[0]
+        _, end_line, kind, name = record_of(self._searcher.doc(address))
+        return Chunk(start_line, int(end_line), kind, name)
+
+
+def _count(searcher: Searcher, query: Query) -> int:
+    count: int = searcher.search(query, 1).count  # type: ignore[attr-defined]
+    return count
+
+
+def _all(searcher: Searcher, query: Query) -> list[DocAddress]:
+    return [at for _, at in searcher.search(query, _count(searcher, query) or 1, False).hits]
+
+
+def _integers(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[int]:
+    return cast("list[int]", searcher.fast_field_values(field, addresses))

@@ -1,0 +1,100 @@
+"""From a question to its best passages, as they stand in one snapshot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from tantivy import Searcher
+
+from warehouse.errors import DamagedError, InputError, LorehouseError
+from warehouse.permalinks import permalink
+from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
+from warehouse.search.layout import File
+from warehouse.search.question import Question, read_question
+from warehouse.search.ranking import Ranked, rank
+from warehouse.search.signals import Term, signals_of
+from warehouse.search.view import not_indexed, view_of
+from warehouse.store import snapshot as snapshots
+from warehouse.store.snapshot import Snapshot
+from warehouse.workspace import Workspace
+
+_MOST_PASSAGES = 1_000
+_ATTEMPTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    ranked: Ranked
+    text: str
+    commit: str
+    web_url: str | None
+
+    def url(self, start_line: int, end_line: int) -> str | None:
+        return permalink(self.web_url, self.commit, self.ranked.file.path, start_line, end_line)
+
+
+@dataclass(frozen=True, slots=True)
+class Retrieval:
+    passages: list[Passage]  # Best first.
+    terms: list[Term]
+    sources: list[str]  # Those that were searched.
+    notes: list[str]
+
+
+def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit: int) -> Retrieval:
+    question = read_question(text)
+    if not 1 <= limit <= _MOST_PASSAGES:
+        raise InputError(f"The limit must be between 1 and {_MOST_PASSAGES}.")
+    directory = IndexDirectory(workspace.search_dir)
+    for _ in range(_ATTEMPTS):
+        try:
+            with tantivy_failures():
+                # Opened before the snapshot, so that it is never the newer of the two.
+                searcher = directory.searcher() if directory.exists() else None
+                return snapshots.read(
+                    workspace, scope, partial(_retrieve, searcher, question, limit)
+                )
+        except IndexFailure as failure:
+            if problem := directory.problem():
+                message = (
+                    f"The search index is damaged: {problem}. Run `lorehouse sync` to rebuild it."
+                )
+                raise DamagedError(message) from failure
+            reason = str(failure)  # An intact index was probably being replaced just then.
+    raise LorehouseError(f"Cannot read the search index: {reason}")
+
+
+def _retrieve(
+    searcher: Searcher | None, question: Question, limit: int, snapshot: Snapshot
+) -> Retrieval:
+    if searcher is None:
+        raise not_indexed(sorted([*snapshot.manifests, *snapshot.unsynced]))
+    view = view_of(searcher, snapshot)
+    signals = signals_of(question, view.readers)
+    ranked = rank(question, signals, view.readers, limit)
+    lines = _lines_of(snapshot, {hit.file for hit in ranked})
+    passages = [
+        Passage(
+            hit,
+            "\n".join(lines[hit.file][hit.chunk.start_line - 1 : hit.chunk.end_line]),
+            snapshot.manifests[hit.file.source].commit or "",
+            snapshot.manifests[hit.file.source].web_url,
+        )
+        for hit in ranked
+        if hit.file in lines
+    ]
+    if view.incomplete and not passages:
+        raise not_indexed(view.incomplete)
+    return Retrieval(passages, signals.terms, view.sources, view.notes)
+
+
+def _lines_of(snapshot: Snapshot, files: set[File]) -> dict[File, list[str]]:
+    """Those of the files that the snapshot holds in exactly that version."""
+    if not files:
+        return {}
+    paths = sorted({file.path for file in files})
+    marks = ", ".join("?" * len(paths))
+    rows = snapshot.rows(
+        f"select source, path, blob, role, text from files where path in ({marks})", paths
+    )
+    return {File(*file): text.split("\n") for *file, text in rows if File(*file) in files}
