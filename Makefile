@@ -14,7 +14,8 @@ $(INSTALLED): pyproject.toml constraints.txt
 
 # The demo has a workspace of its own, so it leaves yours alone.
 demo: $(INSTALLED)
-	LOREHOUSE_HOME=.demo $(BIN)/lorehouse sync --quiet
+	LOREHOUSE_HOME=.demo $(BIN)/lorehouse add repo .
+	LOREHOUSE_HOME=.demo $(BIN)/lorehouse sync
 	LOREHOUSE_HOME=.demo $(BIN)/lorehouse ask "how are secrets redacted before they are stored?"
 
 test: $(INSTALLED)

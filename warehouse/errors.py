@@ -15,3 +15,9 @@ class NotIndexedError(LorehouseError):
 
 class DamagedError(LorehouseError):
     """Something that the workspace stored cannot be read."""
+
+
+def one_line(error: BaseException) -> str:
+    """Our own errors speak for themselves; any other is named by its type."""
+    message = " ".join(str(error).split())
+    return message if isinstance(error, LorehouseError) else f"{type(error).__name__}: {message}"

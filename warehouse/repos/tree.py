@@ -18,3 +18,13 @@ class Tree(Protocol):
 
     def read(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
         """Yield the content of each entry, in order."""
+
+
+class EmptyTree:
+    """The tree of a repository that has no commits."""
+
+    def entries(self) -> list[TreeEntry]:
+        return []
+
+    def read(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
+        return iter(())

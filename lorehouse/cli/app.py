@@ -1,0 +1,48 @@
+"""Puts the commands together, and turns every failure into one line and an exit code.
+
+Commands import their operation only when they run: start-up is most of a question's time.
+"""
+
+import gc
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from lorehouse.cli import health, questions, sources
+from lorehouse.cli.output import complain
+from warehouse.errors import InputError, LorehouseError, one_line
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (questions.commands, sources.commands, health.commands):
+    app.add_typer(commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lorehouse {version('lorehouse')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """A knowledge warehouse for an engineering team. Try `lorehouse ask` in any git checkout."""
+
+
+def main() -> None:
+    gc.set_threshold(200_000, 50, 100)  # The default collects all through our imports.
+    os.environ["PYTHONSAFEPATH"] = "1"  # Workers must not import from the user's folder.
+    try:
+        app(prog_name="lorehouse")
+    except (LorehouseError, OSError) as error:
+        complain(one_line(error))
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        gc.freeze()  # Spares the exit a last, slow collection.

@@ -1,0 +1,82 @@
+"""Commands that report on the workspace: status and doctor."""
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lorehouse.cli.output import AsJson, ago, counted, print_json, say
+from lorehouse.cli.progress import watching
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from warehouse.status import SourceStatus
+
+commands = typer.Typer()
+
+
+@commands.command()
+def status(
+    names: Annotated[list[str] | None, typer.Argument(help="Default: every source.")] = None,
+    brief: Annotated[bool, typer.Option("--brief", help="Count left-out files only.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show each source's commit, age, counts and last error, and the files it left out."""
+    from warehouse.status import status
+
+    report = status(Workspace.from_environment(), names or ())
+    if as_json:
+        print_json(report)
+        return
+    if not report.sources:
+        say(f"No sources in {report.home} yet. Add one with `lorehouse add repo PATH_OR_URL`.")
+    for source in report.sources:
+        _print_source(source)
+        _print_problems(source, brief)
+
+
+@commands.command()
+def doctor(
+    repair: Annotated[
+        bool, typer.Option("--repair", help="Rebuild what is damaged or behind, then check.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check the installation, the settings and all stored data. Exits 1 on any problem."""
+    from lorehouse import doctor
+
+    workspace = Workspace.from_environment()
+    if repair:
+        with watching() as watch:
+            doctor.repair(workspace, watch)
+    checks = doctor.diagnose(workspace)
+    healthy = all(check.ok for check in checks)
+    if as_json:
+        print_json({"ok": healthy, "checks": checks})
+    else:
+        for check in checks:
+            say("ok    " if check.ok else "FAIL  ", fg="green" if check.ok else "red", nl=False)
+            say(f"{check.name}: {check.detail}")
+    raise typer.Exit(0 if healthy else 1)
+
+
+def _print_source(source: "SourceStatus") -> None:
+    say(f"{source.name}: {source.state}", bold=True)
+    say(f"  {source.location}")
+    if source.synced_at:
+        at = f"{source.branch or 'HEAD'} at {source.commit[:7]}" if source.commit else "no commits"
+        made = f", committed {ago(source.committed_at)}" if source.committed_at else ""
+        say(f"  {at}{made}, indexed {ago(source.synced_at)}")
+        say("  " + ", ".join(counted(count, noun[:-1]) for noun, count in source.counts.items()))
+    if source.last_error:
+        when = f" ({ago(source.last_error_at)})" if source.last_error_at else ""
+        say(f"  last error{when}: {source.last_error}", fg="red")
+
+
+def _print_problems(source: "SourceStatus", brief: bool) -> None:
+    ordered = sorted((each.outcome, each.reason, each.path) for each in source.problems)
+    for (outcome, reason), group in groupby(ordered, key=lambda row: row[:2]):
+        paths = [path for _, _, path in group]
+        say(f"  {outcome}, {reason}: {counted(len(paths), 'file')}", fg="yellow")
+        for path in () if brief else paths:
+            say(f"    {path if path.isprintable() else repr(path)}")

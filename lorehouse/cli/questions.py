@@ -1,0 +1,101 @@
+"""Commands that look things up: ask, search and sql."""
+
+import textwrap
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from lorehouse.cli.output import AsJson, counted, print_json, print_notes, print_table, say
+from lorehouse.cli.scope import Everywhere, Repos, choose_scope
+from warehouse.workspace import Workspace
+
+MOST_CELL_CHARACTERS = 100
+
+commands = typer.Typer()
+
+
+@commands.command()
+def ask(
+    question: Annotated[list[str], typer.Argument(help="The question, in your own words.")],
+    repos: Repos = None,
+    everywhere: Everywhere = False,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question with sources. In a new checkout, index that first."""
+    from warehouse.answers import ask as answers
+
+    scope = choose_scope(repos, everywhere, adopt=True)
+    answer = answers.ask(scope.workspace, " ".join(question), scope=scope.sources)
+    answer = replace(answer, notes=[*scope.notes, *answer.notes])
+    if as_json:
+        print_json(answer)
+    elif not answer.sources:
+        say(answer.answer)
+    else:
+        for number, cited in enumerate(answer.sources, 1):
+            place = _place(
+                scope.sources, cited.source, cited.path, cited.start_line, cited.end_line
+            )
+            _print_passage(f"[{number}] {place}", cited.name, cited.url, cited.quote)
+    print_notes(answer.notes)
+
+
+@commands.command()
+def search(
+    text: Annotated[list[str], typer.Argument(help="Words, an identifier or a pasted message.")],
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most results to show.")] = 10,
+    repos: Repos = None,
+    everywhere: Everywhere = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the passages that match, best first."""
+    from warehouse.search import query
+
+    scope = choose_scope(repos, everywhere)
+    found = query.search(scope.workspace, " ".join(text), scope=scope.sources, limit=limit)
+    found = replace(found, notes=[*scope.notes, *found.notes])
+    if as_json:
+        print_json(found)
+    elif not found.results:
+        say(f"Nothing matches in {', '.join(scope.sources or ['any source'])}.")
+    else:
+        for hit in found.results:
+            place = _place(scope.sources, hit.source, hit.path, hit.start_line, hit.end_line)
+            _print_passage(place, hit.name, hit.url, hit.snippet)
+    print_notes(found.notes)
+
+
+@commands.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="One SELECT statement. `show tables` lists views.")],
+    as_json: AsJson = False,
+) -> None:
+    """Run read-only SQL over the views of every source."""
+    from warehouse.sql import run_sql
+
+    result = run_sql(Workspace.from_environment(), query)
+    if as_json:
+        print_json(result.as_objects())
+    else:
+        print_table(result.columns, [[_cell(value) for value in row] for row in result.rows])
+        say(counted(len(result.rows), "row"), err=True, dim=True)
+    print_notes(result.notes)
+
+
+def _place(scope: list[str] | None, source: str, path: str, first: int, last: int) -> str:
+    lines = f"{first}-{last}" if last > first else str(first)
+    return f"{path}:{lines}" if scope == [source] else f"{source}: {path}:{lines}"
+
+
+def _print_passage(place: str, name: str | None, url: str | None, text: str) -> None:
+    say(place, bold=True, nl=False)
+    say(f"  {name}" if name else "", fg="cyan")
+    if url:
+        say(f"    {url}", dim=True)
+    say(textwrap.indent(textwrap.dedent(text), "    ") + "\n")
+
+
+def _cell(value: object) -> str:
+    text = "NULL" if value is None else str(value).replace("\n", "\\n")
+    return text if len(text) <= MOST_CELL_CHARACTERS else text[: MOST_CELL_CHARACTERS - 1] + "…"

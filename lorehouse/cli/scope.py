@@ -1,0 +1,66 @@
+"""Which sources a reading command looks at: those named, else the checkout's, else all."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lorehouse.cli.output import say
+from lorehouse.cli.progress import watching
+from lorehouse.cli.sources import describe_outcome
+from warehouse.errors import InputError, LorehouseError
+from warehouse.workspace import Workspace
+
+Repos = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--repo", metavar="NAME", help="Look in this source. Repeatable. Default: this checkout's."
+    ),
+]
+Everywhere = Annotated[bool, typer.Option("--all", help="Look in every source.")]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    workspace: Workspace
+    sources: list[str] | None  # None is every source.
+    notes: list[str]
+
+
+def choose_scope(repos: list[str] | None, everywhere: bool, *, adopt: bool = False) -> Scope:
+    """With `adopt`, a checkout that is not indexed yet is added and synced first."""
+    from lorehouse.here import Here, drift_note, find_here
+
+    if repos and everywhere:
+        raise InputError("give --repo or --all, not both")
+    workspace = Workspace.from_environment()
+    here = find_here(workspace, Path.cwd())
+    sources, notes = repos or None, []
+    if here and not repos and not everywhere:
+        if adopt:
+            here = Here(here.checkout, _adopt(workspace, here.checkout.root, here.source))
+        if here.source:
+            sources = [here.source]
+        else:
+            notes.append("this checkout is not a source: add it with `lorehouse add repo .`")
+    if here and (not sources or here.source in sources) and (note := drift_note(workspace, here)):
+        notes.append(note)
+    return Scope(workspace, sources, notes)
+
+
+def _adopt(workspace: Workspace, root: Path, source: str | None) -> str:
+    from warehouse.search.index import indexed_versions
+
+    if source and source in indexed_versions(workspace):
+        return source
+    from lorehouse.sources import add_repo
+    from lorehouse.syncing import sync
+
+    source = source or add_repo(workspace, str(root))
+    with watching() as watch:
+        [outcome] = sync(workspace, [source], watch)
+    if outcome.error:
+        raise LorehouseError(f"{source}: {outcome.error}")
+    say(describe_outcome(outcome), err=True)
+    return source

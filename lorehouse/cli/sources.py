@@ -1,0 +1,92 @@
+"""Commands that change what the workspace holds: add, remove and sync."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lorehouse.cli.output import AsJson, complain, counted, print_json, say
+from lorehouse.cli.progress import watching
+from warehouse.errors import InputError
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lorehouse.syncing import SyncOutcome
+
+commands = typer.Typer()
+add = typer.Typer(help="Add a source.", no_args_is_help=True)
+commands.add_typer(add, name="add")
+
+
+@add.command("repo")
+def add_repo(
+    location: Annotated[str, typer.Argument(help="A path or a git URL.", metavar="PATH_OR_URL")],
+    name: Annotated[str | None, typer.Option(help="Default: the repository's own name.")] = None,
+    branch: Annotated[str | None, typer.Option(help="Default: the default branch.")] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Index only these. Repeatable.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="GLOB", help="Leave these out. Repeatable.")
+    ] = None,
+    token_env: Annotated[
+        str | None, typer.Option(metavar="VARIABLE", help="The variable that holds a token.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a git repository. Adding it again replaces its options."""
+    from lorehouse import sources
+
+    added = sources.add_repo(
+        Workspace.from_environment(),
+        location,
+        name=name,
+        branch=branch,
+        include=include or (),
+        exclude=exclude or (),
+        token_env=token_env,
+    )
+    if as_json:
+        print_json({"name": added})
+    else:
+        say(f"Added {added}. Index it with `lorehouse sync`.")
+
+
+@commands.command()
+def remove(name: Annotated[str, typer.Argument(help="The source's name.")]) -> None:
+    """Remove a source and all that was stored for it."""
+    from lorehouse.sources import remove_source
+
+    remove_source(Workspace.from_environment(), name)
+    say(f"Removed {name}.")
+
+
+@commands.command()
+def sync(
+    names: Annotated[list[str] | None, typer.Argument(help="Default: every source.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring sources up to date. Exits 1 if any of them fails."""
+    from lorehouse import syncing
+
+    with watching() as watch:
+        outcomes = syncing.sync(Workspace.from_environment(), names or (), watch)
+    if not outcomes:
+        raise InputError("there are no sources yet: add one with `lorehouse add repo PATH_OR_URL`")
+    if as_json:
+        print_json({"sources": outcomes})
+    for outcome in outcomes:
+        if outcome.error:
+            complain(f"{outcome.source}: {outcome.error}")
+        elif not as_json:
+            say(describe_outcome(outcome))
+    if any(outcome.error for outcome in outcomes):
+        raise typer.Exit(1)
+
+
+def describe_outcome(outcome: "SyncOutcome") -> str:
+    if not outcome.commit:
+        return f"{outcome.source}: {outcome.state}, with no commits yet"
+    counts = f"{counted(outcome.files, 'file')}, {counted(outcome.symbols, 'symbol')}"
+    if outcome.problems:
+        counts += f"; {outcome.problems:,} skipped or partly parsed, see `lorehouse status`"
+    return f"{outcome.source}: {outcome.state} at {outcome.commit[:7]} ({counts})"

@@ -1,0 +1,96 @@
+"""Adding sources to a workspace, and removing them."""
+
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from itertools import count
+from pathlib import Path
+
+import msgspec
+
+from connectors.git.origin import has_credentials, is_url
+from connectors.git.repository import find_checkout
+from connectors.repos import origin_of
+from warehouse.errors import InputError
+from warehouse.repos.globs import path_filter
+from warehouse.search.index import update_index
+from warehouse.settings import RepoSettings, check_name
+from warehouse.store.source import SourceStore
+from warehouse.workspace import Workspace
+
+
+def add_repo(
+    workspace: Workspace,
+    location: str,
+    *,
+    name: str | None = None,
+    branch: str | None = None,
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    token_env: str | None = None,
+) -> str:
+    """Add a repository that git can reach, and return its name.
+
+    Adding a known repository again replaces its options, unless it is given another name.
+    """
+    if token_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", token_env):
+        raise InputError("--token-env takes a variable's name in capitals, not the token itself")
+    if name is not None:
+        check_name(name)
+    location = _canonical(location)
+    repo = RepoSettings("repo", location, branch, tuple(include), tuple(exclude), token_env)
+    path_filter(repo)
+    origin_of(workspace, name or _default_name(location), repo).head()
+    with workspace.editing_settings() as document:
+        known = workspace.settings().sources
+        same = [each for each, settings in known.items() if settings.location == location]
+        name = name or (same[0] if same else _unused(_default_name(location), known))
+        if name not in same and name.lower() in map(str.lower, known):
+            raise InputError(f"another source is already named {name!r}: choose another --name")
+        table = msgspec.json.decode(msgspec.json.encode(repo))
+        document.setdefault("sources", {})[name] = table
+    return name
+
+
+def remove_source(workspace: Workspace, name: str) -> None:
+    """Forget a source and all that was stored for it. The repository itself is left alone."""
+    workspace.settings().source(name)
+    with SourceStore(workspace, name).lock():
+        discard_stored(workspace, name)
+        # The settings go last, so that an interrupted removal can be run again.
+        with workspace.editing_settings() as document:
+            document["sources"].pop(name, None)
+
+
+def discard_stored(workspace: Workspace, name: str) -> None:
+    """The caller holds the source's lock."""
+    SourceStore(workspace, name).delete()
+    update_index(workspace, name)
+    shutil.rmtree(workspace.mirror_dir(name), ignore_errors=True)
+
+
+def _canonical(location: str) -> str:
+    if has_credentials(location):
+        raise InputError("the URL holds a password or token: leave it out and use --token-env")
+    if is_url(location):
+        return location.rstrip("/")
+    path = Path(location).expanduser().resolve()
+    if not location or not path.is_dir():
+        raise InputError(f"{location!r} is neither a folder nor a git URL")
+    checkout = find_checkout(path)
+    if checkout and checkout.root != path:
+        raise InputError(
+            f"{path} is inside the repository {checkout.root}: add that, with --include"
+        )
+    return str(checkout.main_root if checkout else path)
+
+
+def _default_name(location: str) -> str:
+    last = re.split(r"[/:]", location.removesuffix("/.git"))[-1].removesuffix(".git")
+    return re.sub(r"[^A-Za-z0-9._-]+", "-", last).strip("._-")[:90] or "repo"
+
+
+def _unused(name: str, known: Iterable[str]) -> str:
+    taken = {each.lower() for each in known}  # Some file systems ignore case.
+    candidates = (name if number == 1 else f"{name}-{number}" for number in count(1))
+    return next(each for each in candidates if each.lower() not in taken)

@@ -1,0 +1,44 @@
+"""Runs the sync job in this process, on the workspace's own Dagster instance."""
+
+import dagster as dg
+
+from pipelines.instance import open_instance
+from pipelines.jobs import SYNC_JOB, build_definitions
+from pipelines.partitions import match_partitions_to_settings
+from warehouse.errors import LorehouseError
+from warehouse.progress import Progress
+from warehouse.workspace import Workspace
+
+_IN_PROCESS_TAG = "lorehouse/in_process"
+_UNFINISHED = [
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+]
+_SILENT = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+def run_sync_job(workspace: Workspace, source: str, progress: Progress) -> None:
+    """Raises LorehouseError with the reason if the run fails."""
+    job = build_definitions(workspace, progress).resolve_job_def(SYNC_JOB)
+    tags = {_IN_PROCESS_TAG: source}
+    with workspace.lock(f"run-{source}"), open_instance(workspace) as instance:
+        # We hold the lock, so the process behind any such run is gone.
+        for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)):
+            instance.report_run_failed(run, "Its process ended before the run did.")
+        match_partitions_to_settings(instance, workspace)
+        result = job.execute_in_process(
+            _SILENT, instance, partition_key=source, tags=tags, raise_on_error=False
+        )
+    if not result.success:
+        raise LorehouseError(_reason(result))
+
+
+def _reason(result: dg.ExecuteInProcessResult) -> str:
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if failure.user_failure_data and failure.user_failure_data.description:
+            return failure.user_failure_data.description
+        if failure.error:
+            return " ".join((failure.error.cause or failure.error).message.split())
+    return f"Dagster run {result.run_id} was interrupted"

@@ -1,0 +1,27 @@
+"""Every asset has one partition per source, and the settings say which sources there are."""
+
+import dagster as dg
+
+from warehouse.workspace import Workspace
+
+PARTITIONS_NAME = "sources"
+SOURCES = dg.DynamicPartitionsDefinition(name=PARTITIONS_NAME)
+
+
+def match_partitions_to_settings(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    with workspace.lock("partitions"):
+        wanted = workspace.settings().sources.keys()
+        present = set(instance.get_dynamic_partitions(PARTITIONS_NAME))
+        if missing := wanted - present:
+            instance.add_dynamic_partitions(PARTITIONS_NAME, sorted(missing))
+        for name in present - wanted:
+            instance.delete_dynamic_partition(PARTITIONS_NAME, name)
+
+
+@dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
+def source_partitions(
+    context: dg.SensorEvaluationContext, workspace: dg.ResourceParam[Workspace]
+) -> dg.SkipReason:
+    """Gives each source in lorehouse.toml a partition."""
+    match_partitions_to_settings(context.instance, workspace)
+    return dg.SkipReason("The partitions match the settings.")

@@ -1,0 +1,53 @@
+"""What a worker process does with one file: parse it, and cut it into chunks."""
+
+from typing import Any, NamedTuple
+
+from warehouse.graph.extraction import extract
+from warehouse.graph.facts import Facts, decode_facts, encode_facts
+from warehouse.graph.languages import language_of
+from warehouse.search.chunks import Span, chunk_file
+
+CPU_SECONDS_PER_FILE = 10
+
+
+class Job(NamedTuple):
+    path: str
+    text: str
+    known_facts: bytes | None  # From an earlier parse of the same blob.
+
+
+class Analysis(NamedTuple):
+    new_facts: bytes | None
+    rows: dict[str, list[tuple[Any, ...]]]  # By table.
+
+
+def analyse(job: Job) -> Analysis:
+    if job.known_facts:
+        return Analysis(None, _rows(job, decode_facts(job.known_facts)))
+    if language := language_of(job.path):
+        facts = extract(language, job.text)
+        return Analysis(encode_facts(facts), _rows(job, facts))
+    return Analysis(None, _rows(job, Facts()))
+
+
+def analyse_as_text(job: Job) -> Analysis:
+    """For a file on which `analyse` crashed or ran out of time."""
+    problem = f"the parser crashed or took over {CPU_SECONDS_PER_FILE} s: searchable as text only"
+    facts = Facts(problem=problem)
+    return Analysis(encode_facts(facts), _rows(job, facts))
+
+
+def _rows(job: Job, facts: Facts) -> dict[str, list[tuple[Any, ...]]]:
+    path, definitions = job.path, facts.definitions
+    outline = [Span(d.qualified_name, d.kind, d.start_line, d.end_line) for d in definitions]
+    return {
+        "chunks": [(path, *chunk) for chunk in chunk_file(path, job.text, outline)],
+        "symbols": [
+            (
+                *(path, d.key, d.name, d.qualified_name, d.kind),
+                *(d.line, d.start_line, d.end_line, d.signature, d.doc),
+            )
+            for d in definitions
+        ],
+        "partial_files": [(path, facts.problem)] if facts.problem else [],
+    }

@@ -1,0 +1,81 @@
+"""What each source holds, how fresh it is, and what it had to leave out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Literal
+
+from warehouse.errors import DamagedError
+from warehouse.search.index import indexed_versions
+from warehouse.store.snapshot import Snapshot, read
+from warehouse.store.source import SourceStore
+from warehouse.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    path: str
+    outcome: Literal["skipped", "partly parsed"]
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class SourceStatus:
+    name: str
+    location: str
+    state: Literal["ready", "never synced", "search index behind", "damaged"]
+    last_error: str | None = None
+    last_error_at: datetime | None = None
+    branch: str | None = None
+    commit: str | None = None
+    committed_at: datetime | None = None
+    synced_at: datetime | None = None
+    age_seconds: int | None = None  # Since `synced_at`, when the tables last changed.
+    counts: dict[str, int] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    home: str
+    sources: list[SourceStatus]
+
+
+def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
+    settings = workspace.settings()
+    indexed = indexed_versions(workspace)
+    sources = [
+        _status_of(SourceStore(workspace, name), settings.source(name).location, indexed.get(name))
+        for name in names or settings.sources
+    ]
+    return Status(str(workspace.home), sources)
+
+
+def _status_of(store: SourceStore, location: str, indexed_version: str | None) -> SourceStatus:
+    known = SourceStatus(store.name, location, "never synced")
+    if failure := store.last_failure():
+        known = replace(known, last_error=failure.message, last_error_at=failure.at)
+    try:
+        return read(store.workspace, [store.name], lambda at: _filled(known, at, indexed_version))
+    except DamagedError as error:
+        return replace(known, state="damaged", last_error=str(error), last_error_at=None)
+
+
+def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None) -> SourceStatus:
+    manifest = snapshot.manifests.get(known.name)
+    if not manifest:
+        return known
+    counts = {table: manifest.row_count(table) for table in ("files", "symbols", "chunks")}
+    [(redactions,)] = snapshot.rows("select coalesce(sum(redactions), 0) from files")
+    problems = snapshot.rows("select path, outcome, reason from problems order by all")
+    return replace(
+        known,
+        state="ready" if indexed_version == manifest.version else "search index behind",
+        branch=manifest.branch,
+        commit=manifest.commit,
+        committed_at=manifest.committed_at,
+        synced_at=manifest.synced_at,
+        age_seconds=int((datetime.now(UTC) - manifest.synced_at).total_seconds()),
+        counts=counts | {"redactions": redactions},
+        problems=[Problem(*row) for row in problems],
+    )

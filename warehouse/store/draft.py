@@ -1,0 +1,84 @@
+"""The next version of a source's tables, built beside the one that readers see."""
+
+import os
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from warehouse.store.manifest import Manifest, Segment
+from warehouse.store.parquet import read_segments, schema_of, to_arrow, write_segment
+from warehouse.store.source import SourceStore
+from warehouse.store.tables import TABLES
+
+# Every query pays for each dead key and each file, so compaction bounds both.
+MOST_DEAD_KEYS = 200
+MOST_DEAD_SHARE = 0.25
+MOST_SMALL_SEGMENTS = 4
+SMALL_SHARE = 0.25
+LARGE_BYTES = 16 << 20
+
+
+class Draft:
+    def __init__(self, store: SourceStore, base: Manifest | None) -> None:
+        self.store = store
+        self._base = base or Manifest(version="", synced_at=datetime.now(UTC))
+        self._tables = dict(self._base.tables)
+
+    def manifest(self, **changes: Any) -> Manifest:
+        stamp = {"version": os.urandom(8).hex(), "synced_at": datetime.now(UTC)}
+        return replace(self._base, tables=dict(self._tables), **(stamp | changes))
+
+    def scan(
+        self, table: str, columns: Sequence[str], keys: Collection[str] | None = None
+    ) -> pa.Table:
+        return read_segments(self.store.data_dir, table, self._tables.get(table, ()), columns, keys)
+
+    def rows(
+        self, table: str, columns: Sequence[str], keys: Collection[str] | None = None
+    ) -> list[tuple[Any, ...]]:
+        found = self.scan(table, columns, keys)
+        return list(zip(*(column.to_pylist() for column in found.columns), strict=True))
+
+    def replace(
+        self, table: str, keys: Collection[str], rows: Sequence[Sequence[Any]] | pa.Table = ()
+    ) -> None:
+        """Drop every row of `keys`, then add `rows`."""
+        segments = [self._without(table, each, keys) for each in self._tables.get(table, ())]
+        if len(rows):
+            new = rows if isinstance(rows, pa.Table) else to_arrow(table, self.store.name, rows)
+            segments.append(write_segment(self.store.data_dir, table, new))
+        self._tables[table] = self._compacted(table, segments)
+
+    def _without(self, table: str, segment: Segment, keys: Collection[str]) -> Segment:
+        if not keys:
+            return segment
+        dying = read_segments(self.store.data_dir, table, [segment], [TABLES[table].key], keys)[0]
+        return replace(
+            segment,
+            dead_keys=(*segment.dead_keys, *pc.unique(dying).to_pylist()),
+            dead_rows=segment.dead_rows + len(dying),
+        )
+
+    def _compacted(self, table: str, segments: list[Segment]) -> tuple[Segment, ...]:
+        """Rewrite segments that are worn by deletions, and small ones once there are many."""
+        segments = [each for each in segments if each.dead_rows < each.rows]
+        limit = min(LARGE_BYTES, SMALL_SHARE * sum(each.size for each in segments))
+        small = [each for each in segments if each.size < limit]
+        crowded = small if len(small) > MOST_SMALL_SEGMENTS else []
+        merging = [each for each in segments if each in crowded or _is_worn(each)]
+        if not merging:
+            return tuple(segments)
+        rows = read_segments(self.store.data_dir, table, merging, schema_of(table).names)
+        kept = (each for each in segments if each not in merging)
+        return (*kept, write_segment(self.store.data_dir, table, rows))
+
+
+def _is_worn(segment: Segment) -> bool:
+    return (
+        len(segment.dead_keys) > MOST_DEAD_KEYS
+        or segment.dead_rows > MOST_DEAD_SHARE * segment.rows
+    )

@@ -1,0 +1,64 @@
+"""A manifest names the files that make up one version of a source."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from warehouse.disk import write_atomically
+from warehouse.errors import DamagedError, LorehouseError
+
+FORMAT_VERSION = 1
+
+
+class Segment(msgspec.Struct, frozen=True):
+    """One Parquet file. It never changes, so later syncs list the keys they have replaced."""
+
+    file: str
+    size: int
+    checksum: int  # CRC-32 of the whole file.
+    rows: int
+    dead_keys: tuple[str, ...] = ()
+    dead_rows: int = 0
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT_VERSION
+    version: str  # Changes whenever the rows do.
+    synced_at: datetime
+    commit: str | None = None  # The cursor of a repository; None while it has no commits.
+    branch: str | None = None
+    committed_at: datetime | None = None
+    web_url: str | None = None
+    inputs: dict[str, str] = {}  # Versions of the settings and code that the tables came from.
+    tables: dict[str, tuple[Segment, ...]] = {}
+
+    def row_count(self, table: str) -> int:
+        return sum(segment.rows - segment.dead_rows for segment in self.tables.get(table, ()))
+
+    def segments(self) -> list[Segment]:
+        return [segment for segments in self.tables.values() for segment in segments]
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def load_manifest(path: Path) -> Manifest | None:
+    try:
+        content = path.read_bytes()
+        found = msgspec.json.decode(content, type=_Header).format
+        if found > FORMAT_VERSION:
+            raise LorehouseError(
+                f"{path} has format {found}, and this lorehouse reads up to {FORMAT_VERSION}: "
+                "upgrade lorehouse"
+            )
+        return msgspec.json.decode(content, type=Manifest)
+    except FileNotFoundError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        raise DamagedError(f"{path} is damaged: run `lorehouse doctor --repair`") from None
+
+
+def save_manifest(path: Path, manifest: Manifest) -> None:
+    write_atomically(path, msgspec.json.encode(manifest))

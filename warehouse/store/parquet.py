@@ -1,0 +1,114 @@
+"""Reading and writing single Parquet files with pyarrow."""
+
+import os
+import zlib
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from warehouse.disk import flush
+from warehouse.errors import DamagedError
+from warehouse.store.manifest import Segment
+from warehouse.store.tables import TABLES
+
+_ARROW_TYPES = {
+    "varchar": pa.string(),
+    "integer": pa.int32(),
+    "bigint": pa.int64(),
+    "boolean": pa.bool_(),
+    "blob": pa.binary(),
+}
+
+
+@cache
+def schema_of(table: str) -> pa.Schema:
+    types = TABLES[table].column_types()
+    return pa.schema([(name, _ARROW_TYPES[kind]) for name, kind in types.items()])
+
+
+def to_arrow(table: str, source: str, rows: Sequence[Sequence[Any]]) -> pa.Table:
+    """Each row holds the table's columns in order, without `source`."""
+    if not rows:
+        return schema_of(table).empty_table()
+    columns = [*zip(*rows, strict=True), pa.repeat(source, len(rows))]
+    return pa.table(columns, schema=schema_of(table))
+
+
+def write_segment(folder: Path, table: str, rows: pa.Table) -> Segment:
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"{table}-{os.urandom(8).hex()}.parquet"
+    spec = TABLES[table]
+    with pa.OSFile(str(path), "wb") as sink:
+        pq.write_table(
+            rows.sort_by(spec.key),  # So that a look-up by key skips the other row groups.
+            sink,
+            row_group_size=spec.group_rows,
+            compression="zstd",
+            write_statistics=[spec.key, "source"],
+            write_page_checksum=True,
+        )
+    flush(path)
+    return Segment(path.name, path.stat().st_size, _checksum(path), rows.num_rows)
+
+
+def verify_segment(folder: Path, segment: Segment) -> None:
+    path = folder / segment.file
+    if not path.exists() or _checksum(path) != segment.checksum:
+        raise DamagedError(f"{path} is missing or damaged: run `lorehouse doctor --repair`")
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
+
+
+def read_segments(
+    folder: Path,
+    table: str,
+    segments: Iterable[Segment],
+    columns: Sequence[str],
+    keys: Collection[str] | None = None,
+) -> pa.Table:
+    key = TABLES[table].key
+    needed = list(dict.fromkeys([key, *columns]))
+    wanted = None if keys is None else sorted(keys)
+    parts = [schema_of(table).empty_table().select(needed)]
+    for segment in segments:
+        rows = _read_file(folder / segment.file, needed, wanted)
+        if wanted is not None:
+            rows = rows.filter(_among(rows[key], wanted))
+        if segment.dead_keys:
+            rows = rows.filter(pc.invert(_among(rows[key], segment.dead_keys)))
+        parts.append(rows)
+    return pa.concat_tables(parts).select(list(columns))
+
+
+def _among(column: pa.ChunkedArray, values: Sequence[str]) -> pa.ChunkedArray:
+    return pc.is_in(column, value_set=pa.array(values, pa.string()))
+
+
+def _read_file(path: Path, columns: list[str], wanted: list[str] | None) -> pa.Table:
+    """Read the row groups that may hold a wanted key, which is the first column."""
+    try:
+        with pq.ParquetFile(pa.OSFile(str(path)), page_checksum_verification=True) as file:
+            groups = [
+                number
+                for number in range(file.num_row_groups)
+                if wanted is None or _may_hold(file.metadata.row_group(number), wanted)
+            ]
+            return file.read_row_groups(groups, columns=columns)
+    except (OSError, pa.ArrowException) as error:
+        raise DamagedError(f"{path} cannot be read: run `lorehouse doctor --repair`") from error
+
+
+def _may_hold(group: pq.RowGroupMetaData, wanted: list[str]) -> bool:
+    bounds = group.column(0).statistics
+    if not bounds or not bounds.has_min_max:
+        return True
+    first = bisect_left(wanted, bounds.min)
+    return first < len(wanted) and bool(wanted[first] <= bounds.max)

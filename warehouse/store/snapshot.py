@@ -1,0 +1,165 @@
+"""Lock-free reading: an in-memory DuckDB with views over one version of each source."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from warehouse.errors import DamagedError
+from warehouse.store.manifest import Manifest, Segment
+from warehouse.store.source import SourceStore
+from warehouse.store.tables import TABLES
+from warehouse.store.views import VIEWS
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    import duckdb
+
+T = TypeVar("T")
+
+_DUCKDB_SETTINGS: dict[str, Any] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "temp_directory": "",  # The default would spill into the user's current folder.
+}
+_SOURCE_COLUMNS = {
+    "source": "varchar",
+    "branch": "varchar",
+    "commit": "varchar",
+    "committed_at": "timestamptz",
+    "synced_at": "timestamptz",
+    "web_url": "varchar",
+}
+
+
+class Snapshot:
+    def __init__(
+        self, workspace: Workspace, manifests: dict[str, Manifest], unsynced: Sequence[str] = ()
+    ) -> None:
+        self.workspace = workspace
+        self.manifests = manifests
+        self.unsynced = list(unsynced)  # In scope, but never published.
+        self._defined: set[str] = set()
+
+    @classmethod
+    def newest(cls, workspace: Workspace, scope: Sequence[str] | None = None) -> "Snapshot":
+        settings = workspace.settings()
+        for name in scope or ():
+            settings.source(name)
+        names = settings.sources if scope is None else scope
+        found = {name: SourceStore(workspace, name).published() for name in names}
+        manifests = {name: manifest for name, manifest in found.items() if manifest}
+        return cls(workspace, manifests, [name for name in found if name not in manifests])
+
+    @cached_property
+    def connection(self) -> "duckdb.DuckDBPyConnection":
+        import duckdb  # Slow to import, and not every reader needs rows.
+
+        return duckdb.connect(config=_DUCKDB_SETTINGS)
+
+    def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+        import duckdb
+
+        self.define_views(sql)
+        try:
+            return self.connection.execute(sql, parameters).fetchall()
+        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
+            raise
+        except duckdb.Error as error:
+            raise _damaged(error) from error
+
+    def define_views(self, sql: str) -> None:
+        """Define the views that `sql` mentions. Each costs a read, so the rest wait."""
+        import duckdb
+
+        for name in re.findall(r"\w+", sql):
+            if name in self._defined or not (definition := self._definition(name)):
+                continue
+            self._defined.add(name)
+            if name in VIEWS:
+                self.define_views(definition)
+            try:
+                self.connection.execute(f"create view {name} as {definition}")
+            except (duckdb.IOException, duckdb.InvalidInputException) as error:
+                raise _damaged(error) from error
+
+    def files(self) -> list[str]:
+        return [
+            self._path(name, segment)
+            for name, manifest in self.manifests.items()
+            for segment in manifest.segments()
+        ]
+
+    def _definition(self, name: str) -> str | None:
+        if name in VIEWS:
+            return VIEWS[name].sql
+        if name == "stored_sources":
+            return self._sources_sql()
+        table = name.removeprefix("stored_")
+        return self._table_sql(table) if table != name and table in TABLES else None
+
+    def _table_sql(self, table: str) -> str:
+        whole: list[str] = []
+        scans = []
+        for name, manifest in self.manifests.items():
+            for segment in manifest.tables.get(table, ()):
+                path = self._path(name, segment)
+                if segment.dead_keys:
+                    alive = f"{TABLES[table].key} not in ({literals(segment.dead_keys)})"
+                    scans.append(f"{_scan([path])} where {alive}")
+                else:
+                    whole.append(path)
+        if whole:
+            scans.append(_scan(whole))
+        return " union all ".join(scans) or _constant_rows(TABLES[table].column_types(), [])
+
+    def _sources_sql(self) -> str:
+        rows = [
+            (name, each.branch, each.commit, each.committed_at, each.synced_at, each.web_url)
+            for name, each in self.manifests.items()
+        ]
+        return _constant_rows(_SOURCE_COLUMNS, rows)
+
+    def _path(self, source: str, segment: Segment) -> str:
+        return str(SourceStore(self.workspace, source).data_dir / segment.file)
+
+
+def read(
+    workspace: Workspace, scope: Sequence[str] | None, operation: Callable[[Snapshot], T]
+) -> T:
+    """Run `operation` on the newest snapshot, and again if collection took a file from under it."""
+    snapshot = Snapshot.newest(workspace, scope)
+    while True:
+        try:
+            return operation(snapshot)
+        except DamagedError:
+            newer = Snapshot.newest(workspace, scope)
+            if newer.manifests == snapshot.manifests:
+                raise
+            snapshot = newer
+
+
+def literals(values: Iterable[str | datetime | None]) -> str:
+    """SQL text for values, where a view's definition can take no parameters."""
+    return ", ".join(
+        "null" if value is None else "'" + str(value).replace("'", "''") + "'" for value in values
+    )
+
+
+def _scan(paths: Sequence[str]) -> str:
+    return f"select * from read_parquet([{literals(paths)}], hive_partitioning = false)"
+
+
+def _constant_rows(columns: dict[str, str], rows: Sequence[Sequence[str | datetime | None]]) -> str:
+    casts = ", ".join(
+        f'col{n}::{kind} as "{name}"' for n, (name, kind) in enumerate(columns.items())
+    )
+    values = ", ".join(f"({literals(row)})" for row in rows or [[None] * len(columns)])
+    return f"select {casts} from (values {values}) where {bool(rows)}"
+
+
+def _damaged(error: Exception) -> DamagedError:
+    cause = str(error).partition("\n")[0]
+    return DamagedError(f"the store cannot be read ({cause}): run `lorehouse doctor --repair`")

@@ -1,0 +1,111 @@
+"""One source's folder in the store: its manifests, and the Parquet files they name."""
+
+import os
+import shutil
+import time
+from collections.abc import Collection, Sequence
+from contextlib import AbstractContextManager, suppress
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from warehouse.disk import flush, write_atomically
+from warehouse.store.manifest import Manifest, load_manifest, save_manifest
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+GRACE_SECONDS = 600
+
+
+class Failure(msgspec.Struct, frozen=True):
+    message: str
+    at: datetime
+
+
+class SourceStore:
+    """Reading takes no lock. Whoever writes must hold `lock()`."""
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self.workspace = workspace
+        self.name = name
+        self.folder = workspace.store_dir / name
+        self.data_dir = self.folder / "data"
+        self._published = self.folder / "manifest.json"
+        self._staged = self.folder / "staged.json"
+        self._failure = self.folder / "failure.json"
+
+    def lock(self) -> AbstractContextManager[None]:
+        return self.workspace.lock(f"source-{self.name}")
+
+    def published(self) -> Manifest | None:
+        return load_manifest(self._published)
+
+    def staged(self) -> Manifest | None:
+        return load_manifest(self._staged)
+
+    def scan(
+        self,
+        manifest: Manifest | None,
+        table: str,
+        columns: Sequence[str],
+        keys: Collection[str] | None = None,
+    ) -> "pa.Table":
+        """The live rows of a table, or only those of `keys`."""
+        from warehouse.store.parquet import read_segments  # Readers do without pyarrow.
+
+        segments = manifest.tables.get(table, ()) if manifest else ()
+        return read_segments(self.data_dir, table, segments, columns, keys)
+
+    def stage(self, manifest: Manifest) -> None:
+        """Hand a half-built version to the next step. Readers do not see it."""
+        self._save_after_data(manifest, staged=True)
+
+    def unstage(self) -> None:
+        self._staged.unlink(missing_ok=True)
+
+    def publish(self, manifest: Manifest) -> None:
+        """Show readers the whole of a new version at once."""
+        previous = self.published()
+        for segment in previous.segments() if previous else ():
+            with suppress(FileNotFoundError):
+                os.utime(self.data_dir / segment.file)  # Its grace period starts now, if at all.
+        self._save_after_data(manifest, staged=False)
+        self.unstage()
+        self.collect()
+
+    def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
+        """Remove the files that no manifest has named for `grace_seconds`."""
+        manifests = filter(None, (self.published(), self.staged()))
+        named = {segment.file for manifest in manifests for segment in manifest.segments()}
+        cutoff = time.time() - grace_seconds
+        for path in (*self.data_dir.glob("*"), *self.folder.glob(".*.tmp")):
+            with suppress(FileNotFoundError):
+                if path.name not in named and path.stat().st_mtime <= cutoff:
+                    path.unlink()
+
+    def delete(self) -> None:
+        # Manifests go first, so that a crash leaves none that names a missing file.
+        self.unstage()
+        self._published.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.rmtree(self.folder)
+
+    def last_failure(self) -> Failure | None:
+        try:
+            return msgspec.json.decode(self._failure.read_bytes(), type=Failure)
+        except (FileNotFoundError, msgspec.DecodeError):
+            return None
+
+    def record_failure(self, message: str) -> None:
+        write_atomically(self._failure, msgspec.json.encode(Failure(message, datetime.now(UTC))))
+
+    def clear_failure(self) -> None:
+        self._failure.unlink(missing_ok=True)
+
+    def _save_after_data(self, manifest: Manifest, *, staged: bool) -> None:
+        self.data_dir.mkdir(parents=True, exist_ok=True)
+        flush(self.data_dir)
+        save_manifest(self._staged if staged else self._published, manifest)

@@ -1,0 +1,32 @@
+"""The tables as they are stored. People query the views over them, in `views.py`."""
+
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    columns: str  # As in SQL. Every table also has `source`.
+    key: str = "path"  # A sync replaces all the rows of a key at once.
+    group_rows: int = 16_384  # A reader decodes a whole row group to get one row.
+
+    def column_types(self) -> dict[str, str]:
+        pairs = (column.split() for column in self.columns.split(","))
+        return dict(pairs) | {"source": "varchar"}
+
+
+TABLES = {
+    "files": Table(
+        "path varchar, blob varchar, size bigint, language varchar, role varchar, lines integer,"
+        "redactions integer, text varchar",
+        group_rows=64,
+    ),
+    "skipped_files": Table("path varchar, blob varchar, reason varchar"),
+    "partial_files": Table("path varchar, reason varchar"),
+    "parses": Table("id varchar, facts blob", key="id", group_rows=256),
+    "chunks": Table(
+        "path varchar, start_line integer, end_line integer, kind varchar, name varchar"
+    ),
+    "symbols": Table(
+        "path varchar, key varchar, name varchar, qualified_name varchar, kind varchar,"
+        "line integer, start_line integer, end_line integer, signature varchar, doc varchar"
+    ),
+}

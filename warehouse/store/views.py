@@ -1,0 +1,34 @@
+"""The SQL views that people and programs query. Their names and columns are a promise."""
+
+from typing import NamedTuple
+
+
+class View(NamedTuple):
+    row: str  # What one row is.
+    sql: str  # Over other views, and `stored_<table>` for each stored table.
+
+
+VIEWS = {
+    "sources": View("One synced source.", "select * from stored_sources"),
+    "files": View(
+        "One indexed file. `text` is decoded and redacted; `size` is the blob's, in bytes.",
+        "select source, path, blob, size, language, role, lines, redactions, text"
+        " from stored_files",
+    ),
+    "problems": View(
+        "One file that was `skipped`, or indexed but only `partly parsed`, with the reason.",
+        """select source, path, 'skipped' as outcome, reason from stored_skipped_files
+           union all
+           select source, path, 'partly parsed', reason from stored_partial_files""",
+    ),
+    "chunks": View(
+        "One searchable passage: a symbol, a section or a window of lines.",
+        "select source, path, start_line, end_line, kind, name from stored_chunks",
+    ),
+    "symbols": View(
+        "One definition. `line` is that of its name; `id` stays the same when lines move.",
+        """select source as repo, source || ':' || path || '#' || key as id, path, name,
+                  qualified_name, kind, line, start_line, end_line, signature, doc
+           from stored_symbols""",
+    ),
+}

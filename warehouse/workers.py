@@ -1,0 +1,93 @@
+"""Work spread over every core, where one item that hangs or crashes costs only itself."""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+BATCH_ITEMS = 40
+MOST_WORKERS = 8
+
+
+def core_count() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, MOST_WORKERS)
+
+
+def start_pool(size: int) -> ProcessPoolExecutor:
+    # Forking would copy our locks, and Dagster's and Arrow's threads mid-step.
+    return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _become_worker)
+
+
+def map_isolated(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    cpu_seconds: float,
+    fallback: Callable[[Item], Result],
+) -> Iterator[Result]:
+    """Yield `work(item)` in order, or `fallback(item)` if that ran out of time or crashed."""
+    batches = [items[start : start + BATCH_ITEMS] for start in range(0, len(items), BATCH_ITEMS)]
+    while batches:
+        pool = start_pool(min(core_count(), len(batches)))
+        try:
+            futures = [pool.submit(_run_batch, work, batch, cpu_seconds) for batch in batches]
+            while futures:
+                yield from futures.pop(0).result()
+                del batches[0]
+        except BrokenProcessPool:
+            yield from _one_by_one(work, list(batches.pop(0)), cpu_seconds, fallback)
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _one_by_one(
+    work: Callable[[Item], Result],
+    items: list[Item],
+    cpu_seconds: float,
+    fallback: Callable[[Item], Result],
+) -> Iterator[Result]:
+    while items:
+        with start_pool(1) as pool:
+            # If a worker cannot even start, no item is to blame: let that be raised.
+            pool.submit(_run_batch, work, [], cpu_seconds).result()
+            try:
+                while items:
+                    yield from pool.submit(_run_batch, work, items[:1], cpu_seconds).result()
+                    del items[0]
+            except BrokenProcessPool:
+                yield fallback(items.pop(0))
+
+
+def _run_batch(
+    work: Callable[[Item], Result], batch: Sequence[Item], cpu_seconds: float
+) -> list[Result]:
+    results = []
+    try:
+        for item in batch:
+            # SIGPROF has no handler, so it ends the worker even in the middle of C code.
+            signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+            results.append(work(item))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return results
+
+
+def _become_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
+    gc.set_threshold(200_000, 50, 100)  # The work makes many small objects and few cycles.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
