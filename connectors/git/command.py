@@ -131,6 +131,8 @@ def _reason(complaint: str) -> str:
             "another user owns the repository (dubious ownership); if you trust it, "
             "run `git config --global --add safe.directory` with its path"
         )
+    if "from promisor remote" in complaint:
+        return "it is a partial clone that lacks some of the files; add it by its URL instead"
     if "terminal prompts disabled" in complaint:
         return "it is private or does not exist, and git has no credentials for it"
     # The first complaint names the cause. Later ones are consequences and advice.

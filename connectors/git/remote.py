@@ -19,8 +19,8 @@ _BATCH_SSH = "ssh -o BatchMode=yes -o ConnectTimeout=20 -o ServerAliveInterval=3
 _NO_REPOSITORY = f"--git-dir={os.devnull}"
 _USER_VARIABLE = "LOREHOUSE_GIT_USER"
 _TOKEN_HELPER = (
-    f'!answer() {{ printf "username=%s\\npassword=%s\\n" "${_USER_VARIABLE}" "${TOKEN_VARIABLE}"; }}'
-    "; answer"
+    r'!answer() { printf "username=%s\npassword=%s\n" '
+    f'"${_USER_VARIABLE}" "${TOKEN_VARIABLE}"; }}; answer'
 )
 
 

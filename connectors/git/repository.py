@@ -57,7 +57,13 @@ class Repository:
         """The id of the commit that `revision` names, if it names one."""
         if revision.startswith(("-", "^")) or "\0" in revision:
             return None
-        return self.lookup("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        outcome = self._run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        if outcome.status == 0:
+            return outcome.text
+        if outcome.status != 1:
+            # Git dies alike for "@{upstream}" with no upstream, and for no repository at all.
+            self.read("rev-parse", "--git-dir")
+        return None
 
     def tree(self, commit: str) -> "CommitTree":
         return CommitTree(self, commit)

@@ -48,13 +48,12 @@ _TOKEN_SHAPES = (
     r"glsa_\w{41}",  # Grafana
     r"ATATT3[\w=-]{40,}",  # Atlassian
     r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
-    r"(?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{8,}",  # JWT
+    r"eyJ(?:(?<![\w-]eyJ)|(?<=\\neyJ))[\w-]{8,}+\.eyJ[\w-]{4,}+\.[\w-]{8,}",  # JWT
 )
 _TOKEN = "|".join(_TOKEN_SHAPES)
-_TOKEN_TAIL = r"[\w+/=]*"
 _SHORTEST_TOKEN = 20
-_WORD_BYTES = (string.ascii_letters + string.digits + "_-.").encode()
-_WORD_MASK = bytes(ord("w" if byte in _WORD_BYTES else " ") for byte in range(256))
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-"
+_WORD_MASK = bytes(ord("w" if chr(byte) in f"{_NAME_CHARACTERS}." else " ") for byte in range(256))
 _WORD_START = r"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})"
 
 _URL_SECRET = r"""(?x) ://(?:
@@ -69,13 +68,14 @@ _AUTHORIZATION = r"""(?xi)
     (?P<value>[\w.~+/-]{8,4000}+={0,2}) (?![\w(\[])
 """
 _ASSIGNMENT = r"""(?x)
-    (?i: (?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth)
-         (?P<suffix>[_.-]?(?:base|value|prod|production|live|staging|dev|test|\d{1,2}))? )
+    (?i: (?P<noun>pass(?:word|wd|phrase)?|pwd|secret|token|key|auth)
+         (?:[_.-]?(?:base|value|prod|production|live|staging|dev|test|\d{1,2}))? )
     (?P<closer>\\?["']\]?)?
     (?: :[ ]?&?(?:'static[ ])?[A-Za-z][\w.\[\]| ]{1,30}?(?=[ ]?=) | [ ]string(?=[ ]=) )?  # A type.
     (?P<operator>[ \t]{0,40}(?::=|=>|=|:)[ \t]{0,40} | (?<=["']),[ ]?(?=["']))
     (?: [bru]?(?P<quote>\\?["'`]) (?P<quoted>(?:\\\S|[^\s\\]){6,500}?) (?P=quote) (?!\w)
-      | (?P<bare>[^\s"'`\\,;(){}\[\]<>=][^\s"'`\\,;(){}\[\]<>]{5,500}+) (?=[\s"'`;\\]|\Z) )
+      | (?P<bare>[^\s"'`\\,;(){}\[\]<>=][^\s"'`\\,;(){}\[\]<>]{5,500}+) (?=[\s"'`;\\]|\Z)
+      | (?<==) (?![\w.]{0,80}[(\[{]) (?P<rest_of_line>[^\s"'`\\]{20,200}+) (?=\n|\Z) )
 """
 _PASSWORD_NAME = r"(?:password|passwd|passphrase|(?:^|_)(?:pass|pwd)|secret|secret_?key)$"
 _KEY_NAME = r"""(?x) (?: token | (?:^|_)auth | (?:
@@ -87,16 +87,18 @@ _PLACEHOLDER = r"""(?xi)
     | xxxx | \*\*\* | \.\.\.
 """
 # Paths, addresses, patterns and password hashes all sit under secret-sounding names.
-_REFERENCE = r"^(?:\.{0,2}/[a-z._-]+/|~/|\^|\#[\w-]+$|arn:|\$?\w+\$.*\$)|://|\.[a-z]{2,4}$"
-_STAND_IN = r"(?i)(?:my|the|your)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|bar|test|x+|\d{1,5})"
+_REFERENCE = r"^(?:\.{0,2}/[a-z._-]+/|~/|\^|\#[\w-]+$|arn:|\w*\$\w+\$\w)|://|\.[a-z]{2,4}$"
+_STAND_IN = r"(?i)(?:my|the|your)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token|bar|test|x+)"
+_PORT = r"\d{1,5}[?#]"
+_ENV_LINE = r"[ \t]*(?:export |ENV |- )?"
 _EXPRESSION = r"0x[\da-fA-F]+|[-*&!$@:]*[A-Za-z_]\w*(?:(?:[!?]?\.|::|->)[A-Za-z_]\w*)+[!?]?"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+"
 _WORD = r"(?i)(?=.*[aeiouy])(?!.*[^aeiouy]{5})[a-z]{3,}"
 
 _KEY_HEADER = r"PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"\\[nrt]|(?P<line>(?:[A-Za-z0-9+/=]|\\/){16,})"
-_KEY_GAP = r"""(?:\\+[nr]|[\s"'`,\\#*>]|\+(?=[\s"'])|//(?=\s)|b(?=["'])){1,100}"""
-_KEY_ENDING = rf"{_KEY_GAP}([\w+/][\w+/=]{{0,14}})"
+_KEY_GAP = r"""(?:\\+[nr]|[\s"'`,\\#*>]|\+(?=[\s"'])|//(?=\s)|b(?=["']))+"""
+_KEY_ENDING = rf"(?>{_KEY_GAP})((?:[\w+/=]|\\/){{1,15}})"
 _LONGEST_KEY_GAP = 200
 
 
@@ -133,15 +135,18 @@ def _secrets(text: str) -> Iterator[_Secret]:
 
 def _tokens(text: str, words: bytes) -> Iterator[_Secret]:
     """Find tokens that their issuers made recognisable, looking only inside long words."""
-    long_word, search = b"w" * _SHORTEST_TOKEN, _compiled(_TOKEN).search
+    long_word, shapes = b"w" * _SHORTEST_TOKEN, _compiled(_TOKEN)
     end = 0
     while (start := words.find(long_word, end)) >= 0:
         end = words.find(b" ", start)
         if end < 0:
             end = len(words)
-        while token := search(text, start, end):
+        while token := shapes.search(text, start, end):
+            token = shapes.match(text, token.start()) or token  # Base64 runs on past the word.
             start = token.end()
-            yield [token.span()]
+            if _compiled(_WORD_START).match(text, token.start()):
+                yield [token.span()]
+        end = max(start, end)
 
 
 def _url_secret(text: str, position: int) -> _Secret | None:
@@ -151,7 +156,7 @@ def _url_secret(text: str, position: int) -> _Secret | None:
     value = url[url.lastgroup]
     if _is_placeholder(value) or (url["token"] and not _looks_random(value)):
         return None
-    if url["password"] and (value == url["user"] or _compiled(_STAND_IN).fullmatch(value)):
+    if url["password"] and (_compiled(_STAND_IN).fullmatch(value) or _compiled(_PORT).match(value)):
         return None
     return [url.span(url.lastgroup)]
 
@@ -168,26 +173,33 @@ def _assigned_secret(text: str, position: int) -> _Secret | None:
     if assignment is None:
         return None
     line = text[max(0, position - 200) : position].rpartition("\n")[2]
-    lead = line.rstrip(string.ascii_letters + string.digits + "_-")
-    name_end = assignment.start("suffix") if assignment["suffix"] else None
-    name = line[len(lead) :] + re.split("[^A-Za-z]", text[position : name_end or position + 11])[0]
+    lead = line.rstrip(_NAME_CHARACTERS)
+    name = line[len(lead) :] + assignment["noun"]
     snake_name = "_".join(_compiled(_PIECE).findall(name)).lower()
     is_password = bool(_compiled(_PASSWORD_NAME).search(snake_name))
     if not is_password and not _compiled(_KEY_NAME).search(snake_name):
         return None
+    span = _literal(assignment, lead, name)
+    return [span] if span and _looks_secret(text[span[0] : span[1]], is_password) else None
 
+
+def _literal(assignment: re.Match[str], lead: str, name: str) -> _Span | None:
+    """Where the assigned value is, unless it is code. `lead` is the line before the name."""
     if assignment["quoted"]:
-        if line.count(assignment["quote"]) % 2 and not assignment["closer"]:
-            return None  # This quote closes a string, as in "token=" + token.
-        start, value, is_literal = assignment.start("quoted"), assignment["quoted"], True
-    else:
-        start, value = assignment.start("bare"), assignment["bare"]
-        in_query = lead.endswith(("?", "&"))
-        value = value.partition("&")[0] if in_query else value
-        is_literal = assignment["operator"] == "=" and (in_query or name.isupper())
-        if _is_code(value, is_literal):
-            return None
-    return [(start, start + len(value))] if _looks_secret(value, is_password) else None
+        closes_a_string = not assignment["closer"] and lead.count(assignment["quote"]) % 2
+        # A comma assigns only in a call, such as getenv("TOKEN", "...").
+        is_list = "," in assignment["operator"] and not lead.endswith(('("', "('"))
+        return None if closes_a_string or is_list else assignment.span("quoted")
+
+    is_tight = assignment["operator"] == "="
+    is_variable = is_tight and name.isupper()
+    if assignment["rest_of_line"]:
+        is_env_line = is_variable and _compiled(_ENV_LINE).fullmatch(lead)
+        return assignment.span("rest_of_line") if is_env_line else None
+    in_query = is_tight and lead.endswith(("?", "&"))
+    value = assignment["bare"].partition("&")[0] if in_query else assignment["bare"]
+    start = assignment.start("bare")
+    return None if _is_code(value, is_variable or in_query) else (start, start + len(value))
 
 
 def _is_code(value: str, is_literal: bool) -> bool:
