@@ -38,16 +38,23 @@ def analyse_as_text(job: Job) -> Analysis:
 
 
 def _rows(job: Job, facts: Facts) -> dict[str, list[tuple[Any, ...]]]:
-    path, definitions = job.path, facts.definitions
-    outline = [Span(d.qualified_name, d.kind, d.start_line, d.end_line) for d in definitions]
-    return {
+    path, language = job.path, language_of(job.path)
+    shown = [each for each in facts.definitions if "hidden" not in each.flags]
+    # A field that a method assigns would cut that method's chunk in two.
+    outlined = (each for each in shown if each.kind != "field")
+    outline = [Span(d.qualified_name, d.kind, d.start_line, d.end_line) for d in outlined]
+    rows: dict[str, list[tuple[Any, ...]]] = {
         "chunks": [(path, *chunk) for chunk in chunk_file(path, job.text, outline)],
-        "symbols": [
-            (
-                *(path, d.key, d.name, d.qualified_name, d.kind),
-                *(d.line, d.start_line, d.end_line, d.signature, d.doc),
-            )
-            for d in definitions
-        ],
         "partial_files": [(path, facts.problem)] if facts.problem else [],
     }
+    if language:
+        rules = language.rules()
+        rows["modules"] = [(path, language.family, rules.package_of(path, facts))]
+        rows["symbols"] = [
+            (
+                *(path, d.key, d.name, d.qualified_name, d.kind, d.parent),
+                *(d.line, d.start_line, d.end_line, d.signature, d.doc, rules.is_test(path, d)),
+            )
+            for d in shown
+        ]
+    return rows

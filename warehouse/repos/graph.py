@@ -1,16 +1,17 @@
-"""The second step of a sync: derive symbols and chunks from the files that changed."""
+"""The second step of a sync: derive chunks and the graph from the files that changed."""
 
 from typing import Any
 
-from warehouse.graph.languages import language_of
 from warehouse.progress import Progress
 from warehouse.repos.analysis import CPU_SECONDS_PER_FILE, Job, analyse, analyse_as_text
+from warehouse.repos.links import update_links
+from warehouse.repos.stored import parse_id
 from warehouse.store.draft import Draft
 from warehouse.workers import map_isolated
 
 BATCH_FILES = 8000  # Bounds the text held in memory at once.
 SPARE_PARSES = 1000  # Parses of blobs that are gone, kept in case a revert brings them back.
-_DERIVED = ("chunks", "symbols", "partial_files")
+_DERIVED = ("chunks", "symbols", "modules", "partial_files")
 
 
 def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> int:
@@ -19,6 +20,7 @@ def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> in
     changed = sorted(path for path, blob in blobs.items() if before.get(path) != blob)
     outdated = [path for path, blob in before.items() if blobs.get(path) != blob]
     parse_ids = {path: id_ for path, blob in blobs.items() if (id_ := parse_id(path, blob))}
+    old_packages = dict(draft.rows("modules", ["path", "package"]))
     for table in _DERIVED:
         draft.replace(table, outdated)
     parsed = 0
@@ -42,13 +44,9 @@ def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> in
         for table, new_rows in (rows | {"parses": list(parses.items())}).items():
             draft.replace(table, (), new_rows)
         parsed += len(parses)
+    update_links(draft, before, blobs, old_packages, progress)
     _forget_spare_parses(draft, set(parse_ids.values()))
     return parsed
-
-
-def parse_id(path: str, blob: str) -> str | None:
-    language = language_of(path)
-    return f"{blob}.{language.grammar}" if language else None
 
 
 def _forget_spare_parses(draft: Draft, in_use: set[str]) -> None:

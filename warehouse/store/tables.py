@@ -25,8 +25,22 @@ TABLES = {
     "chunks": Table(
         "path varchar, start_line integer, end_line integer, kind varchar, name varchar"
     ),
+    "modules": Table("path varchar, family varchar, package varchar"),
     "symbols": Table(
         "path varchar, key varchar, name varchar, qualified_name varchar, kind varchar,"
-        "line integer, start_line integer, end_line integer, signature varchar, doc varchar"
+        "parent varchar, line integer, start_line integer, end_line integer, signature varchar,"
+        "doc varchar, is_test boolean"
     ),
+    # Edges name their ends by key, so that moving lines in one file relinks no other.
+    "refs": Table(
+        "path varchar, line integer, name varchar, owner varchar, kind varchar,"
+        "target_path varchar, target_key varchar, external varchar, resolved boolean,"
+        "by_name boolean",
+        group_rows=65_536,
+    ),
+    "overrides": Table(
+        "path varchar, method_path varchar, method_key varchar, base_path varchar,"
+        "base_key varchar, external varchar"
+    ),
+    "link_reads": Table("path varchar, reads blob"),
 }

@@ -28,7 +28,17 @@ VIEWS = {
     "symbols": View(
         "One definition. `line` is that of its name; `id` stays the same when lines move.",
         """select source as repo, source || ':' || path || '#' || key as id, path, name,
-                  qualified_name, kind, line, start_line, end_line, signature, doc
+                  qualified_name, kind, line, start_line, end_line, signature, doc, is_test
            from stored_symbols""",
+    ),
+    "calls": View(
+        "One resolved call, with the lines of the called name and of the definition's name.",
+        """select r.source as repo, r.path, r.line, r.name, s.path as target_path,
+                  s.line as target_line, r.source || ':' || r.path || '#' || r.owner as caller_id,
+                  s.source || ':' || s.path || '#' || s.key as target_id
+           from stored_refs r
+           join stored_symbols s
+             on (s.source, s.path, s.key) = (r.source, r.target_path, r.target_key)
+           where r.resolved and r.kind in ('call', 'decorator')""",
     ),
 }

@@ -1,0 +1,1 @@
+"""Python, at the level of a type checker's everyday cases."""

@@ -1,0 +1,1 @@
+"""Languages that are described by a tree-sitter query, and resolved by scope alone."""

@@ -1,0 +1,1 @@
+"""Turns each file's references into edges, by evaluating them across the repository."""
