@@ -80,6 +80,6 @@ def _admission(found: Retrieval) -> str:
     if not found.terms:
         return f"The question has no words to search {sources} for."
     words = ", ".join(term.word.text for term in found.terms)
-    unknown = ", ".join(term.word.text for term in found.terms if not term.is_known)
+    unknown = ", ".join(term.word.text for term in found.terms if not term.spellings)
     admission = f"I found nothing that answers this. I searched {sources} for: {words}."
     return f"{admission} Nothing there mentions: {unknown}." if unknown else admission

@@ -97,8 +97,8 @@ def _outside_mark(line: str, at: int) -> int:
 def _piece(line: int, text: str, terms: Sequence[Term]) -> _Piece:
     present = set(stems(text))
     worth = {
-        number: term.weight * max(shares)
+        number: term.weight
         for number, term in enumerate(terms)
-        if (shares := [share for it, share in term.spellings.items() if present.issuperset(it)])
+        if any(map(present.issuperset, term.spellings))
     }
     return _Piece(line, text, worth)

@@ -14,12 +14,13 @@ from warehouse.search.layout import (
     INDEX_VERSION,
     File,
     FileContent,
+    among_files,
     file_documents,
     having,
-    having_any,
     source_document,
 )
 from warehouse.search.reader import file_keys, source_versions
+from warehouse.search.words import all_spaced_by_arrow
 from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -60,7 +61,7 @@ def update_index(workspace: Workspace, source: str) -> IndexUpdate:
             except IndexFailure as failure:
                 # Try again on a newer manifest, or on a new index.
                 if store.published() == manifest and (is_new or not _must_rebuild(directory)):
-                    raise LorehouseError(f"Cannot update the search index: {failure}") from failure
+                    raise LorehouseError(f"cannot update the search index: {failure}") from failure
 
 
 def indexed_versions(workspace: Workspace) -> dict[str, str]:
@@ -78,7 +79,7 @@ def indexed_versions(workspace: Workspace) -> dict[str, str]:
 def check_index(workspace: Workspace) -> str | None:
     """Verify every checksum. After a problem is reported, the next update rebuilds the index."""
     problem = IndexDirectory(workspace.search_dir).problem()
-    return problem and f"The search index is damaged: {problem}"
+    return problem and f"the search index is damaged: {problem}"
 
 
 def discard_index(workspace: Workspace) -> None:
@@ -105,7 +106,7 @@ def _apply(index: Index, store: SourceStore, source: str, manifest: Manifest | N
     chunks = 0
     try:
         writer.garbage_collect_files()  # A killed writer's files can have names that we need.
-        writer.delete_documents_by_query(having_any("file", gone))
+        writer.delete_documents_by_query(among_files(gone))
         writer.delete_documents_by_query(
             having("entry", "source").and_must_match(having("source", source))
         )
@@ -113,7 +114,7 @@ def _apply(index: Index, store: SourceStore, source: str, manifest: Manifest | N
             for batch in batches:
                 contents = list(_contents(store, manifest, batch))
                 chunks += sum(len(content.chunks) for content in contents)
-                for document in file_documents(contents):
+                for document in file_documents(contents, all_spaced_by_arrow):
                     writer.add_document(document)
             writer.add_document(source_document(source, manifest.version))
         writer.commit()

@@ -3,11 +3,11 @@
 File and source documents say what has been indexed, so they commit together with the chunks.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
-from tantivy import Document, Index, Query, Schema, SchemaBuilder
+from tantivy import Document, Index, Occur, Query, Schema, SchemaBuilder
 
 from warehouse.search import words
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION, Chunk
@@ -63,16 +63,23 @@ def having(field: str, value: str | int) -> Query:
     return Query.const_score_query(Query.term_query(SCHEMA, field, value, "basic"), 0)
 
 
-def having_any(field: str, values: Sequence[str] | Sequence[int]) -> Query:
-    return Query.const_score_query(Query.term_set_query(SCHEMA, field, values), 0)
+def having_any(field: str, values: Sequence[str]) -> Query:
+    return Query.boolean_query([(Occur.Should, having(field, value)) for value in values])
+
+
+def among_files(keys: Sequence[int]) -> Query:
+    return Query.const_score_query(Query.term_set_query(SCHEMA, "file", keys), 0)
 
 
 def source_document(source: str, version: str) -> Document:
     return _document("source", source, record=(source, version))
 
 
-def file_documents(contents: Sequence[FileContent]) -> Iterator[Document]:
-    bodies = words.all_spaced([content.text for content in contents])
+def file_documents(
+    contents: Sequence[FileContent], all_spaced: Callable[[Sequence[str]], list[str]]
+) -> Iterator[Document]:
+    bodies = all_spaced([content.text for content in contents])
+    names = iter(all_spaced([chunk.name for content in contents for chunk in content.chunks]))
     for (file, _, chunks), body in zip(contents, bodies, strict=True):
         key, lines, path = file.key, body.split("\n"), words.spaced(file.path)
         listing = _document("file", file.source, record=(*file, len(chunks)))
@@ -84,7 +91,7 @@ def file_documents(contents: Sequence[FileContent]) -> Iterator[Document]:
             document.add_integer("start_line", chunk.start_line)
             document.add_text("role", file.role)
             document.add_text("path", path)
-            document.add_text("name", words.spaced(chunk.name))
+            document.add_text("name", next(names))
             document.add_text("body", "\n".join(lines[chunk.start_line - 1 : chunk.end_line]))
             for symbol in _symbols_defined(chunk):
                 document.add_text("symbol", symbol)
@@ -100,8 +107,7 @@ def _document(entry: str, source: str, record: Sequence[str | int]) -> Document:
     document = Document()
     document.add_text("entry", entry)
     document.add_text("source", source)
-    fields = (str(field).replace("\0", "") for field in record)
-    document.add_bytes("record", "\0".join(fields).encode())
+    document.add_bytes("record", "\0".join(map(str, record)).encode())
     return document
 
 

@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from warehouse.errors import InputError
-from warehouse.search.words import spaced, stems, symbol_key
+from warehouse.search.words import spaced, stems
 
 Stems = tuple[str, ...]
 
 _MOST_CHARACTERS = 2_000
+_QUOTATION_WORDS = 4
 
 _FUNCTION_WORDS = frozenset(
     """
@@ -41,53 +43,52 @@ _ROLE_WORDS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Word:
+class Word(NamedTuple):
     text: str
-    stems: Stems  # Two for a pair of characters of an unspaced script, otherwise one.
-
-
-@dataclass(frozen=True, slots=True)
-class Identifier:
-    """A token of several words, such as `parseURL` or `max_age`."""
-
-    stems: Stems
-    symbol: str
+    stems: Stems  # Several for an identifier, or for a pair of characters of an unspaced script.
 
 
 @dataclass(frozen=True, slots=True)
 class Question:
-    text: str
     words: list[Word]  # Those that carry meaning, each once.
-    identifiers: list[Identifier]
-    sequence: list[Word]  # Every word in order, to recognise a quotation.
-    roles: frozenset[str]
+    pairs: list[tuple[Word, Word]]  # Such words that stand side by side.
+    identifiers: list[Word]  # Tokens of several words, such as `parseURL` or `max_age`.
+    quotations: list[Stems]  # Short runs, to match a message on both sides of a variable part.
+    roles: frozenset[str]  # The kinds of file that it asks for.
 
 
 def read_question(text: str) -> Question:
     if not text.strip():
-        raise InputError("The question is empty. Say what to look for.")
-    text = unicodedata.normalize("NFC", _shortened(text.strip()).encode(errors="replace").decode())
-    tokens = _tokens(text)
+        raise InputError("the question is empty: say what to look for")
+    tokens = _tokens(unicodedata.normalize("NFC", _shortened(text.strip())))
     sequence = [word for token in tokens for word in _words(token)]
-    meaningful = [word for word in sequence if not is_function_word(word)] or sequence
-    identifiers = (Identifier(tuple(stems(token)), symbol_key(token)) for token in tokens)
+    meaningful = list(filter(_carries_meaning, sequence)) or sequence
+    wholes = (Word(token, tuple(stems(token))) for token in tokens if not _is_unspaced(token[0]))
     asked = {stem for word in sequence for stem in word.stems}
     return Question(
-        text=text,
         words=list({word.stems: word for word in meaningful}.values()),
-        identifiers=[
-            identifier
-            for identifier in dict.fromkeys(identifiers)
-            if len(identifier.stems) > 1 and not _is_unspaced(identifier.symbol[0])
-        ],
-        sequence=sequence,
+        pairs=list(dict.fromkeys(_pairs(sequence))),
+        identifiers=[whole for whole in dict.fromkeys(wholes) if len(whole.stems) > 1],
+        quotations=list(dict.fromkeys(_quotations(sequence))),
         roles=frozenset(role for role, words in _ROLE_WORDS.items() if asked & set(stems(words))),
     )
 
 
-def is_function_word(word: Word) -> bool:
-    return word.text in _FUNCTION_WORDS
+def _carries_meaning(word: Word) -> bool:
+    return word.text not in _FUNCTION_WORDS
+
+
+def _pairs(sequence: Sequence[Word]) -> Iterator[tuple[Word, Word]]:
+    for pair in pairwise(sequence):
+        if all(_carries_meaning(word) and len(word.stems) == 1 for word in pair):
+            yield pair
+
+
+def _quotations(sequence: Sequence[Word]) -> Iterator[Stems]:
+    for at in range(len(sequence) - _QUOTATION_WORDS + 1):
+        run = sequence[at : at + _QUOTATION_WORDS]
+        if any(map(_carries_meaning, run)):
+            yield tuple(word.stems[0] for word in run)
 
 
 def _shortened(text: str) -> str:

@@ -7,7 +7,15 @@ from typing import NamedTuple, cast
 from tantivy import DocAddress, Occur, Query, Searcher
 
 from warehouse.search.chunks import Chunk
-from warehouse.search.layout import ENTRIES, SCHEMA, File, having, having_any, record_of
+from warehouse.search.layout import (
+    ENTRIES,
+    SCHEMA,
+    File,
+    among_files,
+    having,
+    having_any,
+    record_of,
+)
 
 _MOST_MATCHES = 2_000
 
@@ -50,7 +58,7 @@ class Reader:
         self._visible = Query.boolean_query(
             [
                 (Occur.Must, having_any("source", sources)),
-                (Occur.MustNot, having_any("file", hidden_files)),
+                (Occur.MustNot, among_files(hidden_files)),
             ]
         )
         # Deleted documents included, as in tantivy's own statistics.
@@ -79,11 +87,11 @@ class Reader:
         places = zip(keys, lines, strict=True)
         return {place: score / scale for place, (score, _) in zip(places, hits, strict=True)}
 
-    def files(self, keys: Sequence[int]) -> dict[File, int]:
+    def files(self, keys: Sequence[int]) -> list[tuple[File, int]]:
         """Each file, with its number of chunks."""
-        listing = having("entry", "file").and_must_match(having_any("file", keys))
+        listing = having("entry", "file").and_must_match(among_files(keys))
         records = (record_of(self._searcher.doc(at)) for at in _all(self._searcher, listing))
-        return {File(*file): int(chunks) for *file, chunks in records}
+        return sorted((File(*file), int(chunks)) for *file, chunks in records)
 
     def first_place(self, file_key: int) -> Place:
         chunks = _all(
@@ -91,10 +99,11 @@ class Reader:
         )
         return file_key, min(_integers(self._searcher, "start_line", chunks))
 
-    def chunk(self, file_key: int, start_line: int) -> Chunk:
+    def chunk(self, place: Place) -> Chunk:
+        file_key, start_line = place
         query = having("file", file_key).and_must_match(having("start_line", start_line))
         _, address = self._searcher.search(query, 1, False).hits[0]
-        _, end_line, kind, name = record_of(self._searcher.doc(address))
+        _, end_line, kind, name, *_ = record_of(self._searcher.doc(address))
         return Chunk(start_line, int(end_line), kind, name)
 
 

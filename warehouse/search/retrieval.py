@@ -44,7 +44,7 @@ class Retrieval:
 def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit: int) -> Retrieval:
     question = read_question(text)
     if not 1 <= limit <= _MOST_PASSAGES:
-        raise InputError(f"The limit must be between 1 and {_MOST_PASSAGES}.")
+        raise InputError(f"the limit must be between 1 and {_MOST_PASSAGES}")
     directory = IndexDirectory(workspace.search_dir)
     for _ in range(_ATTEMPTS):
         try:
@@ -56,12 +56,10 @@ def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit
                 )
         except IndexFailure as failure:
             if problem := directory.problem():
-                message = (
-                    f"The search index is damaged: {problem}. Run `lorehouse sync` to rebuild it."
-                )
+                message = f"the search index is damaged ({problem}): run `lorehouse sync`"
                 raise DamagedError(message) from failure
             reason = str(failure)  # An intact index was probably being replaced just then.
-    raise LorehouseError(f"Cannot read the search index: {reason}")
+    raise LorehouseError(f"cannot read the search index: {reason}")
 
 
 def _retrieve(

@@ -1,34 +1,35 @@
 """What to look for: a question's words, identifiers and phrases, each with its worth."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from dataclasses import dataclass
+from string import ascii_lowercase
 
-from warehouse.search.question import Question, Stems, Word, is_function_word
+from warehouse.search.question import Question, Stems, Word
 from warehouse.search.reader import Clue, Reader, rarity
 from warehouse.search.words import stems, symbol_key
 
 _MOST_WORDS = 24
-_MOST_PHRASES = 32
-_MOST_SYMBOLS = 12
+_MOST_BONUSES = 32
+_LEAST_CHUNKS = 100  # Among just a handful, every known word would seem common.
 _SHORTEST_PART = 3
+_CORRECTABLE_LENGTHS = range(6, 20)
 
-_ABBREVIATION = 0.5
-_IDENTIFIER = 0.5
-_PAIR = 0.25
+# Shares of a word's worth.
+_PAIR = 0.5
 _QUOTATION = 0.25
+_IDENTIFIER = 0.5
 _DEFINITION = 1.0
-_WORD_DEFINITION = 0.25
+_PLAIN_WORD_DEFINITION = 0.25
 
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """One word of the question, and the ways in which a file might spell it."""
+    """One word of the question."""
 
     word: Word
-    spellings: dict[Stems, float]  # Each with its share of the weight.
+    spellings: list[Stems]  # Those found in scope; none if the word is unknown there.
     weight: float
-    is_known: bool  # Whether anything in scope holds it.
+    path_weight: float  # A word can be all over the text, and still name just one file.
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,102 +38,94 @@ class Signals:
     bonuses: dict[Clue, float]  # Phrases and definitions: evidence beyond single words.
 
 
-@dataclass(slots=True)
 class _Vocabulary:
-    readers: Sequence[Reader]
-    _counts: dict[Clue, int] = field(default_factory=dict)
+    """How many chunks in scope hold a clue."""
 
-    def count(self, clue: Clue) -> int:
+    def __init__(self, readers: Sequence[Reader]) -> None:
+        self._readers = readers
+        self._counts: dict[Clue, int] = {}
+
+    def count(self, field: str, terms: Stems) -> int:
+        clue = Clue(field, terms)
         if clue not in self._counts:
-            self._counts[clue] = sum(reader.count(clue) for reader in self.readers)
+            self._counts[clue] = sum(reader.count(clue) for reader in self._readers)
         return self._counts[clue]
 
-    def mentions(self, spelling: Stems) -> int:
-        return self.count(Clue("body", spelling))
+    def knows(self, spelling: Stems) -> bool:
+        return bool(self.count("body", spelling) or self.count("path", spelling))
 
-    def rarity(self, matches: int) -> float:
-        return rarity(matches, max(matches, self.count(Clue("entry", ("chunk",)))))
+    def rarity(self, field: str, terms: Stems) -> float:
+        chunks = max(_LEAST_CHUNKS, self.count("entry", ("chunk",)))
+        return rarity(self.count(field, terms), chunks)
 
 
 def signals_of(question: Question, readers: Sequence[Reader]) -> Signals:
     vocabulary = _Vocabulary(readers)
-    joined = dict(_joined_spellings(question, vocabulary))
-    terms = [_term(word, joined, vocabulary) for word in question.words]
-    terms = sorted(terms, key=lambda term: (not term.is_known, -term.weight))[:_MOST_WORDS]
-    bonuses = _heaviest(_phrases(question, vocabulary), _MOST_PHRASES)
-    bonuses |= _heaviest(_definitions(question, vocabulary), _MOST_SYMBOLS)
-    return Signals(terms, bonuses)
+    terms = [_term(word, question, vocabulary) for word in question.words]
+    if len(terms) > _MOST_WORDS:
+        terms = sorted(terms, key=lambda term: (not term.spellings, -term.weight))[:_MOST_WORDS]
+    found = [*_phrases(question, vocabulary), *_definitions(question, vocabulary)]
+    return Signals(terms, dict(sorted(found, key=lambda bonus: bonus[1])[-_MOST_BONUSES:]))
 
 
-def _term(word: Word, joined: dict[Word, Stems], vocabulary: _Vocabulary) -> Term:
-    equals = [word.stems, *_split_spellings(word, vocabulary)]
-    if word in joined:
-        equals.append(joined[word])
-    matches = max(map(vocabulary.mentions, equals))
-    spellings = dict.fromkeys(_abbreviations(word, vocabulary), _ABBREVIATION)
-    weight = vocabulary.rarity(matches)
-    for spelling in spellings:
-        spellings[spelling] *= min(1, vocabulary.rarity(vocabulary.mentions(spelling)) / weight)
-    is_known = bool(matches or vocabulary.count(Clue("path", word.stems[:1])))
-    return Term(word, spellings | dict.fromkeys(equals, 1.0), weight, is_known)
+def _term(word: Word, question: Question, vocabulary: _Vocabulary) -> Term:
+    candidates = dict.fromkeys([word.stems, *_split(word), *_joined(word, question)])
+    spellings = list(filter(vocabulary.knows, candidates))
+    spellings = spellings or _corrected(word, vocabulary)
+    weight, path_weight = (
+        min(vocabulary.rarity(field, spelling) for spelling in spellings or [word.stems])
+        for field in ("body", "path")
+    )
+    return Term(word, spellings, weight, path_weight)
 
 
-def _joined_spellings(question: Question, vocabulary: _Vocabulary) -> Iterator[tuple[Word, Stems]]:
-    """`checkbox`, for both words of "check box" or `CheckBox`."""
-    for first, second in pairwise(question.sequence):
-        if is_function_word(first) or is_function_word(second):
-            continue
-        joined = tuple(stems(first.text + second.text))
-        if len(joined) == 1 and vocabulary.mentions(joined):
-            yield from ((first, joined), (second, joined))
-
-
-def _split_spellings(word: Word, vocabulary: _Vocabulary) -> Iterator[Stems]:
+def _split(word: Word) -> Iterator[Stems]:
     """`CheckBox` and `check_box`, for "checkbox"."""
     for at in range(_SHORTEST_PART, len(word.text) - _SHORTEST_PART + 1):
-        parts = tuple(stems(f"{word.text[:at]} {word.text[at:]}"))
-        if len(parts) == 2 and vocabulary.mentions(parts):
-            yield parts
+        if len(parts := stems(f"{word.text[:at]} {word.text[at:]}")) == 2:
+            yield tuple(parts)
 
 
-def _abbreviations(word: Word, vocabulary: _Vocabulary) -> Iterator[Stems]:
-    """`auth`, for "authentication", if something is named so."""
-    for length in range(_SHORTEST_PART, len(word.text) - 2):
-        start = (word.text[:length],)
-        if vocabulary.count(Clue("name", start)):
-            yield start
+def _joined(word: Word, question: Question) -> Iterator[Stems]:
+    """`checkbox`, for either word of "check box" or `CheckBox`."""
+    for first, second in question.pairs:
+        if word in (first, second) and (joined := stems(first.text + second.text)):
+            yield tuple(joined)
+
+
+def _corrected(word: Word, vocabulary: _Vocabulary) -> list[Stems]:
+    """The commonest word in scope that differs by a dropped, extra or swapped inner letter."""
+    text = word.text
+    if len(text) not in _CORRECTABLE_LENGTHS or not (text.isascii() and text.isalpha()):
+        return []
+    edits = []
+    for head, tail in ((text[:at], text[at:]) for at in range(1, len(text) - 1)):
+        edits += [head + tail[1:], head + tail[1] + tail[0] + tail[2:]]
+        edits += [head + letter + tail for letter in ascii_lowercase]
+    counts = {(stem,): vocabulary.count("body", (stem,)) for stem in stems(" ".join(edits).lower())}
+    best = max(counts, key=counts.__getitem__)
+    return [best] if counts[best] else []
 
 
 def _phrases(question: Question, vocabulary: _Vocabulary) -> Iterator[tuple[Clue, float]]:
-    """Short runs, so that a message still matches on both sides of its variable parts."""
-
-    def worth(phrase: Stems) -> float:
-        return min(vocabulary.rarity(vocabulary.mentions((stem,))) for stem in phrase)
-
-    words = [word for word in question.sequence if len(word.stems) == 1]
-    for first, second in pairwise(words):
-        if not is_function_word(first) and not is_function_word(second):
-            pair = first.stems + second.stems
-            yield Clue("body", pair), _PAIR * 2 * worth(pair)
-    for run in zip(words, words[1:], words[2:], words[3:], strict=False):
-        if not all(map(is_function_word, run)):
-            clue = Clue("body", tuple(word.stems[0] for word in run))
-            if matches := vocabulary.count(clue):
-                yield clue, _QUOTATION * vocabulary.rarity(matches)
-    for identifier in question.identifiers:
-        if matches := vocabulary.mentions(identifier.stems):
-            yield Clue("body", identifier.stems), _IDENTIFIER * vocabulary.rarity(matches)
+    for first, second in question.pairs:
+        if vocabulary.knows(first.stems) and vocabulary.knows(second.stems):
+            worth = min(vocabulary.rarity("body", word.stems) for word in (first, second))
+            yield Clue("body", first.stems + second.stems), _PAIR * worth
+    wholes = [(quotation, _QUOTATION) for quotation in question.quotations]
+    wholes += [(identifier.stems, _IDENTIFIER) for identifier in question.identifiers]
+    for phrase, share in wholes:
+        if vocabulary.count("body", phrase):
+            yield Clue("body", phrase), share * vocabulary.rarity("body", phrase)
 
 
 def _definitions(question: Question, vocabulary: _Vocabulary) -> Iterator[tuple[Clue, float]]:
-    share = _DEFINITION if len(question.words) == 1 else _WORD_DEFINITION
-    candidates = [(symbol_key(word.text), word.stems, share) for word in question.words]
-    candidates += [(name.symbol, name.stems, _DEFINITION) for name in question.identifiers]
-    for symbol, spelling, share in candidates:
-        if vocabulary.count(clue := Clue("symbol", (symbol,))):
-            yield clue, share * vocabulary.rarity(vocabulary.mentions(spelling))
-
-
-def _heaviest(clues: Iterator[tuple[Clue, float]], limit: int) -> dict[Clue, float]:
-    lightest_first = dict(sorted(clues, key=lambda clue: clue[1]))
-    return dict(sorted(lightest_first.items(), key=lambda clue: -clue[1])[:limit])
+    """Symbols that the question names. One plain word among many may well be a coincidence."""
+    plain = _DEFINITION if len(question.words) == 1 else _PLAIN_WORD_DEFINITION
+    names = [(word.text, word.stems, plain) for word in question.words]
+    names += [(a.text + b.text, a.stems + b.stems, _DEFINITION) for a, b in question.pairs]
+    names += [(name.text, name.stems, _DEFINITION) for name in question.identifiers]
+    for name, spelling, share in names:
+        symbol = (symbol_key(name),)
+        if vocabulary.count("symbol", symbol):
+            yield Clue("symbol", symbol), share * vocabulary.rarity("body", spelling)

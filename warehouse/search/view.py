@@ -14,8 +14,10 @@ from warehouse.errors import NotIndexedError
 from warehouse.search.chunks import Chunk
 from warehouse.search.layout import SCHEMA, File, FileContent, file_documents, with_analyzer
 from warehouse.search.reader import Reader, file_keys, source_versions
+from warehouse.search.words import all_spaced
 from warehouse.store.snapshot import Snapshot
 
+_RUN_SYNC = "run `lorehouse sync`"
 _MOST_FRESH_BYTES = 4_000_000
 _SMALLEST_WRITER_BYTES = 15_000_000
 
@@ -34,7 +36,7 @@ def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
     absent = sorted({*snapshot.unsynced, *snapshot.manifests} - {*sources})
     if not sources:
         raise not_indexed(absent)
-    notes = [f"{name} is not indexed yet and was not searched. {_RUN_SYNC}" for name in absent]
+    notes = [f"{name} is not indexed yet and was not searched: {_RUN_SYNC}" for name in absent]
     hidden: list[int] = []
     fresh: list[FileContent] = []
     incomplete = []
@@ -49,20 +51,17 @@ def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
         else:
             incomplete.append(source)
             outcome = f"{len(sizes)} changed files were not searched"
-        notes.append(f"The search index lags behind {source}; {outcome}. {_RUN_SYNC}")
+        notes.append(f"the search index lags behind {source}; {outcome}: {_RUN_SYNC}")
     readers = [Reader(searcher, sources, hidden)]
     if fresh:
         readers.append(Reader(_index_in_memory(fresh), sources))
     return View(readers, sources, notes, incomplete)
 
 
-_RUN_SYNC = "Run `lorehouse sync`."
-
-
 def not_indexed(sources: Sequence[str]) -> NotIndexedError:
     if not sources:
-        return NotIndexedError("There is no source to search. Run `lorehouse add repo PATH`.")
-    return NotIndexedError(f"The search index of {', '.join(sources)} is not built. {_RUN_SYNC}")
+        return NotIndexedError("there is no source to search: run `lorehouse add repo PATH`")
+    return NotIndexedError(f"the search index of {', '.join(sources)} is not built: {_RUN_SYNC}")
 
 
 def _changes(
@@ -94,7 +93,7 @@ def _index_in_memory(contents: Sequence[FileContent]) -> Searcher:
     index = with_analyzer(Index(SCHEMA))
     index.config_reader("manual")
     with index.writer(_SMALLEST_WRITER_BYTES, 1) as writer:
-        for document in file_documents(contents):
+        for document in file_documents(contents, all_spaced):
             writer.add_document(document)
     index.reload()
     return index.searcher()

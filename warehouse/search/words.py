@@ -19,7 +19,6 @@ _SCRIPT_RULES = (
     (f"([{UNSPACED_SCRIPTS}])", r" \1 "),
 )
 _LONGEST_WORD_BYTES = 48
-_WORTH_IMPORTING_ARROW = 500_000
 
 
 def analyzer() -> TextAnalyzer:
@@ -49,15 +48,18 @@ def spaced(text: str) -> str:
 
 
 def all_spaced(texts: Sequence[str]) -> list[str]:
-    """`spaced` for many texts, ten times as fast when there is a lot to do."""
-    if sum(map(len, texts)) < _WORTH_IMPORTING_ARROW:
-        return [spaced(text) for text in texts]
-    from pyarrow import compute
+    return [spaced(text) for text in texts]
 
-    column = texts
+
+def all_spaced_by_arrow(texts: Sequence[str]) -> list[str]:
+    """Ten times as fast, for those who can afford to import pyarrow."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    column = pa.array(texts, pa.large_string())
     for pattern, replacement in _SCRIPT_RULES + _CASE_RULES:
-        column = compute.replace_substring_regex(column, pattern, replacement)
-    return [text.as_py() for text in column]  # type: ignore[attr-defined]
+        column = pc.replace_substring_regex(column, pattern, replacement)
+    return list(column.to_pylist())
 
 
 def symbol_key(identifier: str) -> str:
