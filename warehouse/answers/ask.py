@@ -12,7 +12,8 @@ _MOST_SOURCES = 5
 _PASSAGES_CONSIDERED = 8
 _QUOTE_LINES = 14
 _QUOTE_CHARACTERS = 1_000
-_LEAST_COVERAGE = 0.25
+_LEAST_FIT = 0.1
+_LEAST_SHARE_OF_BEST = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +45,19 @@ def ask(workspace: Workspace, question: str, *, scope: Sequence[str] | None = No
 
 
 def _fits(found: Retrieval) -> bool:
-    return any(passage.ranked.coverage >= _LEAST_COVERAGE for passage in found.passages)
+    """A passage must hold some of the question: the more so, the more of it is foreign here."""
+    if not found.passages:
+        return False
+    known = sum(term.weight for term in found.terms if term.spellings)
+    known_share = known / sum(term.weight for term in found.terms)
+    return known_share * max(passage.ranked.coverage for passage in found.passages) >= _LEAST_FIT
 
 
 def _citations(found: Retrieval) -> Iterator[Citation]:
+    least_score = _LEAST_SHARE_OF_BEST * found.passages[0].ranked.score
     for passage in found.passages:
+        if passage.ranked.score < least_score:
+            return
         file, chunk = passage.ranked.file, passage.ranked.chunk
         quote = excerpt_of(
             passage.text,

@@ -12,6 +12,8 @@ from tantivy import Index, Searcher
 from warehouse.search.layout import INDEX_VERSION, SCHEMA, with_analyzer
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
+# tantivy reports with ValueError. The others come of the nonsense that bad bytes can decode to.
+_SYMPTOMS = (ValueError, OSError, LookupError, TypeError, ArithmeticError)
 _BLOCK_BYTES = 1 << 20
 
 
@@ -24,8 +26,8 @@ def tantivy_failures() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        # Bad bytes can make tantivy panic, which arrives as a class that cannot be imported.
-        if isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException":
+        # A panic arrives as a class that cannot be imported.
+        if isinstance(error, _SYMPTOMS) or type(error).__name__ == "PanicException":
             raise IndexFailure(str(error).partition("\n")[0]) from error
         raise
 
@@ -63,7 +65,7 @@ class IndexDirectory:
         return self._damage_mark.exists()
 
     def problem(self) -> str | None:
-        """Read every byte. Damage is marked, so that the next sync rebuilds without looking."""
+        """Read every byte. Damage is marked, so that a sync with no other work still rebuilds."""
         while True:
             meta = self._read_meta()
             problem = None if meta is None else self._problem_in(meta)
@@ -72,7 +74,7 @@ class IndexDirectory:
             if meta == self._read_meta():  # Otherwise a writer moved on while we looked.
                 with suppress(OSError):
                     self._damage_mark.touch()
-                return problem
+                return f"the search index is damaged ({problem}): run `lorehouse sync`"
 
     def _read_meta(self) -> bytes | None:
         try:

@@ -8,6 +8,10 @@ from warehouse.search.signals import Term
 from warehouse.search.words import stems
 from warehouse.text.redaction import MARK
 
+# A quote reads best from its signature or heading, or else from the start of a paragraph.
+_OPENING = 1.25
+_PARAGRAPH = 1.1
+
 _LONG_LINE = 400
 _LEAD = 80  # What is kept of a long line before the word that matched.
 _MOST_PLACES_PER_WORD = 8
@@ -38,7 +42,11 @@ def excerpt_of(
             if not piece.text.strip():
                 continue
             window = _fitting(run[first : first + lines], characters)
-            worth = _worth(window, opens_paragraph=first == 0 or not run[first - 1].text.strip())
+            worth = _worth(window)
+            if piece.line == start_line:
+                worth *= _OPENING
+            elif first and not run[first - 1].text.strip():
+                worth *= _PARAGRAPH
             if worth > best_worth:
                 best, best_worth = window, worth
     if not best:
@@ -55,11 +63,10 @@ def _fitting(pieces: list[_Piece], characters: int) -> list[_Piece]:
     return pieces
 
 
-def _worth(window: Sequence[_Piece], opens_paragraph: bool) -> float:
-    """Distinct words count most, then words that share a line, then a natural start."""
+def _worth(window: Sequence[_Piece]) -> float:
+    """Each word counts once, and those of the richest line twice."""
     distinct = {term: worth for piece in window for term, worth in piece.worth.items()}
-    best_line = max(sum(piece.worth.values()) for piece in window)
-    return (sum(distinct.values()) + best_line) * (1.1 if opens_paragraph else 1)
+    return sum(distinct.values()) + max(sum(piece.worth.values()) for piece in window)
 
 
 def _quotable_runs(text: str, start_line: int, terms: Sequence[Term]) -> Iterator[list[_Piece]]:

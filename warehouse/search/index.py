@@ -2,24 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from tantivy import Index
+from tantivy import Index, IndexWriter
 
-from warehouse.errors import LorehouseError
+from warehouse.errors import DamagedError, LorehouseError
 from warehouse.search.chunks import Chunk
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
 from warehouse.search.layout import (
     INDEX_VERSION,
     File,
     FileContent,
+    Stamp,
     among_files,
+    entries,
     file_documents,
-    having,
     source_document,
 )
-from warehouse.search.reader import file_keys, source_versions
+from warehouse.search.reader import file_keys, listed_files, stamps
 from warehouse.search.words import all_spaced_by_arrow
 from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
@@ -40,28 +42,28 @@ _WRITER_BYTES_PER_THREAD = 48_000_000
 
 @dataclass(frozen=True, slots=True)
 class IndexUpdate:
-    files_indexed: int = 0
-    files_removed: int = 0  # Files that changed count here too: their old version goes.
+    files_indexed: int = 0  # New or changed.
+    files_removed: int = 0
     chunks: int = 0  # Of the files indexed.
 
 
 def update_index(workspace: Workspace, source: str) -> IndexUpdate:
     """Bring the index to the source's published manifest in one commit, rebuilding if need be."""
     directory = IndexDirectory(workspace.search_dir)
-    store = SourceStore(workspace, source)
     with workspace.lock("search"):
-        while True:
-            manifest = store.published()
-            is_new = not directory.exists() or directory.is_marked_damaged()
-            try:
-                with tantivy_failures():
-                    if is_new:
-                        directory.create()
-                    return _apply(directory.open(), store, source, manifest)
-            except IndexFailure as failure:
-                # Try again on a newer manifest, or on a new index.
-                if store.published() == manifest and (is_new or not _must_rebuild(directory)):
-                    raise LorehouseError(f"cannot update the search index: {failure}") from failure
+        try:
+            with tantivy_failures():
+                # Checked every time, because a merge would give bad bytes a good checksum.
+                is_damaged = directory.problem() is not None or directory.is_marked_damaged()
+                if is_damaged or not directory.exists():
+                    directory.create()
+                update = _apply(directory.open(), SourceStore(workspace, source))
+                for other in workspace.settings().sources if is_damaged else ():
+                    with suppress(DamagedError):  # That source's own sync will report it.
+                        _apply(directory.open(), SourceStore(workspace, other))
+                return update
+        except IndexFailure as failure:
+            raise LorehouseError(f"cannot update the search index: {failure}") from failure
 
 
 def indexed_versions(workspace: Workspace) -> dict[str, str]:
@@ -71,15 +73,14 @@ def indexed_versions(workspace: Workspace) -> dict[str, str]:
         return {}
     try:
         with tantivy_failures():
-            return source_versions(directory.searcher())
+            return {name: stamp.version for name, stamp in stamps(directory.searcher()).items()}
     except IndexFailure:
         return {}
 
 
 def check_index(workspace: Workspace) -> str | None:
     """Verify every checksum. After a problem is reported, the next update rebuilds the index."""
-    problem = IndexDirectory(workspace.search_dir).problem()
-    return problem and f"the search index is damaged: {problem}"
+    return IndexDirectory(workspace.search_dir).problem()
 
 
 def discard_index(workspace: Workspace) -> None:
@@ -87,45 +88,49 @@ def discard_index(workspace: Workspace) -> None:
         IndexDirectory(workspace.search_dir).discard()
 
 
-def _must_rebuild(directory: IndexDirectory) -> bool:
-    return directory.problem() is not None and directory.is_marked_damaged()
-
-
-def _apply(index: Index, store: SourceStore, source: str, manifest: Manifest | None) -> IndexUpdate:
-    searcher = index.searcher()
-    if source_versions(searcher).get(source) == (manifest.version if manifest else None):
+def _apply(index: Index, store: SourceStore) -> IndexUpdate:
+    manifest, searcher = store.published(), index.searcher()
+    stamp = Stamp(manifest.version, manifest.inputs.get("code", "")) if manifest else None
+    previous = stamps(searcher).get(store.name)
+    if stamp == previous:
         return IndexUpdate()
-    held = file_keys(searcher, source)
-    sizes = _file_sizes(store, source, manifest) if manifest else {}
-    wanted = {file.key: file for file in sizes}
-    gone = list(held - wanted.keys())
-    batches = _batches({file: sizes[file] for key, file in wanted.items() if key not in held})
+    held = file_keys(searcher, store.name)
+    sizes = _file_sizes(store, manifest)
+    keys = {file: file.key for file in sizes}
+    is_same_code = stamp and previous and stamp.code == previous.code
+    kept = held.intersection(keys.values()) if is_same_code else set()
+    batches = _batches({file: sizes[file] for file, key in keys.items() if key not in kept})
 
-    threads = 2 if len(batches) > 1 else 1
-    writer = index.writer(threads * _WRITER_BYTES_PER_THREAD, threads)
     chunks = 0
+    with _transaction(index, threads=2 if len(batches) > 1 else 1) as writer:
+        writer.delete_documents_by_query(among_files(list(held - kept)))
+        writer.delete_documents_by_query(entries("source", store.name))
+        for batch in batches:
+            contents = list(_contents(store, manifest, batch))
+            chunks += sum(len(content.chunks) for content in contents)
+            for document in file_documents(contents, all_spaced_by_arrow):
+                writer.add_document(document)
+        if stamp:
+            writer.add_document(source_document(store.name, stamp))
+    added = {file.path for batch in batches for file in batch}
+    replaced = sum(file.path in added for file, _ in listed_files(searcher, list(held - kept)))
+    return IndexUpdate(len(added), len(held - kept) - replaced, chunks)
+
+
+@contextmanager
+def _transaction(index: Index, threads: int) -> Iterator[IndexWriter]:
+    writer = index.writer(threads * _WRITER_BYTES_PER_THREAD, threads)
     try:
         writer.garbage_collect_files()  # A killed writer's files can have names that we need.
-        writer.delete_documents_by_query(among_files(gone))
-        writer.delete_documents_by_query(
-            having("entry", "source").and_must_match(having("source", source))
-        )
-        if manifest:
-            for batch in batches:
-                contents = list(_contents(store, manifest, batch))
-                chunks += sum(len(content.chunks) for content in contents)
-                for document in file_documents(contents, all_spaced_by_arrow):
-                    writer.add_document(document)
-            writer.add_document(source_document(source, manifest.version))
+        yield writer
         writer.commit()
     finally:
         writer.wait_merging_threads()  # Also releases tantivy's own lock.
-    return IndexUpdate(sum(map(len, batches)), len(gone), chunks)
 
 
-def _file_sizes(store: SourceStore, source: str, manifest: Manifest) -> dict[File, int]:
+def _file_sizes(store: SourceStore, manifest: Manifest | None) -> dict[File, int]:
     rows = _rows(store, manifest, "files", ["path", "blob", "role", "size"])
-    return {File(source, path, blob, role): size for path, blob, role, size in rows}
+    return {File(store.name, path, blob, role): size for path, blob, role, size in rows}
 
 
 def _batches(sizes: dict[File, int]) -> list[list[File]]:
@@ -142,7 +147,7 @@ def _batches(sizes: dict[File, int]) -> list[list[File]]:
 
 
 def _contents(
-    store: SourceStore, manifest: Manifest, files: Sequence[File]
+    store: SourceStore, manifest: Manifest | None, files: Sequence[File]
 ) -> Iterator[FileContent]:
     paths = [file.path for file in files]
     texts = dict(_rows(store, manifest, "files", ["path", "text"], paths))
@@ -154,7 +159,7 @@ def _contents(
 
 def _rows(
     store: SourceStore,
-    manifest: Manifest,
+    manifest: Manifest | None,
     table: str,
     columns: Sequence[str],
     paths: Sequence[str] | None = None,

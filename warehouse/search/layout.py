@@ -12,7 +12,7 @@ from tantivy import Document, Index, Occur, Query, Schema, SchemaBuilder
 from warehouse.search import words
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION, Chunk
 
-INDEX_VERSION = 1  # Raise it with any change to this module, to words or to chunks.
+INDEX_VERSION = 1  # Raise it with any change to this module or to words.
 
 ENTRIES = ("chunk", "file", "source")
 _ANALYZER = "words"
@@ -29,6 +29,13 @@ class File(NamedTuple):
         """Changes whenever the file must be indexed again."""
         digest = blake2b("\0".join(self).encode(), digest_size=8).digest()
         return int.from_bytes(digest) >> 1
+
+
+class Stamp(NamedTuple):
+    """The state of a source that the index holds."""
+
+    version: str
+    code: str  # What made text and chunks of its blobs. Other code may make other text.
 
 
 class FileContent(NamedTuple):
@@ -58,21 +65,33 @@ def with_analyzer(index: Index) -> Index:
     return index
 
 
+def all_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def any_of(*queries: Query) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
 def having(field: str, value: str | int) -> Query:
     """A filter: it adds nothing to a score."""
     return Query.const_score_query(Query.term_query(SCHEMA, field, value, "basic"), 0)
 
 
 def having_any(field: str, values: Sequence[str]) -> Query:
-    return Query.boolean_query([(Occur.Should, having(field, value)) for value in values])
+    return any_of(*(having(field, value) for value in values))
+
+
+def entries(entry: str, source: str) -> Query:
+    return all_of(having("entry", entry), having("source", source))
 
 
 def among_files(keys: Sequence[int]) -> Query:
     return Query.const_score_query(Query.term_set_query(SCHEMA, "file", keys), 0)
 
 
-def source_document(source: str, version: str) -> Document:
-    return _document("source", source, record=(source, version))
+def source_document(source: str, stamp: Stamp) -> Document:
+    return _document("source", source, record=(source, *stamp))
 
 
 def file_documents(

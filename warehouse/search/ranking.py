@@ -7,10 +7,8 @@ from heapq import nlargest
 from math import sqrt
 from pathlib import PurePosixPath
 
-from tantivy import Occur, Query
-
 from warehouse.search.chunks import Chunk
-from warehouse.search.layout import File, among_files, having_any
+from warehouse.search.layout import File, all_of, among_files, any_of, having_any
 from warehouse.search.question import Question
 from warehouse.search.reader import Clue, Place, Reader
 from warehouse.search.signals import Signals, Term
@@ -82,11 +80,11 @@ def _candidates(
         for field in ("body", "name", "path")
     ]
     clues += signals.bonuses
-    anything = Query.boolean_query([(Occur.Should, clue.query()) for clue in clues])
+    anything = any_of(*(clue.query() for clue in clues))
     favoured = [role for role, weight in role_weights.items() if weight >= _LOWEST_FAVOURED]
     keys = []
     for roles in (favoured, [role for role in role_weights if role not in favoured]):
-        query = anything.and_must_match(having_any("role", roles))
+        query = all_of(anything, having_any("role", roles))
         keys += reader.best_files(query, limit * _CHUNKS_PER_CANDIDATE)[:limit]
     return keys
 

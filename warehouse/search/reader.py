@@ -11,7 +11,10 @@ from warehouse.search.layout import (
     ENTRIES,
     SCHEMA,
     File,
+    Stamp,
+    all_of,
     among_files,
+    entries,
     having,
     having_any,
     record_of,
@@ -40,14 +43,19 @@ def rarity(matches: int, total: int) -> float:
     return math.log(1 + (total - matches + 0.5) / (matches + 0.5))
 
 
-def source_versions(searcher: Searcher) -> dict[str, str]:
-    records = (record_of(searcher.doc(at)) for at in _all(searcher, having("entry", "source")))
-    return dict(records)
+def stamps(searcher: Searcher) -> dict[str, Stamp]:
+    records = _records(searcher, having("entry", "source"))
+    return {source: Stamp(*stamp) for source, *stamp in records}
 
 
 def file_keys(searcher: Searcher, source: str) -> set[int]:
-    listing = _all(searcher, having("entry", "file").and_must_match(having("source", source)))
-    return set(_integers(searcher, "file", listing))
+    return set(_integers(searcher, "file", _all(searcher, entries("file", source))))
+
+
+def listed_files(searcher: Searcher, keys: Sequence[int]) -> list[tuple[File, int]]:
+    """Each file, with its number of chunks."""
+    records = _records(searcher, all_of(having("entry", "file"), among_files(keys)))
+    return sorted((File(*file), int(chunks)) for *file, chunks in records)
 
 
 class Reader:
@@ -67,11 +75,11 @@ class Reader:
     def count(self, clue: Clue) -> int:
         if not all(self._searcher.doc_freq(clue.field, term) for term in clue.terms):
             return 0
-        return _count(self._searcher, clue.query().and_must_match(self._visible))
+        return _count(self._searcher, all_of(clue.query(), self._visible))
 
     def best_files(self, query: Query, chunks: int) -> list[int]:
         """The files of the best `chunks` chunks, best first."""
-        hits = self._searcher.search(query.and_must_match(self._visible), chunks, False).hits
+        hits = self._searcher.search(all_of(query, self._visible), chunks, False).hits
         return list(dict.fromkeys(_integers(self._searcher, "file", [at for _, at in hits])))
 
     def strengths(self, clue: Clue, files: Query) -> dict[Place, float]:
@@ -80,7 +88,7 @@ class Reader:
         if not all(counts):
             return {}
         scale = sum(rarity(count, self._documents) for count in counts)
-        hits = self._searcher.search(clue.query().and_must_match(files), _MOST_MATCHES, False).hits
+        hits = self._searcher.search(all_of(clue.query(), files), _MOST_MATCHES, False).hits
         addresses = [at for _, at in hits]
         keys = _integers(self._searcher, "file", addresses)
         lines = _integers(self._searcher, "start_line", addresses)
@@ -88,23 +96,21 @@ class Reader:
         return {place: score / scale for place, (score, _) in zip(places, hits, strict=True)}
 
     def files(self, keys: Sequence[int]) -> list[tuple[File, int]]:
-        """Each file, with its number of chunks."""
-        listing = having("entry", "file").and_must_match(among_files(keys))
-        records = (record_of(self._searcher.doc(at)) for at in _all(self._searcher, listing))
-        return sorted((File(*file), int(chunks)) for *file, chunks in records)
+        return listed_files(self._searcher, keys)
 
     def first_place(self, file_key: int) -> Place:
-        chunks = _all(
-            self._searcher, having("file", file_key).and_must_match(having("entry", "chunk"))
-        )
-        return file_key, min(_integers(self._searcher, "start_line", chunks))
+        chunks = all_of(having("file", file_key), having("entry", "chunk"))
+        return file_key, min(_integers(self._searcher, "start_line", _all(self._searcher, chunks)))
 
     def chunk(self, place: Place) -> Chunk:
         file_key, start_line = place
-        query = having("file", file_key).and_must_match(having("start_line", start_line))
-        _, address = self._searcher.search(query, 1, False).hits[0]
-        _, end_line, kind, name, *_ = record_of(self._searcher.doc(address))
+        query = all_of(having("file", file_key), having("start_line", start_line))
+        [(_, end_line, kind, name, *_)] = _records(self._searcher, query)
         return Chunk(start_line, int(end_line), kind, name)
+
+
+def _records(searcher: Searcher, query: Query) -> list[list[str]]:
+    return [record_of(searcher.doc(at)) for at in _all(searcher, query)]
 
 
 def _count(searcher: Searcher, query: Query) -> int:

@@ -51,15 +51,21 @@ def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit
             with tantivy_failures():
                 # Opened before the snapshot, so that it is never the newer of the two.
                 searcher = directory.searcher() if directory.exists() else None
-                return snapshots.read(
-                    workspace, scope, partial(_retrieve, searcher, question, limit)
-                )
+                operation = partial(_retrieve, searcher, question, limit)
+                found = snapshots.read(workspace, scope, operation)
         except IndexFailure as failure:
-            if problem := directory.problem():
-                message = f"the search index is damaged ({problem}): run `lorehouse sync`"
-                raise DamagedError(message) from failure
-            reason = str(failure)  # An intact index was probably being replaced just then.
-    raise LorehouseError(f"cannot read the search index: {reason}")
+            _require_intact(directory)
+            reason = failure  # Most likely, the index was being replaced just then.
+        else:
+            if not found.passages:
+                _require_intact(directory)  # Damage can look just like absence.
+            return found
+    raise LorehouseError(f"cannot read the search index: {reason}") from reason
+
+
+def _require_intact(directory: IndexDirectory) -> None:
+    if problem := directory.problem():
+        raise DamagedError(problem)
 
 
 def _retrieve(

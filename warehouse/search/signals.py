@@ -16,8 +16,8 @@ _CORRECTABLE_LENGTHS = range(6, 20)
 
 # Shares of a word's worth.
 _PAIR = 0.5
-_QUOTATION = 0.25
-_IDENTIFIER = 0.5
+_QUOTATION = 0.5
+_IDENTIFIER = 1.0
 _DEFINITION = 1.0
 _PLAIN_WORD_DEFINITION = 0.25
 
@@ -72,6 +72,8 @@ def _term(word: Word, question: Question, vocabulary: _Vocabulary) -> Term:
     candidates = dict.fromkeys([word.stems, *_split(word), *_joined(word, question)])
     spellings = list(filter(vocabulary.knows, candidates))
     spellings = spellings or _corrected(word, vocabulary)
+    if not spellings and any(map(str.isdigit, word.text)):
+        return Term(word, [], 0, 0)  # A value in a pasted message, which no file was going to hold.
     weight, path_weight = (
         min(vocabulary.rarity(field, spelling) for spelling in spellings or [word.stems])
         for field in ("body", "path")

@@ -1,6 +1,6 @@
 """The index as it would be if it had caught up with one snapshot.
 
-A sync publishes a source and then indexes it. In between, the old versions of changed files are
+A sync publishes a source and then indexes it. In between, the old indexed of changed files are
 hidden, and the new ones are indexed in memory.
 """
 
@@ -13,7 +13,7 @@ from tantivy import Index, Searcher
 from warehouse.errors import NotIndexedError
 from warehouse.search.chunks import Chunk
 from warehouse.search.layout import SCHEMA, File, FileContent, file_documents, with_analyzer
-from warehouse.search.reader import Reader, file_keys, source_versions
+from warehouse.search.reader import Reader, file_keys, stamps
 from warehouse.search.words import all_spaced
 from warehouse.store.snapshot import Snapshot
 
@@ -31,8 +31,8 @@ class View:
 
 
 def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
-    versions = source_versions(searcher)
-    sources = sorted(snapshot.manifests.keys() & versions.keys())
+    indexed = stamps(searcher)
+    sources = sorted(snapshot.manifests.keys() & indexed.keys())
     absent = sorted({*snapshot.unsynced, *snapshot.manifests} - {*sources})
     if not sources:
         raise not_indexed(absent)
@@ -41,7 +41,7 @@ def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
     fresh: list[FileContent] = []
     incomplete = []
     for source in sources:
-        if versions[source] == snapshot.manifests[source].version:
+        if indexed[source].version == snapshot.manifests[source].version:
             continue
         gone, sizes = _changes(searcher, snapshot, source)
         hidden += gone

@@ -58,7 +58,7 @@ _CONVENTIONS: tuple[tuple[Role, re.Pattern[str]], ...] = (
         ),
     ),
     # Below src/, such a folder is part of a package's name, as in com/example/.
-    ("example", _any_of(r"^(?!(.*/)?src/)(.*/)?_?(examples?|samples?|demos?)/")),
+    ("example", _any_of(r"^((?!src/)[^/]+/)*_?(examples?|samples?|demos?)/")),
     (
         "config",
         _any_of(

@@ -1,0 +1,105 @@
+import random
+
+import pytest
+
+from warehouse.answers.ask import ask
+from warehouse.errors import InputError
+from warehouse.text.redaction import MARK
+
+BILLING = '''\
+def refund_order(order):
+    """Refunds go back to the card that paid."""
+    return order.card.credit(order.total)
+'''
+
+
+def test_an_answer_leads_with_the_best_passage(indexed):
+    workspace = indexed({"billing.py": BILLING, "notes.md": "# Lunch\nOrder soup.\n"})
+
+    answer = ask(workspace, "how is an order refunded?")
+
+    [cited] = answer.sources
+    assert answer.answered
+    assert (cited.path, cited.name, cited.quote) == ("billing.py", "refund_order", BILLING.strip())
+    assert cited.url.endswith(f"{cited.commit}/billing.py#L1-L3")
+    assert "billing.py:1-3" in answer.answer and cited.quote in answer.answer
+
+
+def test_there_are_at_most_five_sources(indexed):
+    workspace = indexed({f"{n}.py": BILLING for n in range(9)})
+
+    assert len(ask(workspace, "refund").sources) == 5
+
+
+def test_a_quote_is_trimmed_to_the_lines_that_answer(indexed):
+    filler = "Nothing of note.\n" * 40
+    workspace = indexed({"ops.md": f"# Ops\n{filler}\nBackups run at midnight.\n{filler}"})
+
+    [cited] = ask(workspace, "when do backups run?").sources
+
+    assert cited.start_line == 43
+    assert cited.quote.startswith("Backups run at midnight.")
+    assert cited.end_line - cited.start_line < 20
+
+
+def test_a_quote_from_one_huge_line_is_short_and_holds_the_match(indexed):
+    workspace = indexed({"app.js": "a=1;" * 50_000 + "rotateKeys();" + "b=2;" * 50_000})
+
+    [cited] = ask(workspace, "rotate keys").sources
+
+    assert "rotateKeys()" in cited.quote and len(cited.quote) <= 1_000
+
+
+def test_a_foreign_subject_is_declined_with_what_was_searched(indexed):
+    workspace = indexed({"billing.py": BILLING})
+
+    answer = ask(workspace, "in what order do kafka consumers rebalance partitions?")
+
+    assert (answer.answered, answer.sources) == (False, [])
+    assert "searched app for: order, kafka" in answer.answer
+    assert "mentions: kafka, consumers, rebalance, partitions" in answer.answer
+
+
+def test_values_in_a_pasted_message_do_not_make_it_foreign(indexed):
+    workspace = indexed({"jobs.py": 'fail(f"job {job} stalled")\n'})
+
+    assert ask(workspace, "2031-07-19 11:42:57 job 9f1c2e77-41aa-4c1d-8e55 stalled").answered
+
+
+def test_declining_reveals_nothing_about_a_source_out_of_scope(indexed):
+    workspace = indexed({"billing.py": BILLING})
+    before = ask(workspace, "merger timetable", scope=["app"])
+    indexed({"merger.md": "The merger timetable."}, source="board")
+
+    assert ask(workspace, "merger timetable", scope=["app"]) == before
+
+
+def test_a_question_needs_words(indexed):
+    workspace = indexed({"billing.py": BILLING})
+
+    assert not ask(workspace, "???").answered
+    with pytest.raises(InputError):
+        ask(workspace, "  ")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_quote_is_verbatim_bounded_and_free_of_redactions(indexed, seed):
+    rng = random.Random(seed)
+    token = "ghp_" + "".join(rng.choices("abcdefghijkLMNOPQRSTUVWXYZ0123456789", k=36))
+    subjects = ["ledger", "invoice", "café", "請求書"]
+    words = [*subjects, "\t", "and", "then", token]
+
+    def line():
+        return " ".join(rng.choices(words, k=rng.choice([0, 1, 3, 8, 200])))
+
+    files = {f"{n}.txt": "\n".join(line() for _ in range(30)) for n in range(6)}
+    workspace = indexed(files)
+
+    for subject in subjects:
+        sources = ask(workspace, subject).sources
+        assert sources
+        for cited in sources:
+            lines = files[cited.path].split("\n")[cited.start_line - 1 : cited.end_line]
+            assert cited.quote in "\n".join(lines)
+            assert subject in cited.quote and len(cited.quote) <= 1_000
+            assert MARK not in cited.quote and token not in cited.quote
