@@ -10,6 +10,7 @@ from warehouse.search.headings import Heading, headings_of
 MAX_CHARACTERS = 2_400
 _TINY_CHARACTERS = 300
 _MAX_NAME_LENGTH = 300
+_MOST_PROSE_LINES = 100_000  # Anything longer is data, whatever its suffix says.
 
 SECTION = "section"
 WINDOW = "text"
@@ -42,7 +43,8 @@ def chunk_file(path: str, text: str, outline: Sequence[Span]) -> list[Chunk]:
     if outline:
         parts = _merge_tiny_neighbours(lines, _trimmed(lines, _symbols(lines, outline)))
     else:
-        parts = list(_trimmed(lines, _sections(lines, headings_of(path, lines.texts))))
+        headings = headings_of(path, lines.texts) if lines.count <= _MOST_PROSE_LINES else []
+        parts = list(_trimmed(lines, _sections(lines, headings)))
     return list(_trimmed(lines, (piece for part in parts for piece in _split(lines, part))))
 
 

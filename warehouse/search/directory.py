@@ -53,7 +53,7 @@ class IndexDirectory:
 
     def create(self) -> None:
         self.discard()
-        self._path.mkdir(parents=True)
+        self._path.mkdir(parents=True, exist_ok=True)  # A reader's lock file may have kept it.
         Index(SCHEMA, str(self._path))
 
     def discard(self) -> None:

@@ -54,6 +54,11 @@ def index_files(workspace, pattern):
     return sorted((workspace.search_dir / f"v{INDEX_VERSION}").glob(pattern))
 
 
+def rewrite(path, content):
+    path.unlink()  # Truncating a file that tantivy still has mapped would crash this process.
+    path.write_bytes(content)
+
+
 def test_an_update_indexes_only_what_changed(indexed):
     workspace = indexed({"same.txt": "a", "edit.txt": "b", "gone.txt": "c", "empty.txt": ""})
     store_files(workspace, {"same.txt": "a", "edit.txt": "B", "new.txt": "d", "empty.txt": ""})
@@ -119,7 +124,7 @@ def test_a_truncated_index_is_reported_and_then_rebuilt_for_every_source(indexed
     workspace = indexed({"a.txt": "ledger"})
     assert check_index(workspace) is None
     for path in index_files(workspace, pattern):
-        path.write_bytes(path.read_bytes()[:20])
+        rewrite(path, path.read_bytes()[:20])
 
     with pytest.raises(DamagedError, match="lorehouse sync"):
         found(workspace)
@@ -137,7 +142,7 @@ def test_a_changed_byte_is_never_taken_for_no_results(indexed):
         [path] = index_files(workspace, f"*.{suffix}")
         content = bytearray(path.read_bytes())
         content[rng.randrange(content.rindex(b'{"version"'))] ^= 1
-        path.write_bytes(content)
+        rewrite(path, content)
 
         with suppress(DamagedError, NotIndexedError):
             assert found(workspace)
