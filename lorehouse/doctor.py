@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from connectors.repos import origin_of
+from lorehouse.run_history import set_run_history_aside, verify_run_history
 from lorehouse.sources import discard_stored
 from lorehouse.syncing import sync
 from warehouse.errors import DamagedError, LorehouseError, one_line
@@ -36,6 +37,10 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
     """Discard whatever is damaged, and sync it again from its source."""
     if check_index(workspace):
         discard_index(workspace)
+    try:
+        verify_run_history(workspace)
+    except DamagedError:
+        set_run_history_aside(workspace)
     for name in workspace.settings().sources:
         store = SourceStore(workspace, name)
         with store.lock():
@@ -70,6 +75,7 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
         yield f"{name}: origin", partial(_origin, workspace, name)
         yield f"{name}: store", partial(_stored, SourceStore(workspace, name))
     yield "search index", partial(_search_index, workspace)
+    yield "run history", partial(verify_run_history, workspace)
 
 
 def _git() -> str:

@@ -1,15 +1,28 @@
 """The Dagster instance that lives in a workspace."""
 
 import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
+from sqlalchemy.exc import DatabaseError
 
+from warehouse.errors import DamagedError
 from warehouse.workspace import Workspace
 
 _DEFAULT_CONFIG = "telemetry:\n  enabled: false\n"
+# To capture a step's output, Dagster takes over the terminal and starts `tail` processes.
+_NO_CAPTURE = {
+    "compute_logs": {
+        "module": "dagster._core.storage.noop_compute_log_manager",
+        "class": "NoOpComputeLogManager",
+    }
+}
 
 
 def dagster_home(workspace: Workspace) -> Path:
@@ -30,8 +43,17 @@ def dagster_home(workspace: Workspace) -> Path:
     return home
 
 
-def open_instance(workspace: Workspace) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(str(dagster_home(workspace)))
+@contextmanager
+def open_instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+    try:
+        reference = InstanceRef.from_dir(str(dagster_home(workspace)), overrides=_NO_CAPTURE)
+        with dg.DagsterInstance.from_ref(reference) as instance:
+            yield instance
+    except (DatabaseError, sqlite3.DatabaseError) as error:
+        cause = getattr(error, "orig", error)
+        raise DamagedError(
+            f"Dagster's run history cannot be used ({cause}): run `lorehouse doctor --repair`"
+        ) from error
 
 
 class WorkspaceStorage(DagsterSqliteStorage):
