@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from connectors.git.command import GitError
 from connectors.git.origin import has_credentials, is_url
 from connectors.git.repository import find_checkout
 from connectors.repos import origin_of
@@ -40,7 +41,10 @@ def add_repo(
     location = _canonical(location)
     repo = RepoSettings("repo", location, branch, tuple(include), tuple(exclude), token_env)
     path_filter(repo)
-    origin_of(workspace, name or _default_name(location), repo).head()
+    try:
+        origin_of(workspace, name or _default_name(location), repo).head()
+    except GitError as error:
+        raise InputError(str(error)) from None
     with workspace.editing_settings() as document:
         known = workspace.settings().sources
         same = [each for each, settings in known.items() if settings.location == location]

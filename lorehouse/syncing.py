@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from connectors.repos import origin_of
+from connectors.repos import origin_of, web_url_of
 from warehouse.errors import LorehouseError
 from warehouse.progress import Progress, unwatched
-from warehouse.repos.inputs import is_current
+from warehouse.repos.inputs import Revision, is_current
 from warehouse.search.index import indexed_versions
 from warehouse.settings import RepoSettings
 from warehouse.store.source import SourceStore
@@ -41,11 +41,13 @@ def is_behind(store: SourceStore, settings: RepoSettings) -> bool:
         manifest = store.published()
         if not manifest or store.last_failure():
             return True
-        head = origin_of(store.workspace, store.name, settings).head()
+        origin = origin_of(store.workspace, store.name, settings)
+        head = origin.head()
+        revision = Revision(head.branch, head.commit, web_url=web_url_of(origin))
     except LorehouseError:
         return True  # The run will meet the same trouble, and record it.
     return (
-        not is_current(manifest, settings, head.branch, head.commit)
+        not is_current(manifest, settings, revision)
         or indexed_versions(store.workspace).get(store.name) != manifest.version
     )
 

@@ -5,11 +5,10 @@ from dataclasses import asdict
 
 import dagster as dg
 
-from connectors.repos import origin_of
+from connectors.repos import origin_of, web_url_of
 from pipelines.failures import recording_failure
 from pipelines.partitions import SOURCES
 from warehouse.errors import NotIndexedError
-from warehouse.permalinks import web_url
 from warehouse.progress import Progress
 from warehouse.repos.checks import repeated_paths, symbols_without_files
 from warehouse.repos.inputs import Revision
@@ -44,12 +43,11 @@ def repo_files(
         origin = origin_of(workspace, store.name, settings)
         progress("fetching")
         head, repository = origin.fetch(), origin.repository
-        remote = repository.remote_url()
         revision = Revision(
             head.branch,
             head.commit,
             repository.commit_time(head.commit) if head.commit else None,
-            web_url(remote) if remote else None,
+            web_url_of(origin),
         )
         tree = repository.tree(head.commit) if head.commit else EmptyTree()
         step = stage_files(store, settings, revision, tree, progress)

@@ -24,6 +24,8 @@ class Rows:
 
 
 def run_sql(workspace: Workspace, query: str, *, scope: Sequence[str] | None = None) -> Rows:
+    if query != query.encode(errors="replace").decode():
+        raise InputError("the query is not UTF-8 text")
     return read(workspace, scope, lambda snapshot: _run(snapshot, query))
 
 

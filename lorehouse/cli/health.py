@@ -21,7 +21,7 @@ def status(
     brief: Annotated[bool, typer.Option("--brief", help="Count left-out files only.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show each source's commit, age, counts and last error, and the files it left out."""
+    """Show each source's commit, age, counts, last error and left-out files."""
     from warehouse.status import status
 
     report = status(Workspace.from_environment(), names or ())

@@ -31,7 +31,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def print_json(value: object) -> None:
-    encoded = msgspec.json.encode(value, enc_hook=str)
+    encoded = msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(value)
     typer.echo(msgspec.json.format(encoded, indent=2))
 
 

@@ -27,8 +27,6 @@ def inputs_of(settings: RepoSettings) -> dict[str, str]:
     }
 
 
-def is_current(
-    manifest: Manifest, settings: RepoSettings, branch: str | None, commit: str | None
-) -> bool:
-    wanted = (branch, commit, inputs_of(settings))
-    return (manifest.branch, manifest.commit, manifest.inputs) == wanted
+def is_current(manifest: Manifest, settings: RepoSettings, revision: Revision) -> bool:
+    wanted = (revision.branch, revision.commit, revision.web_url, inputs_of(settings))
+    return (manifest.branch, manifest.commit, manifest.web_url, manifest.inputs) == wanted

@@ -31,7 +31,7 @@ def stage_files(
 ) -> Step:
     store.unstage()
     published = store.published()
-    if published and is_current(published, settings, revision.branch, revision.commit):
+    if published and is_current(published, settings, revision):
         return Step(published, 0)
     inputs = inputs_of(settings)
     draft = Draft(store, _reusable(published, inputs))
