@@ -44,24 +44,28 @@ class Retrieval:
 def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit: int) -> Retrieval:
     question = read_question(text)
     if not 1 <= limit <= _MOST_PASSAGES:
-        raise InputError(f"The limit must be between 1 and {_MOST_PASSAGES}.")
+        raise InputError(f"the limit must be between 1 and {_MOST_PASSAGES}")
     directory = IndexDirectory(workspace.search_dir)
     for _ in range(_ATTEMPTS):
         try:
             with tantivy_failures():
                 # Opened before the snapshot, so that it is never the newer of the two.
                 searcher = directory.searcher() if directory.exists() else None
-                return snapshots.read(
-                    workspace, scope, partial(_retrieve, searcher, question, limit)
-                )
+                operation = partial(_retrieve, searcher, question, limit)
+                found = snapshots.read(workspace, scope, operation)
         except IndexFailure as failure:
-            if problem := directory.problem():
-                message = (
-                    f"The search index is damaged: {problem}. Run `lorehouse sync` to rebuild it."
-                )
-                raise DamagedError(message) from failure
-            reason = str(failure)  # An intact index was probably being replaced just then.
-    raise LorehouseError(f"Cannot read the search index: {reason}")
+            _require_intact(directory)
+            reason = failure  # Most likely, the index was being replaced just then.
+        else:
+            if not found.passages:
+                _require_intact(directory)  # Damage can look just like absence.
+            return found
+    raise LorehouseError(f"cannot read the search index: {reason}") from reason
+
+
+def _require_intact(directory: IndexDirectory) -> None:
+    if problem := directory.problem():
+        raise DamagedError(problem)
 
 
 def _retrieve(

@@ -1,6 +1,6 @@
 """The index as it would be if it had caught up with one snapshot.
 
-A sync publishes a source and then indexes it. In between, the old versions of changed files are
+A sync publishes a source and then indexes it. In between, the old indexed of changed files are
 hidden, and the new ones are indexed in memory.
 """
 
@@ -13,9 +13,11 @@ from tantivy import Index, Searcher
 from warehouse.errors import NotIndexedError
 from warehouse.search.chunks import Chunk
 from warehouse.search.layout import SCHEMA, File, FileContent, file_documents, with_analyzer
-from warehouse.search.reader import Reader, file_keys, source_versions
+from warehouse.search.reader import Reader, file_keys, stamps
+from warehouse.search.words import all_spaced
 from warehouse.store.snapshot import Snapshot
 
+_RUN_SYNC = "run `lorehouse sync`"
 _MOST_FRESH_BYTES = 4_000_000
 _SMALLEST_WRITER_BYTES = 15_000_000
 
@@ -29,17 +31,17 @@ class View:
 
 
 def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
-    versions = source_versions(searcher)
-    sources = sorted(snapshot.manifests.keys() & versions.keys())
+    indexed = stamps(searcher)
+    sources = sorted(snapshot.manifests.keys() & indexed.keys())
     absent = sorted({*snapshot.unsynced, *snapshot.manifests} - {*sources})
     if not sources:
         raise not_indexed(absent)
-    notes = [f"{name} is not indexed yet and was not searched. {_RUN_SYNC}" for name in absent]
+    notes = [f"{name} is not indexed yet and was not searched: {_RUN_SYNC}" for name in absent]
     hidden: list[int] = []
     fresh: list[FileContent] = []
     incomplete = []
     for source in sources:
-        if versions[source] == snapshot.manifests[source].version:
+        if indexed[source].version == snapshot.manifests[source].version:
             continue
         gone, sizes = _changes(searcher, snapshot, source)
         hidden += gone
@@ -49,20 +51,17 @@ def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
         else:
             incomplete.append(source)
             outcome = f"{len(sizes)} changed files were not searched"
-        notes.append(f"The search index lags behind {source}; {outcome}. {_RUN_SYNC}")
+        notes.append(f"the search index lags behind {source}; {outcome}: {_RUN_SYNC}")
     readers = [Reader(searcher, sources, hidden)]
     if fresh:
         readers.append(Reader(_index_in_memory(fresh), sources))
     return View(readers, sources, notes, incomplete)
 
 
-_RUN_SYNC = "Run `lorehouse sync`."
-
-
 def not_indexed(sources: Sequence[str]) -> NotIndexedError:
     if not sources:
-        return NotIndexedError("There is no source to search. Run `lorehouse add repo PATH`.")
-    return NotIndexedError(f"The search index of {', '.join(sources)} is not built. {_RUN_SYNC}")
+        return NotIndexedError("there is no source to search: run `lorehouse add repo PATH`")
+    return NotIndexedError(f"the search index of {', '.join(sources)} is not built: {_RUN_SYNC}")
 
 
 def _changes(
@@ -94,7 +93,7 @@ def _index_in_memory(contents: Sequence[FileContent]) -> Searcher:
     index = with_analyzer(Index(SCHEMA))
     index.config_reader("manual")
     with index.writer(_SMALLEST_WRITER_BYTES, 1) as writer:
-        for document in file_documents(contents):
+        for document in file_documents(contents, all_spaced):
             writer.add_document(document)
     index.reload()
     return index.searcher()
