@@ -1,17 +1,7 @@
 """The tables as they are stored. People query the views over them, in `views.py`."""
 
-from typing import NamedTuple
-
-
-class Table(NamedTuple):
-    columns: str  # As in SQL. Every table also has `source`.
-    key: str = "path"  # A sync replaces all the rows of a key at once.
-    group_rows: int = 16_384  # A reader decodes a whole row group to get one row.
-
-    def column_types(self) -> dict[str, str]:
-        pairs = (column.split() for column in self.columns.split(","))
-        return dict(pairs) | {"source": "varchar"}
-
+from warehouse.store.fact_tables import FACT_TABLES
+from warehouse.store.schema import Table
 
 TABLES = {
     "files": Table(
@@ -43,4 +33,5 @@ TABLES = {
         "base_key varchar, external varchar"
     ),
     "link_reads": Table("path varchar, reads blob"),
+    **FACT_TABLES,
 }

@@ -1,12 +1,7 @@
 """The SQL views that people and programs query. Their names and columns are a promise."""
 
-from typing import NamedTuple
-
-
-class View(NamedTuple):
-    row: str  # What one row is.
-    sql: str  # Over other views, and `stored_<table>` for each stored table.
-
+from warehouse.store.fact_tables import FACT_VIEWS
+from warehouse.store.schema import View
 
 VIEWS = {
     "sources": View("One synced source.", "select * from stored_sources"),
@@ -41,4 +36,5 @@ VIEWS = {
              on (s.source, s.path, s.key) = (r.source, r.target_path, r.target_key)
            where r.resolved and r.kind in ('call', 'decorator')""",
     ),
+    **FACT_VIEWS,
 }

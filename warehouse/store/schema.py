@@ -1,0 +1,18 @@
+"""How a stored table and a public view are described."""
+
+from typing import NamedTuple
+
+
+class Table(NamedTuple):
+    columns: str  # As in SQL. Every table also has `source`.
+    key: str = "path"  # A sync replaces all the rows of a key at once.
+    group_rows: int = 16_384  # A reader decodes a whole row group to get one row.
+
+    def column_types(self) -> dict[str, str]:
+        pairs = (column.split() for column in self.columns.split(","))
+        return dict(pairs) | {"source": "varchar"}
+
+
+class View(NamedTuple):
+    row: str  # What one row is.
+    sql: str  # Over other views, and `stored_<table>` for each stored table.
