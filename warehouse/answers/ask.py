@@ -60,7 +60,7 @@ def _citations(found: Retrieval) -> Iterator[Citation]:
             return
         file, chunk = passage.ranked.file, passage.ranked.chunk
         quote = excerpt_of(
-            passage.text,
+            passage.ranked.text,
             chunk.start_line,
             found.terms,
             lines=_QUOTE_LINES,

@@ -12,7 +12,7 @@ from tantivy import Document, Index, Occur, Query, Schema, SchemaBuilder
 from warehouse.search import words
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION, Chunk
 
-INDEX_VERSION = 1  # Raise it with any change to this module or to words.
+INDEX_VERSION = 2  # Raise it with any change to this module or to words.
 
 ENTRIES = ("chunk", "file", "source")
 _ANALYZER = "words"
@@ -54,6 +54,8 @@ def _schema() -> Schema:
     builder.add_integer_field("file", indexed=True, fast=True)
     builder.add_integer_field("start_line", indexed=True, fast=True)
     builder.add_bytes_field("record", stored=True)
+    # A copy of the chunk's lines, since starting DuckDB for them would double the time to answer.
+    builder.add_bytes_field("text", stored=True)
     return builder.build()
 
 
@@ -99,19 +101,22 @@ def file_documents(
 ) -> Iterator[Document]:
     bodies = all_spaced([content.text for content in contents])
     names = iter(all_spaced([chunk.name for content in contents for chunk in content.chunks]))
-    for (file, _, chunks), body in zip(contents, bodies, strict=True):
-        key, lines, path = file.key, body.split("\n"), words.spaced(file.path)
+    for (file, text, chunks), body in zip(contents, bodies, strict=True):
+        key, path = file.key, words.spaced(file.path)
+        lines, spaced_lines = text.split("\n"), body.split("\n")
         listing = _document("file", file.source, record=(*file, len(chunks)))
         listing.add_integer("file", key)
         yield listing
         for chunk in chunks:
+            span = slice(chunk.start_line - 1, chunk.end_line)
             document = _document("chunk", file.source, record=chunk)
             document.add_integer("file", key)
             document.add_integer("start_line", chunk.start_line)
             document.add_text("role", file.role)
             document.add_text("path", path)
             document.add_text("name", next(names))
-            document.add_text("body", "\n".join(lines[chunk.start_line - 1 : chunk.end_line]))
+            document.add_text("body", "\n".join(spaced_lines[span]))
+            document.add_bytes("text", "\n".join(lines[span]).encode())
             for symbol in _symbols_defined(chunk):
                 document.add_text("symbol", symbol)
             yield document

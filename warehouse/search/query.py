@@ -43,7 +43,11 @@ def search(
 def _hit(passage: Passage, terms: Sequence[Term]) -> Hit:
     file, chunk = passage.ranked.file, passage.ranked.chunk
     snippet = excerpt_of(
-        passage.text, chunk.start_line, terms, lines=_SNIPPET_LINES, characters=_SNIPPET_CHARACTERS
+        passage.ranked.text,
+        chunk.start_line,
+        terms,
+        lines=_SNIPPET_LINES,
+        characters=_SNIPPET_CHARACTERS,
     )
     return Hit(
         source=file.source,

@@ -44,6 +44,7 @@ _CHUNKS_PER_CANDIDATE = 5
 class Ranked:
     file: File
     chunk: Chunk
+    text: str
     score: float
     coverage: float  # The share of the question's words, by weight, in the chunk or its path.
 
@@ -66,7 +67,8 @@ def _rank_in(
     for clue, weight in signals.bonuses.items():
         evidence.add_bonus(clue, weight)
     for score, place in nlargest(limit, evidence.scores(role_weights), key=lambda hit: hit[0]):
-        yield Ranked(evidence.file(place), reader.chunk(place), score, evidence.coverage(place))
+        chunk, text = reader.chunk(place)
+        yield Ranked(evidence.file(place), chunk, text, score, evidence.coverage(place))
 
 
 def _candidates(
@@ -135,8 +137,8 @@ class _Evidence:
             candidate.add_term(term, mentions[key])
 
     def add_bonus(self, clue: Clue, weight: float) -> None:
-        for place, strength in self._reader.strengths(clue, self._among).items():
-            self._scores[place] += weight * (1 if clue.field == "symbol" else strength)
+        for place in self._reader.strengths(clue, self._among):
+            self._scores[place] += weight
 
     def scores(self, role_weights: dict[str, float]) -> Iterator[tuple[float, Place]]:
         in_file = defaultdict(list)

@@ -102,11 +102,13 @@ class Reader:
         chunks = all_of(having("file", file_key), having("entry", "chunk"))
         return file_key, min(_integers(self._searcher, "start_line", _all(self._searcher, chunks)))
 
-    def chunk(self, place: Place) -> Chunk:
+    def chunk(self, place: Place) -> tuple[Chunk, str]:
+        """The chunk, with its text."""
         file_key, start_line = place
         query = all_of(having("file", file_key), having("start_line", start_line))
-        [(_, end_line, kind, name, *_)] = _records(self._searcher, query)
-        return Chunk(start_line, int(end_line), kind, name)
+        [document] = map(self._searcher.doc, _all(self._searcher, query))
+        _, end_line, kind, name, *_ = record_of(document)
+        return Chunk(start_line, int(end_line), kind, name), document["text"][0].decode()
 
 
 def _records(searcher: Searcher, query: Query) -> list[list[str]]:

@@ -9,7 +9,6 @@ from tantivy import Searcher
 from warehouse.errors import DamagedError, InputError, LorehouseError
 from warehouse.permalinks import permalink
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
-from warehouse.search.layout import File
 from warehouse.search.question import Question, read_question
 from warehouse.search.ranking import Ranked, rank
 from warehouse.search.signals import Term, signals_of
@@ -25,7 +24,6 @@ _ATTEMPTS = 3
 @dataclass(frozen=True, slots=True)
 class Passage:
     ranked: Ranked
-    text: str
     commit: str
     web_url: str | None
 
@@ -76,29 +74,12 @@ def _retrieve(
     view = view_of(searcher, snapshot)
     signals = signals_of(question, view.readers)
     ranked = rank(question, signals, view.readers, limit)
-    lines = _lines_of(snapshot, {hit.file for hit in ranked})
-    passages = [
-        Passage(
-            hit,
-            "\n".join(lines[hit.file][hit.chunk.start_line - 1 : hit.chunk.end_line]),
-            snapshot.manifests[hit.file.source].commit or "",
-            snapshot.manifests[hit.file.source].web_url,
-        )
-        for hit in ranked
-        if hit.file in lines
-    ]
-    if view.incomplete and not passages:
+    if view.incomplete and not ranked:
         raise not_indexed(view.incomplete)
+    passages = [_passage(hit, snapshot) for hit in ranked]
     return Retrieval(passages, signals.terms, view.sources, view.notes)
 
 
-def _lines_of(snapshot: Snapshot, files: set[File]) -> dict[File, list[str]]:
-    """Those of the files that the snapshot holds in exactly that version."""
-    if not files:
-        return {}
-    paths = sorted({file.path for file in files})
-    marks = ", ".join("?" * len(paths))
-    rows = snapshot.rows(
-        f"select source, path, blob, role, text from files where path in ({marks})", paths
-    )
-    return {File(*file): text.split("\n") for *file, text in rows if File(*file) in files}
+def _passage(hit: Ranked, snapshot: Snapshot) -> Passage:
+    manifest = snapshot.manifests[hit.file.source]
+    return Passage(hit, manifest.commit or "", manifest.web_url)

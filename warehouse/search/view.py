@@ -1,7 +1,7 @@
 """The index as it would be if it had caught up with one snapshot.
 
 A sync publishes a source and then indexes it. In between, the old indexed of changed files are
-hidden, and the new ones are indexed in memory.
+hidden, and the new ones are indexed in memory. So whatever a view finds is in the snapshot.
 """
 
 from collections import defaultdict

@@ -185,14 +185,17 @@ def test_a_lag_too_large_to_make_up_is_admitted(indexed, monkeypatch):
         search(workspace, "invoice")
 
 
-def test_reading_does_without_pyarrow(indexed):
+@pytest.mark.parametrize(("lags", "imported"), [(False, []), (True, ["duckdb"])])
+def test_reading_imports_no_more_than_it_must(indexed, lags, imported):
     workspace = indexed({"a.txt": "ledger"})
-    store_files(workspace, {"a.txt": "ledger", "b.txt": "a ledger"})
+    if lags:
+        store_files(workspace, {"b.txt": "a ledger"})
     program = """
 import sys
 from warehouse.answers.ask import ask
 from warehouse.workspace import Workspace
-print(len(ask(Workspace.from_environment(), "ledger").sources), "pyarrow" in sys.modules)
+assert ask(Workspace.from_environment(), "ledger").answered
+print([name for name in ("duckdb", "pyarrow") if name in sys.modules])
 """
 
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "2 False\n"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == f"{imported}\n"
