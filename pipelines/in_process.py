@@ -30,8 +30,16 @@ def run_sync_job(workspace: Workspace, source: str, progress: Progress) -> None:
         result = job.execute_in_process(
             _SILENT, instance, partition_key=source, tags=tags, raise_on_error=False
         )
+    if _was_interrupted(result):
+        raise KeyboardInterrupt  # Dagster turns Ctrl-C into a failed step, and we would carry on.
     if not result.success:
         raise LorehouseError(_reason(result))
+
+
+def _was_interrupted(result: dg.ExecuteInProcessResult) -> bool:
+    errors = (event.step_failure_data.error for event in result.get_step_failure_events())
+    interruption = dg.DagsterExecutionInterruptedError.__name__
+    return any(error and error.cls_name == interruption for error in errors)
 
 
 def _reason(result: dg.ExecuteInProcessResult) -> str:

@@ -24,8 +24,10 @@ class Rows:
 
 
 def run_sql(workspace: Workspace, query: str, *, scope: Sequence[str] | None = None) -> Rows:
-    if query != query.encode(errors="replace").decode():
-        raise InputError("the query is not UTF-8 text")
+    try:
+        query = query.encode(errors="surrogateescape").decode()  # As an ASCII locale hands it in.
+    except UnicodeError:
+        raise InputError("the query is not UTF-8 text") from None
     return read(workspace, scope, lambda snapshot: _run(snapshot, query))
 
 
