@@ -1,7 +1,25 @@
+import os
+import shutil
+
 import pytest
 
+from tests.support.cli import Cli
+from tests.support.git import Repo
+from tests.support.samples import SHOP
 from tests.support.trees import store_files
 from warehouse.workspace import Workspace
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _apart_from_the_users_own(tmp_path_factory):
+    """No test may reach the user's workspace, git settings or Dagster instance."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOREHOUSE_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
+        patch.delenv("DAGSTER_HOME", raising=False)
+        yield
 
 
 @pytest.fixture
@@ -21,3 +39,31 @@ def indexed(workspace):
         return workspace
 
     return index
+
+
+@pytest.fixture(scope="session")
+def new_cli(tmp_path_factory):
+    """Makes a command line for a new home, saving it the time that Dagster's setup takes."""
+    from pipelines.instance import dagster_home
+
+    blank = dagster_home(Workspace(tmp_path_factory.mktemp("blank")))
+
+    def make(home=None):
+        home = (home or tmp_path_factory.mktemp("home")).resolve()
+        shutil.copytree(blank, Workspace(home).dagster_dir)
+        return Cli(home, cwd=tmp_path_factory.mktemp("outside"))
+
+    return make
+
+
+@pytest.fixture
+def cli(new_cli, workspace):
+    return new_cli(workspace.home)
+
+
+@pytest.fixture
+def shop(tmp_path):
+    """A small git repository."""
+    repo = Repo(tmp_path / "shop")
+    repo.commit(SHOP)
+    return repo
