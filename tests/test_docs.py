@@ -1,0 +1,28 @@
+import re
+
+import pytest
+
+from docs.generate import DOCS, EXAMPLE, PAGES, commands
+from tests.support.cli import ROOT
+from tests.support.samples import SHOP
+
+
+@pytest.mark.parametrize("file", PAGES)
+def test_the_reference_pages_are_current(file):
+    assert (DOCS / file).read_text() == PAGES[file](), "run `make docs`"
+
+
+def test_every_command_argument_and_option_has_help():
+    for words, command in commands():
+        assert command.help, words
+        assert [each.name for each in command.params if not each.help] == [], words
+
+
+def test_the_sql_example_runs(cli, indexed):
+    indexed(SHOP)
+    assert cli.rows(EXAMPLE)[0] == ("shop/billing.py", "charge_card", 3)
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
+    assert listed >= {page.name for page in DOCS.glob("*.md")}
