@@ -5,6 +5,7 @@ from typing import Any
 from warehouse.progress import Progress
 from warehouse.repos.analysis import CPU_SECONDS_PER_FILE, Job, analyse, analyse_as_text
 from warehouse.repos.links import update_links
+from warehouse.repos.routes import update_routes
 from warehouse.repos.stored import parse_id
 from warehouse.store.draft import Draft
 from warehouse.workers import map_isolated
@@ -45,6 +46,7 @@ def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> in
             draft.replace(table, (), new_rows)
         parsed += len(parses)
     update_links(draft, before, blobs, old_packages, progress)
+    update_routes(draft)
     _forget_spare_parses(draft, set(parse_ids.values()))
     return parsed
 

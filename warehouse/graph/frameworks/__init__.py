@@ -1,16 +1,46 @@
 """Facts that only a framework's conventions reveal."""
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
 
 from warehouse.graph.facts import Reference
+from warehouse.graph.frameworks.flask import Flask
+from warehouse.graph.frameworks.parts import encode_parts
+from warehouse.graph.frameworks.scan import Scan
+from warehouse.graph.languages import language_of
 from warehouse.graph.linking.linker import Linker
 from warehouse.graph.linking.project import File
 
-FACT_TABLES: tuple[str, ...] = ()
+FACT_TABLES = ("route_parts", "http_calls", "models", "model_fields", "env_vars")
+
+
+class Finder(NamedTuple):
+    family: str
+    find: Callable[[Scan], None]
+    names: frozenset[str] = frozenset()  # Of the calls that it asks the scan for.
+
+
+FINDERS = (Finder("python", Flask.find, Flask.names),)
 
 
 def facts_in(
     linker: Linker, file: File, references: list[Reference]
 ) -> dict[str, list[tuple[Any, ...]]]:
     """One file's rows for each of `FACT_TABLES`."""
-    return {}
+    language = language_of(file.path)
+    finders, names = _finders_for(language.family if language else "")
+    scan = Scan(linker, file, references, names)
+    for finder in finders:
+        with suppress(RecursionError):
+            finder.find(scan)
+    if scan.parts:
+        scan.rows["route_parts"].append((file.path, encode_parts(scan.parts)))
+    return {table: list(dict.fromkeys(rows)) for table, rows in scan.rows.items()}
+
+
+@cache
+def _finders_for(family: str) -> tuple[list[Finder], frozenset[str]]:
+    finders = [each for each in FINDERS if each.family == family]
+    return finders, frozenset(name for each in finders for name in each.names)
