@@ -16,6 +16,8 @@ from warehouse.graph.languages import LANGUAGES
 from warehouse.progress import Progress
 from warehouse.search.index import check_index, discard_index, indexed_versions
 from warehouse.store.parquet import verify_segment
+from warehouse.store.shared import SHARED, is_shared_behind, shared_store
+from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -41,7 +43,7 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
         verify_run_history(workspace)
     except DamagedError:
         set_run_history_aside(workspace)
-    for name in workspace.settings().sources:
+    for name in (*workspace.settings().sources, SHARED):
         store = SourceStore(workspace, name)
         with store.lock():
             try:
@@ -74,6 +76,7 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
     for name in sources:
         yield f"{name}: origin", partial(_origin, workspace, name)
         yield f"{name}: store", partial(_stored, SourceStore(workspace, name))
+    yield "links between repositories", partial(_links, workspace)
     yield "search index", partial(_search_index, workspace)
     yield "run history", partial(verify_run_history, workspace)
 
@@ -110,7 +113,7 @@ def _settings(workspace: Workspace) -> str:
 
 def _leftovers(workspace: Workspace) -> list[str]:
     stored = {path.name for path in workspace.store_dir.glob("*/")}
-    return sorted(stored - workspace.settings().sources.keys())
+    return sorted(stored - workspace.settings().sources.keys() - {SHARED})
 
 
 def _origin(workspace: Workspace, name: str) -> str:
@@ -125,6 +128,13 @@ def _stored(store: SourceStore) -> str:
     if not store.published():
         raise LorehouseError("never synced: run `lorehouse sync`")
     return f"{verified} Parquet files verified"
+
+
+def _links(workspace: Workspace) -> str:
+    _verify_files(shared_store(workspace))
+    if is_shared_behind(Snapshot.newest(workspace)):
+        raise LorehouseError("behind: run `lorehouse sync`")
+    return "up to date"
 
 
 def _verify_files(store: SourceStore) -> int:

@@ -68,8 +68,11 @@ def remove_source(workspace: Workspace, name: str) -> None:
 
 def discard_stored(workspace: Workspace, name: str) -> None:
     """The caller holds the source's lock."""
+    from warehouse.repos.crossing import update_cross_links  # Adding does without pyarrow.
+
     SourceStore(workspace, name).delete()
     update_index(workspace, name)
+    update_cross_links(workspace)
     shutil.rmtree(workspace.mirror_dir(name), ignore_errors=True)
 
 

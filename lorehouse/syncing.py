@@ -10,6 +10,8 @@ from warehouse.progress import Progress, unwatched
 from warehouse.repos.inputs import Revision, is_current
 from warehouse.search.index import indexed_versions
 from warehouse.settings import RepoSettings
+from warehouse.store.shared import is_shared_behind
+from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -33,7 +35,11 @@ def sync(
     """Sync the named sources, or all. One that fails does not stop the others."""
     settings = workspace.settings()
     chosen = {name: settings.source(name) for name in names or settings.sources}
-    return [_sync_one(SourceStore(workspace, name), each, watch) for name, each in chosen.items()]
+    stores = [SourceStore(workspace, name) for name in chosen]
+    outcomes = [_sync_one(each, is_behind(each, chosen[each.name]), watch) for each in stores]
+    if outcomes and outcomes[-1].state == "up to date" and _are_links_behind(workspace):
+        outcomes[-1] = _sync_one(stores[-1], True, watch)  # Any source's run brings them along.
+    return outcomes
 
 
 def is_behind(store: SourceStore, settings: RepoSettings) -> bool:
@@ -52,10 +58,14 @@ def is_behind(store: SourceStore, settings: RepoSettings) -> bool:
     )
 
 
-def _sync_one(
-    store: SourceStore, settings: RepoSettings, watch: Callable[[str], Progress]
-) -> SyncOutcome:
-    behind = is_behind(store, settings)
+def _are_links_behind(workspace: Workspace) -> bool:
+    try:
+        return is_shared_behind(Snapshot.newest(workspace))
+    except LorehouseError:
+        return False  # Another source is damaged, which its own sync reports.
+
+
+def _sync_one(store: SourceStore, behind: bool, watch: Callable[[str], Progress]) -> SyncOutcome:
     try:
         if behind:
             progress = watch(store.name)
@@ -63,6 +73,9 @@ def _sync_one(
             from pipelines.in_process import run_sync_job  # Dagster takes seconds to import.
 
             run_sync_job(store.workspace, store.name, progress)
+        elif any(store.garbage()):
+            with store.lock():
+                store.collect()
         manifest = store.published()
     except LorehouseError as error:
         return SyncOutcome(store.name, "failed", error=str(error))

@@ -5,12 +5,14 @@ from dataclasses import asdict
 
 import dagster as dg
 
+from connectors.git.history import CommitHistory
 from connectors.repos import origin_of, web_url_of
 from pipelines.failures import recording_failure
 from pipelines.partitions import SOURCES
 from warehouse.errors import NotIndexedError
 from warehouse.progress import Progress
 from warehouse.repos.checks import repeated_paths, symbols_without_files
+from warehouse.repos.crossing import update_cross_links
 from warehouse.repos.inputs import Revision
 from warehouse.repos.steps import publish_graph, stage_files
 from warehouse.repos.tree import EmptyTree
@@ -50,7 +52,9 @@ def repo_files(
             web_url_of(origin),
         )
         tree = repository.tree(head.commit) if head.commit else EmptyTree()
-        step = stage_files(store, settings, revision, tree, progress)
+        history = CommitHistory(repository, head.commit) if head.commit else None
+        step = stage_files(store, settings, revision, tree, history, progress)
+        store.clear_failure()  # A later step that fails again records it again.
         repeated = repeated_paths(store, step.manifest)
     yield dg.MaterializeResult(
         metadata=_row_counts(step.manifest, "files", "skipped_files")
@@ -71,7 +75,7 @@ def code_graph(
     workspace: dg.ResourceParam[Workspace],
     progress: dg.ResourceParam[Progress],
 ) -> Results:
-    """One row per definition and per searchable chunk, published together with the files."""
+    """One row per definition, edge, fact and searchable chunk, published with the files."""
     store = SourceStore(workspace, context.partition_key)
     with store.lock(), recording_failure(store):
         step = publish_graph(store, progress)
@@ -79,7 +83,7 @@ def code_graph(
             raise NotIndexedError(f"{store.name} has no files yet: materialize repo_files first")
         strays = symbols_without_files(store, step.manifest)
     yield dg.MaterializeResult(
-        metadata=_row_counts(step.manifest, "symbols", "chunks", "partial_files")
+        metadata=_row_counts(step.manifest, "symbols", "refs", "routes", "chunks", "partial_files")
         | {"files_parsed": step.files_handled}
     )
     yield _none_of("symbols_have_files", strays)
@@ -104,10 +108,19 @@ def search_index(
         update = update_index(workspace, store.name)
         published = store.published()
         matches = indexed_versions(workspace).get(store.name) == (published and published.version)
-        store.clear_failure()
     counts = _row_counts(published, "chunks") if published else {}
     yield dg.MaterializeResult(metadata=asdict(update) | counts)
     yield dg.AssetCheckResult(check_name="matches_the_store", passed=matches)
+
+
+@dg.asset(deps=[code_graph], partitions_def=SOURCES, group_name="code", kinds={"parquet"})
+def repo_links(
+    context: dg.AssetExecutionContext, workspace: dg.ResourceParam[Workspace]
+) -> Results:
+    """One row per thing that a repository imports and another repository defines."""
+    with recording_failure(SourceStore(workspace, context.partition_key)):
+        links = update_cross_links(workspace)
+    yield dg.MaterializeResult(metadata={"dagster/row_count": links})
 
 
 def _row_counts(manifest: Manifest, main_table: str, *others: str) -> dict[str, int | str]:

@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from pipelines.assets import code_graph, repo_files, search_index
+from pipelines.assets import code_graph, repo_files, repo_links, search_index
 from pipelines.partitions import source_partitions
 from warehouse.progress import Progress, unwatched
 from warehouse.workspace import Workspace
@@ -13,7 +13,7 @@ SYNC_JOB = "sync_source"
 def build_definitions(workspace: Workspace, progress: Progress = unwatched) -> dg.Definitions:
     given = {"workspace": workspace, "progress": progress}
     return dg.Definitions(
-        assets=[repo_files, code_graph, search_index],
+        assets=[repo_files, code_graph, repo_links, search_index],
         jobs=[dg.define_asset_job(SYNC_JOB, description="Bring one source up to date.")],
         sensors=[source_partitions],
         resources={

@@ -10,12 +10,12 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli import health, questions, sources
+from lorehouse.cli import graph, health, questions, sources
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (questions.commands, sources.commands, health.commands):
+for commands in (questions.commands, graph.commands, sources.commands, health.commands):
     app.add_typer(commands)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,6 +11,9 @@ from lorehouse.cli.progress import watching
 from lorehouse.cli.sources import describe_outcome
 from warehouse.errors import InputError, LorehouseError
 from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from connectors.git.repository import Checkout
 
 Repos = Annotated[
     list[str] | None,
@@ -26,9 +29,12 @@ class Scope:
     workspace: Workspace
     sources: list[str] | None  # None is every source.
     notes: list[str]
+    checkout: "Checkout | None"  # The current one, if it is of the only source in scope.
 
 
-def choose_scope(repos: list[str] | None, everywhere: bool, *, adopt: bool = False) -> Scope:
+def choose_scope(
+    repos: list[str] | None, everywhere: bool, *, adopt: bool = False, as_indexed: bool = True
+) -> Scope:
     """With `adopt`, a checkout that is not indexed yet is added and synced first."""
     from lorehouse.here import Here, drift_note, find_here
 
@@ -44,9 +50,11 @@ def choose_scope(repos: list[str] | None, everywhere: bool, *, adopt: bool = Fal
             sources = [here.source]
         else:
             notes.append("this checkout is not a source: add it with `lorehouse add repo .`")
-    if here and (not sources or here.source in sources) and (note := drift_note(workspace, here)):
+    if not here or (sources and here.source not in sources):
+        return Scope(workspace, sources, notes, None)
+    if as_indexed and (note := drift_note(workspace, here)):
         notes.append(note)
-    return Scope(workspace, sources, notes)
+    return Scope(workspace, sources, notes, here.checkout if sources == [here.source] else None)
 
 
 def _adopt(workspace: Workspace, root: Path, source: str | None) -> str:

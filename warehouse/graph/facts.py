@@ -22,6 +22,8 @@ class Definition(msgspec.Struct, array_like=True, gc=False):
     line: int  # Of the name.
     start_line: int  # Decorators included.
     end_line: int
+    start_byte: int
+    end_byte: int
     signature: str
     doc: str
     value: Expr = UNKNOWN

@@ -110,6 +110,8 @@ class Lowering:
             line=at.start_point[0] + 1,
             start_line=whole.start_point[0] + 1,
             end_line=node.end_point[0] + 1,
+            start_byte=whole.start_byte,
+            end_byte=node.end_byte,
             signature=signature_of(self.source, node),
             doc=self.doc_of(node, whole),
         )

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from warehouse.graph.extraction import extract
-from warehouse.graph.facts import Facts, decode_facts, encode_facts
+from warehouse.graph.facts import FUNCTION_KINDS, Facts, decode_facts, encode_facts
 from warehouse.graph.languages import language_of
 from warehouse.search.chunks import Span, chunk_file
 
@@ -50,10 +50,12 @@ def _rows(job: Job, facts: Facts) -> dict[str, list[tuple[Any, ...]]]:
     if language:
         rules = language.rules()
         rows["modules"] = [(path, language.family, rules.package_of(path, facts))]
+        functions = {each.key for each in shown if each.kind in FUNCTION_KINDS}
         rows["symbols"] = [
             (
                 *(path, d.key, d.name, d.qualified_name, d.kind, d.parent),
                 *(d.line, d.start_line, d.end_line, d.signature, d.doc, rules.is_test(path, d)),
+                d.parent not in functions,
             )
             for d in shown
         ]

@@ -6,21 +6,22 @@ from typing import Any
 from warehouse.graph.languages import language_of
 from warehouse.progress import Progress
 from warehouse.repos.globs import path_filter
-from warehouse.repos.tree import Tree, TreeEntry
+from warehouse.repos.owners import update_owners
+from warehouse.repos.tree import MOST_FILE_BYTES, Tree, TreeEntry
 from warehouse.settings import RepoSettings
 from warehouse.store.draft import Draft
 from warehouse.text.decoding import NotTextError, decode
 from warehouse.text.redaction import redact
 from warehouse.text.roles import role_of
 
-MOST_FILE_BYTES = 5 << 20
 BATCH_BYTES = 64 << 20  # Bounds the text held in memory at once.
 
 
 def update_files(draft: Draft, tree: Tree, settings: RepoSettings, progress: Progress) -> int:
-    """Make `files` and `skipped_files` describe `tree`. Returns how many blobs were read."""
+    """Make `files`, `skipped_files` and `owners` describe `tree`. Returns the blobs read."""
     is_wanted = path_filter(settings)
-    entries = {entry.path: entry for entry in tree.entries() if is_wanted(entry.path)}
+    everything = tree.entries()
+    entries = {entry.path: entry for entry in everything if is_wanted(entry.path)}
     stored = dict(draft.rows("files", ["path", "blob"]))
     stored_skips = draft.rows("skipped_files", ["path", "blob", "reason"])
     skips = {
@@ -52,6 +53,7 @@ def update_files(draft: Draft, tree: Tree, settings: RepoSettings, progress: Pro
         draft.replace("files", (), rows)
     outdated = {row[0] for row in set(stored_skips) - set(skips.values())}
     draft.replace("skipped_files", outdated, sorted(set(skips.values()) - set(stored_skips)))
+    update_owners(draft, tree, everything)
     return len(unread)
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from warehouse.progress import Progress, unwatched
 from warehouse.repos.files import update_files
 from warehouse.repos.graph import update_graph
+from warehouse.repos.history import History, update_history
 from warehouse.repos.inputs import Revision, inputs_of, is_current
 from warehouse.repos.tree import Tree
 from warehouse.settings import RepoSettings
@@ -27,6 +28,7 @@ def stage_files(
     settings: RepoSettings,
     revision: Revision,
     tree: Tree,
+    history: History | None = None,
     progress: Progress = unwatched,
 ) -> Step:
     store.unstage()
@@ -36,6 +38,7 @@ def stage_files(
     inputs = inputs_of(settings)
     draft = Draft(store, _reusable(published, inputs))
     read = update_files(draft, tree, settings, progress)
+    update_history(draft, history)
     staged = draft.manifest(inputs=inputs, **revision._asdict())
     store.stage(staged)
     return Step(staged, read)

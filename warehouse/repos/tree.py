@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Protocol
 
+MOST_FILE_BYTES = 5 << 20  # A larger file is never read.
+
 
 class TreeEntry(NamedTuple):
     path: str  # Relative to the root. Bytes that are not UTF-8 are written as \xNN.

@@ -1,6 +1,7 @@
 """The next version of a source's tables, built beside the one that readers see."""
 
 import os
+import posixpath
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from typing import Any
@@ -23,8 +24,10 @@ LARGE_BYTES = 16 << 20
 
 
 class Draft:
-    def __init__(self, store: SourceStore, base: Manifest | None) -> None:
+    def __init__(self, store: SourceStore, base: Manifest | None, folder: str = "") -> None:
+        """New files go in `folder`, relative to the store's data."""
         self.store = store
+        self._folder = folder
         self._base = base or Manifest(version="", synced_at=datetime.now(UTC))
         self._tables = dict(self._base.tables)
 
@@ -50,7 +53,7 @@ class Draft:
         segments = [self._without(table, each, keys) for each in self._tables.get(table, ())]
         if len(rows):
             new = rows if isinstance(rows, pa.Table) else to_arrow(table, self.store.name, rows)
-            segments.append(write_segment(self.store.data_dir, table, new))
+            segments.append(self._write(table, new))
         self._tables[table] = self._compacted(table, segments)
 
     def _without(self, table: str, segment: Segment, keys: Collection[str]) -> Segment:
@@ -74,7 +77,11 @@ class Draft:
             return tuple(segments)
         rows = read_segments(self.store.data_dir, table, merging, schema_of(table).names)
         kept = (each for each in segments if each not in merging)
-        return (*kept, write_segment(self.store.data_dir, table, rows))
+        return (*kept, self._write(table, rows))
+
+    def _write(self, table: str, rows: pa.Table) -> Segment:
+        segment = write_segment(self.store.data_dir / self._folder, table, rows)
+        return replace(segment, file=posixpath.join(self._folder, segment.file))
 
 
 def _is_worn(segment: Segment) -> bool:

@@ -7,6 +7,7 @@ class Table(NamedTuple):
     columns: str  # As in SQL. Every table also has `source`.
     key: str = "path"  # A sync replaces all the rows of a key at once.
     group_rows: int = 16_384  # A reader decodes a whole row group to get one row.
+    shared: bool = False  # Spans sources, and is named by the shared manifest.
 
     def column_types(self) -> dict[str, str]:
         pairs = (column.split() for column in self.columns.split(","))

@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from warehouse.errors import DamagedError
+from warehouse.store.graph_views import INNER_VIEWS
 from warehouse.store.manifest import Manifest, Segment
+from warehouse.store.shared import SHARED, shared_store
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
 from warehouse.store.views import VIEWS
@@ -36,11 +38,16 @@ _SOURCE_COLUMNS = {
 
 class Snapshot:
     def __init__(
-        self, workspace: Workspace, manifests: dict[str, Manifest], unsynced: Sequence[str] = ()
+        self,
+        workspace: Workspace,
+        manifests: dict[str, Manifest],
+        unsynced: Sequence[str] = (),
+        shared: Manifest | None = None,
     ) -> None:
         self.workspace = workspace
         self.manifests = manifests
         self.unsynced = list(unsynced)  # In scope, but never published.
+        self.shared = shared
         self._defined: set[str] = set()
 
     @classmethod
@@ -51,7 +58,13 @@ class Snapshot:
         names = settings.sources if scope is None else scope
         found = {name: SourceStore(workspace, name).published() for name in names}
         manifests = {name: manifest for name, manifest in found.items() if manifest}
-        return cls(workspace, manifests, [name for name in found if name not in manifests])
+        unsynced = [name for name in found if name not in manifests]
+        shared = shared_store(workspace).published() if len(manifests) > 1 else None
+        return cls(workspace, manifests, unsynced, shared)
+
+    def with_manifest(self, source: str, manifest: Manifest) -> "Snapshot":
+        manifests = self.manifests | {source: manifest}
+        return Snapshot(self.workspace, manifests, self.unsynced, self.shared)
 
     @cached_property
     def connection(self) -> "duckdb.DuckDBPyConnection":
@@ -78,7 +91,7 @@ class Snapshot:
             if name in self._defined or not (definition := self._definition(name)):
                 continue
             self._defined.add(name)
-            if name in VIEWS:
+            if not name.startswith("stored_"):
                 self.define_views(definition)
             try:
                 self.connection.execute(f"create view {name} as {definition}")
@@ -88,13 +101,15 @@ class Snapshot:
     def files(self) -> list[str]:
         return [
             self._path(name, segment)
-            for name, manifest in self.manifests.items()
+            for name, manifest in (self.manifests | self._shared()).items()
             for segment in manifest.segments()
         ]
 
     def _definition(self, name: str) -> str | None:
         if name in VIEWS:
             return VIEWS[name].sql
+        if name in INNER_VIEWS:
+            return INNER_VIEWS[name]
         if name == "stored_sources":
             return self._sources_sql()
         table = name.removeprefix("stored_")
@@ -103,11 +118,11 @@ class Snapshot:
     def _table_sql(self, table: str) -> str:
         whole: list[str] = []
         scans = []
-        for name, manifest in self.manifests.items():
+        for name, manifest in (self._shared() if TABLES[table].shared else self.manifests).items():
             for segment in manifest.tables.get(table, ()):
                 path = self._path(name, segment)
                 if segment.dead_keys:
-                    alive = f"{TABLES[table].key} not in ({literals(segment.dead_keys)})"
+                    alive = f'"{TABLES[table].key}" not in ({literals(segment.dead_keys)})'
                     scans.append(f"{_scan([path])} where {alive}")
                 else:
                     whole.append(path)
@@ -121,6 +136,9 @@ class Snapshot:
             for name, each in self.manifests.items()
         ]
         return _constant_rows(_SOURCE_COLUMNS, rows)
+
+    def _shared(self) -> dict[str, Manifest]:
+        return {SHARED: self.shared} if self.shared else {}
 
     def _path(self, source: str, segment: Segment) -> str:
         return str(SourceStore(self.workspace, source).data_dir / segment.file)
@@ -136,7 +154,7 @@ def read(
             return operation(snapshot)
         except DamagedError:
             newer = Snapshot.newest(workspace, scope)
-            if newer.manifests == snapshot.manifests:
+            if (newer.manifests, newer.shared) == (snapshot.manifests, snapshot.shared):
                 raise
             snapshot = newer
 

@@ -3,9 +3,10 @@
 import os
 import shutil
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -76,15 +77,19 @@ class SourceStore:
         self.unstage()
         self.collect()
 
-    def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
-        """Remove the files that no manifest has named for `grace_seconds`."""
+    def garbage(self, grace_seconds: float = GRACE_SECONDS) -> Iterator[Path]:
+        """The files that no manifest has named for `grace_seconds`."""
         manifests = filter(None, (self.published(), self.staged()))
         named = {segment.file for manifest in manifests for segment in manifest.segments()}
         cutoff = time.time() - grace_seconds
         for path in (*self.data_dir.glob("*"), *self.folder.glob(".*.tmp")):
             with suppress(FileNotFoundError):
                 if path.name not in named and path.stat().st_mtime <= cutoff:
-                    path.unlink()
+                    yield path
+
+    def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
+        for path in self.garbage(grace_seconds):
+            path.unlink(missing_ok=True)
 
     def delete(self) -> None:
         # Manifests go first, so that a crash leaves none that names a missing file.

@@ -19,7 +19,7 @@ TABLES = {
     "symbols": Table(
         "path varchar, key varchar, name varchar, qualified_name varchar, kind varchar,"
         "parent varchar, line integer, start_line integer, end_line integer, signature varchar,"
-        "doc varchar, is_test boolean"
+        "doc varchar, is_test boolean, reachable_by_name boolean"
     ),
     # Edges name their ends by key, so that moving lines in one file relinks no other.
     "refs": Table(
@@ -33,5 +33,18 @@ TABLES = {
         "base_key varchar, external varchar"
     ),
     "link_reads": Table("path varchar, reads blob"),
+    "commits": Table(
+        "commit varchar, path varchar, author varchar, seconds bigint, subject varchar",
+        key="commit",
+    ),
+    "owners": Table("path varchar, owners varchar, rules_blob varchar"),
+    "published_names": Table("repo varchar, family varchar, name varchar", "repo", shared=True),
+    "imported_modules": Table("repo varchar, family varchar, module varchar", "repo", shared=True),
+    "cross_links": Table(
+        "repo varchar, external varchar, target_repo varchar, target_path varchar,"
+        "target_key varchar, resolved boolean",
+        "repo",
+        shared=True,
+    ),
     **FACT_TABLES,
 }
