@@ -132,7 +132,9 @@ class _CallSite:
                 yield Target(kind, by_name=True)
 
     def _construction(self, instance: Object, kind: str) -> Iterator[Target]:
-        if "hidden" not in instance.symbol.definition.flags:
+        if self.arguments.file.rules.calling_a_type_converts:
+            yield from _mention(Type(instance), "type", False)
+        elif "hidden" not in instance.symbol.definition.flags:
             yield _to(instance.symbol, kind)
         for constructor in instance.symbol.file.rules.constructors(self.linker, instance):
             if isinstance(constructor, Function | Overloaded):

@@ -39,6 +39,7 @@ class Rules:
     call_method: ClassVar[str] = ""
     # Whether a class may implement an interface without naming it.
     structural_interfaces: ClassVar[bool] = False
+    calling_a_type_converts: ClassVar[bool] = False  # Rather than constructs.
 
     def package_of(self, path: str, facts: Facts) -> str:
         """A name, unique across languages, for files that share one namespace; else ""."""
@@ -102,6 +103,10 @@ class Rules:
 
     def constructors(self, linker: Linker, instance: Object) -> Value:
         return self.member(linker, instance, self.constructor) if self.constructor else ()
+
+    def function_as(self, linker: Linker, function: Atom, interface: Symbol) -> Object | None:
+        """A function as an instance of an interface, where it may stand for one."""
+        return None
 
     def overrides(self, linker: Linker, method: Symbol, inherited: Symbol) -> bool:
         """Whether `method` replaces one of the same name in an ancestor."""
