@@ -6,7 +6,11 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from warehouse.graph.facts import Reference
+from warehouse.graph.frameworks import django, environment, go_clients, models, python_clients
+from warehouse.graph.frameworks.fastapi import FastApi
 from warehouse.graph.frameworks.flask import Flask
+from warehouse.graph.frameworks.gin import Gin
+from warehouse.graph.frameworks.net_http import NetHttp
 from warehouse.graph.frameworks.parts import encode_parts
 from warehouse.graph.frameworks.scan import Scan
 from warehouse.graph.languages import language_of
@@ -22,7 +26,18 @@ class Finder(NamedTuple):
     names: frozenset[str] = frozenset()  # Of the calls that it asks the scan for.
 
 
-FINDERS = (Finder("python", Flask.find, Flask.names),)
+FINDERS = (
+    Finder("python", Flask.find, Flask.names),
+    Finder("python", FastApi.find, FastApi.names),
+    Finder("python", django.find_routes, django.NAMES),
+    Finder("python", models.find_models, models.NAMES),
+    Finder("python", environment.find_in_python, environment.PYTHON_NAMES),
+    Finder("python", python_clients.find_calls, python_clients.NAMES),
+    Finder("go", Gin.find, Gin.names),
+    Finder("go", NetHttp.find, NetHttp.names),
+    Finder("go", environment.find_in_go, environment.GO_NAMES),
+    Finder("go", go_clients.find_calls, go_clients.NAMES),
+)
 
 
 def facts_in(

@@ -17,6 +17,7 @@ from warehouse.graph.linking.values import (
     External,
     Function,
     Generic,
+    Module,
     Object,
     Overloaded,
     Slot,
@@ -32,18 +33,26 @@ class Api:
 
     def __init__(self, packages: str, names: str) -> None:
         self.names = frozenset(names.split())
-        self._packages = re.compile(f"(?:{'|'.join(map(re.escape, packages.split()))})(?:[./]|$)")
+        self._packages = packages.split()
+        self._inside = re.compile(f"(?:{'|'.join(map(re.escape, self._packages))})(?:[./]|$)")
 
     def name_of(self, linker: Linker, atom: Atom) -> str | None:
         """Which of the names `atom` is, or is an instance of."""
         if type(atom) is External:
             name = outside_name(atom)
-            module = atom.module or atom.steps[1:]
-        elif (symbol := symbol_of(atom)) and (name := symbol.definition.name) in self.names:
-            module = _module_of(linker, symbol.file)
-        else:
-            return None
-        return name if name in self.names and self._packages.match(module) else None
+            is_ours = name in self.names and self._inside.match(atom.module or atom.steps[1:])
+            return name if is_ours else None
+        symbol = symbol_of(atom)
+        if symbol and symbol.definition.name in self.names and self._holds(linker, symbol.file):
+            return symbol.definition.name
+        return None
+
+    def _holds(self, linker: Linker, file: File) -> bool:
+        """For when the framework itself is in the repository."""
+        if file.path.endswith(".py"):
+            return bool(self._inside.match(_python_package(linker, file)))
+        modules = (x for name in self._packages for x in linker.value(file, e.Import(name)))
+        return bool(file.package) and Module(file.package) in modules
 
     def among(self, linker: Linker, atoms: Sequence[Atom]) -> str | None:
         return next(filter(None, (self.name_of(linker, atom) for atom in atoms)), None)
@@ -228,10 +237,12 @@ def classes_in(lineage: Sequence[Atom]) -> Iterator[Symbol]:
     return (atom.symbol for atom in lineage if type(atom) is Object and atom.symbol.file.path)
 
 
-def _module_of(linker: Linker, file: File) -> str:
-    """How others import a file, for when the framework itself is the repository."""
-    if not file.path.endswith(".py"):
-        return file.package.rpartition(":")[2]
+def member_names(owner: Symbol) -> list[str]:
+    names = owner.file.binding(f"{owner.definition.key}.*")
+    return [x.value for x in names.items if type(x) is e.Text] if type(names) is e.Tuple else []
+
+
+def _python_package(linker: Linker, file: File) -> str:
     folders = file.path.split("/")[:-1]
     for depth in range(len(folders)):
         if linker.project.has_file("/".join([*folders[: depth + 1], "__init__.py"])):

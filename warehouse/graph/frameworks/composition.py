@@ -105,22 +105,24 @@ class _Composition:
         if router in self._served or depth > MOST_NESTING:
             return self._served.get(router, [])
         self._served[router] = []  # For a router that is mounted below itself.
-        own = self.routers[router].guards if router in self.routers else ()
+        shared = self.routers[router].guards if router in self.routers else ()
         routes: list[Route] = []
         for part in self.contents.get(router, ()):
             if isinstance(part, Endpoint):
-                inner = [Route(part, part.pattern, part.guards)]
+                inner, own = [Route(part, part.pattern, part.guards)], shared
             else:
-                inner = self._mounted(part, depth + 1)
+                inner, own = self._mounted(part, depth + 1), () if part.is_application else shared
             before = [x for x in self.middleware.get(router, ()) if _precedes(x, part.at)]
             if own or before:
-                inner = [x._replace(guards=own + _matching(before, x) + x.guards) for x in inner]
+                inner = [x._replace(guards=_matching(before, x) + own + x.guards) for x in inner]
             routes += inner[: MOST_ROUTES_PER_ROUTER - len(routes)]
         self._served[router] = routes
         return routes
 
     def _mounted(self, mount: Mount, depth: int) -> list[Route]:
         routes = self._served_by(mount.child, depth)
+        if mount.otherwise and mount.child not in self.contents:
+            return [Route(mount.otherwise, mount.otherwise.pattern, mount.otherwise.guards)]
         if not mount.strips_prefix:
             reached = (each for each in routes if each.pattern.startswith(mount.prefix))
             return [each._replace(guards=mount.guards + each.guards) for each in reached]

@@ -9,7 +9,16 @@ from warehouse.graph.frameworks.parts import Guards
 from warehouse.graph.linking.project import Symbol
 
 # These adapt a function without standing in front of it.
-_NOT_GUARDS = {"partial", "wraps", "staticmethod", "classmethod", "HandlerFunc", "bind"}
+_NOT_GUARDS = {
+    "partial",
+    "wraps",
+    "staticmethod",
+    "classmethod",
+    "HandlerFunc",
+    "bind",
+    "WrapF",
+    "WrapH",
+}
 
 
 def unwrap(
@@ -21,7 +30,7 @@ def unwrap(
         call = code.followed()
         if call.method == "bind" and is_function(call.receiver):
             return call.receiver, wrappers
-        inner = None if is_handler(call) else _wrapped(call, is_handler, MOST_STEPS)
+        inner = _wrapped(call, is_handler, MOST_STEPS)
         if not inner:
             break
         wrappers.append(call)

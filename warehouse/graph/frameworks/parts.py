@@ -57,6 +57,8 @@ class Mount(_Part):
     replaces_prefix: bool = False  # The child's own.
     strips_prefix: bool = True  # If not, the child's patterns already begin with it.
     is_argument: bool = False  # The child is a parameter: the same router by another name.
+    is_application: bool = False  # Then the parent's middleware applies, but not its `guards`.
+    otherwise: Endpoint | None = None  # For a child that turns out to be a plain handler.
     is_conditional: bool = False  # Known only where it matters: if it would spread guards.
 
 

@@ -13,11 +13,13 @@ from warehouse.graph.frameworks.parts import (
     Middleware,
     Mount,
     Named,
+    Place,
     Router,
 )
 from warehouse.graph.frameworks.scan import Scan
 from warehouse.graph.linking.project import Symbol
 
+RETURNED = "return"  # Stands for a function's result, like a variable of its own.
 _UNTYPED = "?"
 
 
@@ -53,6 +55,7 @@ class Routing:
                 routing.read(reference, call)
             if any(not each.is_guess for each in routing._declared.values()):
                 routing._follow_arguments()
+                routing._follow_returns()
             scan.parts += routing._declared.values()
 
     def read(self, reference: Reference, call: Code) -> None:
@@ -153,7 +156,7 @@ class Routing:
         if type(returned.expr) is not e.Instance:
             yield from self._origins(returned, key, "", steps)
         else:  # A declared type hides which variable is returned. Its own file says which.
-            yield Origin(f"{key}:return", returned)
+            yield Origin(f"{key}:{RETURNED}", returned)
 
     def _follow_arguments(self) -> None:
         """Mount a function's parameter on each router that is passed to it."""
@@ -167,6 +170,22 @@ class Routing:
                 for router in self.routers(argument, reference.owner):
                     if parameter := _parameter(call, position):
                         self._pass(reference, router, parameter)
+
+    def _follow_returns(self) -> None:
+        """Say which router a function returns, where its declared type hides that."""
+        path = self.scan.file.path
+        keys = (id_.removeprefix(f"{path}#").rpartition(":")[0] for id_ in list(self._declared))
+        for function in filter(None, map(self.scan.definition, dict.fromkeys(keys))):
+            is_declared = any(type(each.returns) is e.Instance for each in function.signatures)
+            if is_declared and (code := self.scan.returned(function)):
+                result = f"{path}#{function.key}:{RETURNED}"
+                place = Place(path, function.key, function.end_line, len(self.scan.references))
+                children, guards = self.returned(code, function.key)
+                self.scan.parts += (Mount(result, place, each, "", guards) for each in children)
+
+    def returned(self, code: Code, owner: str) -> tuple[list[str], Guards]:
+        """The routers in what a function returns, and the guards that are wrapped around them."""
+        return [each.id for each in self.routers(code, owner)], ()
 
     def _pass(self, reference: Reference, router: Origin, parameter: str) -> None:
         place, in_branch = self.scan.place(reference), self.scan.is_conditional(reference)

@@ -7,14 +7,14 @@ from typing import Any
 
 from tree_sitter import Node
 
-from warehouse.graph.expressions import Call, Expr
+from warehouse.graph.expressions import Call, Expr, Local
 from warehouse.graph.facts import FUNCTION_KINDS, Definition, Reference
 from warehouse.graph.frameworks.code import Code
 from warehouse.graph.frameworks.parts import Part, Place
 from warehouse.graph.languages import language_of
 from warehouse.graph.linking.linker import Linker
 from warehouse.graph.linking.project import File
-from warehouse.graph.syntax import parser_for
+from warehouse.graph.syntax import parser_for, text_of
 
 _BRANCHES = {
     *("if_statement", "ternary_expression", "conditional_expression", "binary_expression"),
@@ -33,11 +33,40 @@ class Scan:
         self.rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
         self.parts: list[Part] = []
         # One pass serves every framework: most files have nothing for any of them.
-        self._calls = [x for x in references if x.name in names and type(x.expr) is Call]
+        self._mentions = [each for each in references if each.name in names]
 
     def calls(self, names: Collection[str]) -> list[tuple[Reference, Code]]:
         """The calls and decorators of these names, in the order in which they run."""
-        return [(each, self.code(each.expr)) for each in self._calls if each.name in names]
+        named = (each for each in self._mentions if each.name in names)
+        return [(each, self.code(each.expr)) for each in named if type(each.expr) is Call]
+
+    def calls_on(self, line: int) -> list[Reference]:
+        """Of any name. The outermost comes last."""
+        return [each for each in self.references if each.line == line and each.kind == "call"]
+
+    def mentions(self, *names: str) -> bool:
+        return any(each.name in names for each in self._mentions)
+
+    def returned(self, function: Definition) -> Code | None:
+        """The variable or call in a function's only return statement."""
+        lines = range(function.line, function.end_line + 1)
+        bodies = (x.child_by_field_name("body") for x in self.nodes_on(function.line))
+        body = next(
+            (
+                x
+                for x in bodies
+                if x and x.end_point[0] + 1 == lines[-1] and x.start_point[0] + 1 in lines
+            ),
+            None,
+        )
+        returns = list(_returns_in(body)) if body else []
+        if len(returns) != 1:
+            return None
+        variable = f"{function.key}:{text_of(returns[0]).removeprefix('return').strip(' ;')}"
+        if variable in self.file.facts.bindings:
+            return self.code(Local(variable))
+        calls = self.calls_on(returns[0].start_point[0] + 1)
+        return self.code(calls[-1].expr) if calls else None
 
     def code(self, expr: Expr) -> Code:
         return Code(self.linker, self.file, expr)
@@ -97,3 +126,11 @@ class Scan:
     @cached_property
     def _positions(self) -> dict[int, int]:
         return {id(reference): position for position, reference in enumerate(self.references)}
+
+
+def _returns_in(node: Node) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type == "return_statement":
+            yield child
+        elif not child.child_by_field_name("parameters"):  # A nested function's are its own.
+            yield from _returns_in(child)

@@ -1,0 +1,80 @@
+import pytest
+
+from warehouse.graph.frameworks.urls import route_shape
+
+SERVER = """
+    from flask import Flask
+    app = Flask(__name__)
+    @app.get("/users/<id>")
+    def user(id): ...
+    @app.get("/users/me")
+    def me(): ...
+    @app.get("/files/<path:name>")
+    def download(name): ...
+    @app.get("/<page>")
+    def page(page): ...
+"""
+
+
+@pytest.mark.parametrize(
+    ("call", "pattern"),
+    [
+        ('get(f"{base}/users/{id}?full=1")', "/users/<id>"),
+        ('get("http://users:8000/users/7/")', "/users/<id>"),
+        ('get(base + "/users/me")', "/users/me"),
+        ('request("GET", "http://users.internal/files/a/b.txt")', "/files/<path:name>"),
+        ('get("https://api.github.com/users/me")', None),
+        ('post(f"{base}/users/me")', None),
+        ('get(f"{base}/users/7/posts")', None),
+        ('get(f"{base}/anything")', None),
+    ],
+)
+def test_a_call_links_to_the_route_of_another_repository_that_serves_it(store, call, pattern):
+    store({"app.py": SERVER}, "server")
+    repos = store({"client.py": f"import requests\ndef load(base, id): requests.{call}"})
+    assert repos.rows("select caller_id from http_calls") == [("app:client.py#load",)]
+    links = repos.rows("select target_repo, pattern from http_links")
+    assert links == ([("server", pattern)] if pattern else [])
+
+
+def test_a_test_client_reaches_only_its_own_repository(store):
+    fixtures = """
+        import pytest
+        @pytest.fixture
+        def browser(app):
+            with app.test_client() as client:
+                yield client
+    """
+    test = """
+        def test_me(browser): browser.get("/users/me")
+        def test_cache(cache): cache.get("/users/me")
+    """
+    store({"app.py": SERVER}, "twin")
+    repos = store({"app.py": SERVER, "conftest.py": fixtures, "tests/test_me.py": test})
+    assert repos.rows("select caller_id, handler_id from http_links") == [
+        ("app:tests/test_me.py#test_me", "app:app.py#me")
+    ]
+
+
+def test_a_clients_base_url_comes_before_its_paths(store):
+    client = """
+        import httpx
+        async def load():
+            async with httpx.AsyncClient(base_url="http://shop/v1") as shop:
+                await shop.get("/orders")
+    """
+    assert store({"a.py": client}).rows("select url from http_calls") == [
+        ("http://shop/v1/orders",)
+    ]
+
+
+@pytest.mark.parametrize(
+    "parameter", ["<int:id>", "{id}", r"{id:\d{2}}", ":id", "[id]", r"(?P<id>[^/]+)", r":id(\d+)"]
+)
+def test_every_frameworks_parameters_have_one_shape(parameter):
+    assert route_shape(f"/a/{parameter}/b/") == ("a", "a/%/b", 3, False, "212")
+
+
+@pytest.mark.parametrize("rest", ["<path:p>", "{p:path}", "{p...}", "*p", "**", "[...p]", "(.*)"])
+def test_a_catch_all_matches_any_depth(rest):
+    assert route_shape(f"/a/{rest}") == ("a", "a/%", 2, True, "20")
