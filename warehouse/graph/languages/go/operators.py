@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from warehouse.graph.expressions import Concat, Expr, Text
+from warehouse.graph.expressions import Expr, Text
 from warehouse.graph.linking import calls, generics, members
 from warehouse.graph.linking.linker import Linker, instance_of
 from warehouse.graph.linking.project import File
@@ -20,6 +20,7 @@ from warehouse.graph.linking.values import (
     Value,
     union,
 )
+from warehouse.graph.lowering import MOST_TEXT_CHARACTERS
 
 
 def _index(linker: Linker, file: File, of: Expr, *indexes: Expr) -> Value:
@@ -84,12 +85,13 @@ def _is_own_struct(instance: Object) -> bool:
 
 
 def _plus(linker: Linker, file: File, left: Expr, right: Expr) -> Value:
-    atoms = (*linker.value(file, left), *linker.value(file, right))
+    atoms = (*linker.value(file, left)[:1], *linker.value(file, right)[:1])
     for atom in atoms:
         if type(atom) is Object and atom.symbol.file.path:
             return (atom,)
     if any(type(atom) is String for atom in atoms):
-        return linker.value(file, Concat((left, right)))
+        text = "".join(atom.text if type(atom) is String else "{}" for atom in atoms)
+        return (String(text[:MOST_TEXT_CHARACTERS]),)
     return next(((atom,) for atom in atoms if atom is not ANYTHING), ANY)
 
 

@@ -1,0 +1,149 @@
+"""Lambdas and method references, which take their types from a functional interface."""
+
+from collections.abc import Iterator
+
+from warehouse.graph.expressions import Expected, Expr, Text, Tuple
+from warehouse.graph.languages.java import inheritance
+from warehouse.graph.languages.java.subtyping import boxed, is_known
+from warehouse.graph.languages.java.types import METHOD
+from warehouse.graph.linking import calls, generics, members
+from warehouse.graph.linking.linker import Linker
+from warehouse.graph.linking.project import File, Symbol
+from warehouse.graph.linking.rules import Rules
+from warehouse.graph.linking.values import (
+    ANY,
+    Atom,
+    Closure,
+    Function,
+    Generic,
+    Object,
+    Overloaded,
+    Type,
+    Value,
+    union,
+)
+
+MOST_INFERENCE_DEPTH = 5
+_OF_OBJECT = {"equals()", "hashCode()", "toString()"}
+
+
+def is_function(atom: Atom) -> bool:
+    return isinstance(atom, Closure | Function | Overloaded | Type)
+
+
+def abstract_method(linker: Linker, atom: Atom) -> Function | None:
+    """The method that a lambda implements, if `atom` is an instance of an interface."""
+    if type(atom) is not Object or not inheritance.is_interface(atom):
+        return None
+    return linker.memo.get(("abstract", atom), None, _abstract_method, linker, atom)
+
+
+def _abstract_method(linker: Linker, interface: Object) -> Function | None:
+    line = members.ancestry(linker, interface)
+    for name in _method_names(line):
+        for each in inheritance.functions_in(inheritance.methods(linker, line, name, interface)):
+            if "abstract" in each.symbol.definition.flags:
+                return each
+    return None
+
+
+def _method_names(line: Value | list[Atom]) -> Iterator[str]:
+    for each in line:
+        if type(each) is Object:
+            names = each.symbol.file.binding(f"{each.symbol.definition.key}.*")
+            for name in names.items if type(names) is Tuple else ():
+                if type(name) is Text and name.value.endswith(METHOD):
+                    yield from {name.value} - _OF_OBJECT
+
+
+def return_type(linker: Linker, function: Function) -> Value:
+    file, signature = function.symbol.file, function.symbol.definition.signatures[0]
+    return generics.substitute(linker.value(file, signature.returns), function.env)
+
+
+def result_of(linker: Linker, function: Atom) -> Value:
+    """What a lambda or a method reference gives back."""
+    if type(function) is Closure:
+        return linker.value(function.file, function.signature.returns)
+    if type(function) is Type:
+        return (function.instance,)
+    results = {
+        calls.result_without_arguments(linker, each.symbol.file, each)
+        for each in inheritance.functions_in((function,))
+    }
+    return results.pop() if len(results) == 1 else ANY
+
+
+def as_interface(linker: Linker, rules: Rules, function: Atom, interface: Symbol) -> Object | None:
+    """A function as an instance of an interface, with the type arguments that its result shows."""
+    method = abstract_method(linker, generics.own_instance(linker, interface))
+    if method is None:
+        return None
+    known: dict[str, Value] = {}
+    infer(linker, rules, return_type(linker, method), result_of(linker, function), known)
+    parameters = generics.parameters_of(linker, interface)
+    return Object(interface, tuple(known.get(each.name, ANY) for each in parameters))
+
+
+def infer(
+    linker: Linker,
+    rules: Rules,
+    declared: Value,
+    given: Value,
+    known: dict[str, Value],
+    depth: int = 0,
+) -> None:
+    """Add to `known` what `given` shows about the type variables in `declared`."""
+    if depth > MOST_INFERENCE_DEPTH:
+        return
+    match declared, given:
+        case (Generic(name),), (atom, *_) if is_known(atom):
+            known.setdefault(name, (boxed(linker, rules, atom),))
+        case (Object(symbol, parts) as wanted,), (atom, *_) if parts:
+            seen_as = members.as_ancestor(linker, rules, atom, symbol)
+            if seen_as is None and type(atom) is Object:  # A result, against what is wanted of it.
+                wider = members.as_ancestor(linker, rules, wanted, atom.symbol)
+                parts, seen_as = (wider.arguments if wider else ()), atom
+            for inner, held in zip(parts, seen_as.arguments if seen_as else (), strict=False):
+                infer(linker, rules, inner, held, known, depth + 1)
+
+
+def expected(linker: Linker, file: File, argument: Expected, wanted: Expr) -> Value:
+    """The type of a call's parameter, given the other arguments and what is wanted of the call."""
+    arguments, rules = calls.Arguments(linker, file, argument.call), file.rules
+    found = []
+    for callee in linker.value(file, argument.call.callee):
+        result: Value | None = None
+        if type(callee) is Type and type(made := callee.instance) is Object and not made.arguments:
+            result = (own := generics.own_instance(linker, made.symbol),)
+            callee = Type(own)
+        for closure in calls.closures(arguments, callee):
+            if parameter := calls.parameter_at(closure.signature, argument.position):
+                known = {} if result else dict(closure.env)
+                declared = linker.value(closure.file, parameter.type)
+                if any(each.name not in known for each in generics.variables_in(declared)):
+                    for each, given in arguments.paired(closure.signature):
+                        other = linker.value(closure.file, each.type)
+                        infer(linker, rules, other, linker.value(file, given), known)
+                    returns = result or linker.value(closure.file, closure.signature.returns)
+                    infer(linker, rules, returns, linker.value(file, wanted), known)
+                found.append(generics.specialize(declared, known))
+    return union(found) or ANY
+
+
+def parameter(linker: Linker, file: File, interface: Expr, position: Text) -> Value:
+    index = int(position.value)
+    options = {
+        inheritance.parameter_types(linker, method)[index]
+        for method in _implemented(linker, file, interface)
+        if index < len(method.symbol.definition.signatures[0].parameters)
+    }
+    return options.pop() or ANY if len(options) == 1 else ANY
+
+
+def result(linker: Linker, file: File, interface: Expr) -> Value:
+    return union(return_type(linker, x) for x in _implemented(linker, file, interface)) or ANY
+
+
+def _implemented(linker: Linker, file: File, interface: Expr) -> Iterator[Function]:
+    return filter(None, (abstract_method(linker, x) for x in linker.value(file, interface)))
