@@ -89,6 +89,10 @@ def result_without_arguments(linker: Linker, file: File, callee: Atom) -> Value:
     return _result_of(Arguments(linker, file, _ANY_CALL), callee)
 
 
+def signatures_of(linker: Linker, file: File, callee: Atom) -> list[Closure]:
+    return closures(Arguments(linker, file, _ANY_CALL), callee)
+
+
 def _result(arguments: Arguments, callees: Value) -> Value:
     return union(_result_of(arguments, callee) for callee in callees)
 
@@ -142,10 +146,8 @@ def closures(arguments: Arguments, callee: Atom) -> list[Closure]:
         case Closure():
             return [callee]
         case Function(symbol, env):
-            options = [Closure(symbol.file, each, env) for each in symbol.definition.signatures]
-            if len(options) > 1:
-                options = [x for x in options if _accepts(arguments, x)] or options[-1:]
-            return options[:1]
+            signatures = symbol.definition.signatures
+            return _first_fit(arguments, [Closure(symbol.file, each, env) for each in signatures])
         case Overloaded(functions):
             chosen = rules.choose_overload(linker, functions, arguments)
             return [each for function in chosen for each in closures(arguments, function)]
@@ -153,8 +155,16 @@ def closures(arguments: Arguments, callee: Atom) -> list[Closure]:
             inner = rules.constructors(linker, instance)
         case _:
             inner = call_members(linker, arguments.file, callee)
+            if type(callee) is Object and all(type(atom) is Closure for atom in inner):
+                return _first_fit(arguments, [atom for atom in inner if type(atom) is Closure])
     callables = (atom for atom in inner if isinstance(atom, Closure | Function | Overloaded))
     return [each for atom in callables for each in closures(arguments, atom)]
+
+
+def _first_fit(arguments: Arguments, overloads: list[Closure]) -> list[Closure]:
+    if len(overloads) < 2:
+        return overloads
+    return [next((each for each in overloads if _accepts(arguments, each)), overloads[-1])]
 
 
 def call_members(linker: Linker, file: File, callee: Atom) -> Value:
@@ -170,16 +180,27 @@ def call_members(linker: Linker, file: File, callee: Atom) -> Value:
 
 def _accepts(arguments: Arguments, closure: Closure) -> bool:
     """False only if the count is wrong, or an argument is clearly of another type."""
-    linker, rules = arguments.linker, arguments.file.rules
+    linker = arguments.linker
     if not arguments.fit_count(closure.signature):
         return False
     for parameter, argument in arguments.paired(closure.signature):
         wanted = linker.value(closure.file, parameter.type)
         given = linker.value(arguments.file, argument)
-        if not (wanted and given and all(map(_is_nominal, (*wanted, *given)))):
-            continue
-        if not any(members.is_subtype(linker, rules, a, b) for a in given for b in wanted):
+        if wanted and given and not any(_may_be(arguments, a, b) for a in given for b in wanted):
             return False
+    return True
+
+
+def _may_be(arguments: Arguments, given: Atom, wanted: Atom) -> bool:
+    linker, file = arguments.linker, arguments.file
+    if type(given) is String and type(wanted) is String:
+        return given == wanted
+    if _is_nominal(given) and _is_nominal(wanted):
+        return members.is_subtype(linker, file.rules, given, wanted)
+    if type(wanted) is Closure and isinstance(given, Object | String):
+        return bool(call_members(linker, file, given))
+    if isinstance(given, Closure | Function) and _is_nominal(wanted):
+        return bool(call_members(linker, file, wanted))
     return True
 
 
@@ -224,7 +245,7 @@ def _matching_parts(arguments: Arguments, wanted: Atom, atom: Atom) -> list[tupl
         case Object(symbol, parts), _ if parts:
             seen_as = members.as_ancestor(linker, arguments.file.rules, atom, symbol)
             return list(zip(parts, seen_as.arguments, strict=False)) if seen_as else []
-        case Closure(), Closure() | Function() | Type():
+        case Closure(), Closure() | Function() | Type() | Object():
             declared = generics.substitute(_declared_return(linker, wanted), wanted.env)
             return [(declared, result_without_arguments(linker, arguments.file, atom))]
     return []

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from warehouse.graph.linking.values import (
     ANY,
     ANYTHING,
+    SELF,
     Atom,
     Closure,
     Env,
@@ -112,11 +113,13 @@ def _in_atom(atom: Atom, known: Mapping[str, Value], erase: bool) -> Value:
 
 def with_env(value: Value, env: Env) -> Value:
     """A class's own member, as seen through a receiver."""
-    return tuple(
-        type(atom)(atom.symbol, env)
-        if isinstance(atom, Function | Slot) and not atom.env
-        else Overloaded(tuple(Function(each.symbol, env) for each in atom.options))
-        if type(atom) is Overloaded
-        else atom
-        for atom in value
-    )
+    return tuple(seen for atom in value for seen in _through(atom, env))
+
+
+def _through(atom: Atom, env: Env) -> Value:
+    if isinstance(atom, Function | Slot):
+        return (atom if atom.env else type(atom)(atom.symbol, env),)
+    if type(atom) is Overloaded:
+        return (Overloaded(tuple(Function(each.symbol, env) for each in atom.options)),)
+    # A member with no definition of its own was written where SELF meant something else.
+    return substitute((atom,), tuple(each for each in env if each[0] != SELF))

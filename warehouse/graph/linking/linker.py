@@ -185,7 +185,8 @@ def _concat(linker: Linker, file: File, expr: e.Concat) -> Value:
 
 
 def _items(linker: Linker, file: File, expr: e.Items) -> Value:
-    held = union(linker.value(file, item) for item in expr.items)
+    items = (e.TypeArgument(x.of, "Iterable") if type(x) is e.Spread else x for x in expr.items)
+    held = union(linker.value(file, item) for item in items)
     return linker.library_instance(file.rules, expr.library_type, held or ANY)
 
 

@@ -1,0 +1,1 @@
+"""TypeScript and JavaScript, with or without JSX."""
