@@ -6,7 +6,19 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from warehouse.graph.facts import Reference
-from warehouse.graph.frameworks import django, environment, go_clients, models, python_clients
+from warehouse.graph.frameworks import (
+    django,
+    environment,
+    go_clients,
+    java_clients,
+    models,
+    nextjs,
+    prisma,
+    python_clients,
+    script_clients,
+    spring,
+)
+from warehouse.graph.frameworks.express import Express
 from warehouse.graph.frameworks.fastapi import FastApi
 from warehouse.graph.frameworks.flask import Flask
 from warehouse.graph.frameworks.gin import Gin
@@ -37,6 +49,15 @@ FINDERS = (
     Finder("go", NetHttp.find, NetHttp.names),
     Finder("go", environment.find_in_go, environment.GO_NAMES),
     Finder("go", go_clients.find_calls, go_clients.NAMES),
+    Finder("script", Express.find, Express.names),
+    Finder("script", nextjs.find_routes),
+    Finder("script", environment.find_in_script, environment.SCRIPT_NAMES),
+    Finder("script", script_clients.find_calls, script_clients.NAMES),
+    Finder("java", spring.find_routes, spring.NAMES),
+    Finder("java", environment.find_in_java, environment.JAVA_NAMES),
+    Finder("java", java_clients.find_calls, java_clients.NAMES),
+    Finder("prisma", prisma.find_models),
+    Finder("prisma", environment.find_in_prisma, environment.SCRIPT_NAMES),
 )
 
 

@@ -85,7 +85,7 @@ class Code(NamedTuple):
     def method(self) -> str:
         """`b` of `a.b()`."""
         callee = self.callee.expr
-        return callee.name if type(callee) is e.Member else ""
+        return callee.name.removesuffix("()") if type(callee) is e.Member else ""
 
     @property
     def arguments(self) -> list[Code]:
@@ -122,6 +122,13 @@ class Code(NamedTuple):
     def member(self, name: str) -> Code:
         return self.at(e.Member(self.expr, name))
 
+    def entry(self, name: str) -> Code | None:
+        """What an object literal holds under a name."""
+        match literal := self.followed():
+            case Code(_, file, e.Instance(e.Defined(key))) if expr := file.binding(f"{key}.{name}"):
+                return literal.at(expr)
+        return None
+
     def lineage(self) -> Sequence[Atom]:
         """The ancestry of the class that this is, or is an instance of."""
         return [each for atom in self.value() for each in lineage_of(self.linker, atom)]
@@ -144,9 +151,9 @@ class Code(NamedTuple):
         match self.expr:
             case e.Local(key):
                 return key, self.at(self.file.binding(key) or e.UNKNOWN)
-            case e.Assigned(_, value):
+            case e.Assigned(_, value) | e.Special("declared", (_, value)):
                 return "", self.at(value)
-            case e.Name() | e.Member() | e.Defined() | e.Import():
+            case e.Name() | e.Member() | e.Defined() | e.Import() | e.Special():
                 match self.linker.resolve(self.file, self.expr):
                     case (Slot(symbol),) if symbol.file.path:
                         return symbol.definition.key, self.inside(symbol, symbol.definition.value)
@@ -184,16 +191,20 @@ class Code(NamedTuple):
             return self.callee.named(steps)
         if steps and (variable := self.held()):
             content = variable[1]
-            if type(self.expr) in (e.Local, e.Assigned) or content.symbol():
+            if not self.symbol() or content.symbol():  # A local variable, or a mere alias.
                 return content.named(steps - 1)
         if symbol := self.symbol():
             return named(symbol)
         match self.linker.resolve(self.file, self.expr), self.expr:
             case (External() as outside,), _:
                 return Named(outside_name(outside))
-            case _, e.Name(name) | e.Member(_, name):
+            case _, e.Name(name) | e.Member(_, name) | e.Special("variable", (e.Name(name),)):
                 return Named(name)
         return Named("")
+
+
+def spread(arguments: Sequence[Code]) -> list[Code]:
+    return [item for argument in arguments for item in argument.items()]
 
 
 def guards_in(codes: Sequence[Code]) -> Guards:

@@ -22,6 +22,7 @@ from warehouse.graph.frameworks.parts import (
 
 MOST_ROUTES_PER_ROUTER = 20_000  # Routers that mount each other twice double with every level.
 MOST_NESTING = 30
+_START = Place("", "", 0, 0)
 
 
 class Route(NamedTuple):
@@ -63,6 +64,7 @@ class _Composition:
                 self.needs[part.symbol] += part.guards
 
     def routes(self) -> Iterator[Route]:
+        self._copy_bases()
         self._lift_middleware()
         guesses = {id_ for id_, router in self.routers.items() if router.is_guess}
         guesses -= {mount.router for mount in self.mounts}  # Mounting a real one settles it.
@@ -75,6 +77,14 @@ class _Composition:
                 if self.needs:
                     guards = self._with_needs(guards, endpoint.handler)
                 yield Route(endpoint, _joined("/", _joined(prefix, pattern)), _distinct(guards))
+
+    def _copy_bases(self) -> None:
+        """A factory's result starts with all that the factory registered."""
+        for router in self.routers.values():
+            if router.base:
+                self._add(Mount(router.id, _START, router.base, replaces_prefix=True))
+                inherited = (x for x in self.middleware.get(router.base, ()) if x.is_setup)
+                self.middleware[router.id][:0] = [replace(x, at=_START) for x in inherited]
 
     def _lift_middleware(self) -> None:
         """What a function adds to a router that it is passed, it adds at the place of the call."""
@@ -92,12 +102,14 @@ class _Composition:
         return tuple(guard for guard in first if all(guard in other for other in others))
 
     def _global_guards(self, root: str) -> Guards:
-        mounts = (each for each in self.contents.get(root, ()) if type(each) is Mount)
+        base = self.routers[root].base if root in self.routers else ""
+        parts = (*self.contents.get(base, ()), *self.contents.get(root, ()))
         return tuple(
             each.guard
-            for mount in mounts
+            for mount in parts
+            if type(mount) is Mount and not mount.is_conditional
             for each in self.middleware.get(mount.child, ())
-            if each.is_global and each.is_setup and not mount.is_conditional
+            if each.is_global and each.is_setup
         )
 
     def _served_by(self, router: str, depth: int) -> list[Route]:
@@ -153,6 +165,8 @@ class _Composition:
 def _precedes(middleware: Middleware, later: Place) -> bool:
     """Whether the middleware is surely in place for what is registered at `later`."""
     at = middleware.at
+    if later is _START:
+        return middleware.is_setup and not middleware.is_ordered
     if (at.path, at.scope) == (later.path, later.scope):
         return not middleware.is_ordered or at.order < later.order
     if middleware.is_ordered and at.path == later.path:

@@ -4,10 +4,8 @@ from warehouse.graph.expressions import Defined
 from warehouse.graph.facts import Reference
 from warehouse.graph.frameworks.code import Code
 from warehouse.graph.frameworks.handlers import decorators_of, unwrap, wrapper_guards
-from warehouse.graph.frameworks.parts import HTTP_METHODS
+from warehouse.graph.frameworks.parts import ANY_METHOD, VERBS
 from warehouse.graph.frameworks.routers import Routing, Target
-
-VERBS = frozenset(method.lower() for method in HTTP_METHODS)
 
 
 class DecoratorRouting(Routing):
@@ -30,7 +28,7 @@ class DecoratorRouting(Routing):
         if reference.name in VERBS:
             return [reference.name.upper()]
         listed = call.argument(None, "methods")
-        return [text.upper() for text in listed.texts()] or ["ANY"] if listed else ["GET"]
+        return [text.upper() for text in listed.texts()] or [ANY_METHOD] if listed else ["GET"]
 
     def _registers(self, decorator: Code) -> bool:
         receiver = decorator.receiver

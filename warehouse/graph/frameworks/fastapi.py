@@ -3,8 +3,8 @@
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS, Reference
 from warehouse.graph.frameworks.code import Api, Code, guards_in, id_of
-from warehouse.graph.frameworks.decorated import VERBS, DecoratorRouting
-from warehouse.graph.frameworks.parts import Guards, Mount, Named, Needs, Router
+from warehouse.graph.frameworks.decorated import DecoratorRouting
+from warehouse.graph.frameworks.parts import VERBS, Guards, Mount, Named, Needs, Router
 from warehouse.graph.frameworks.routers import Origin, Target
 from warehouse.graph.linking.project import Symbol
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from warehouse.graph.facts import Reference
 from warehouse.graph.frameworks.code import Api, Code, guards_in
-from warehouse.graph.frameworks.decorated import VERBS, DecoratorRouting
+from warehouse.graph.frameworks.decorated import DecoratorRouting
 from warehouse.graph.frameworks.handlers import decorators_of, unwrap, wrapper_guards
-from warehouse.graph.frameworks.parts import HTTP_METHODS, Mount, Router
+from warehouse.graph.frameworks.parts import HTTP_METHODS, VERBS, Mount, Router
 from warehouse.graph.frameworks.routers import Origin, Target
 from warehouse.graph.frameworks.urls import rooted
 

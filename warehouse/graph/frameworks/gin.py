@@ -3,9 +3,9 @@
 from collections import Counter
 
 from warehouse.graph.facts import Reference
-from warehouse.graph.frameworks.code import Api, Code, guards_in
+from warehouse.graph.frameworks.code import Api, Code, guards_in, spread
 from warehouse.graph.frameworks.handlers import unwrap, wrapper_guards
-from warehouse.graph.frameworks.net_http import handler_name, is_handler, method_names
+from warehouse.graph.frameworks.net_http import is_handler, method_names, served_by
 from warehouse.graph.frameworks.parts import ANY_METHOD, HTTP_METHODS, Mount
 from warehouse.graph.frameworks.routers import Routing, Target, unnamed
 from warehouse.graph.frameworks.scan import Scan
@@ -38,10 +38,10 @@ class Gin(Routing):
         if not routers:
             return
         if reference.name == "Use":
-            self.add_middleware(reference, routers, guards_in(_spread(call.arguments)))
+            self.add_middleware(reference, routers, guards_in(spread(call.arguments)))
         elif reference.name == "Group":
             child, place = self._group_id(reference, call), self.scan.place(reference)
-            prefix, guards = rooted(call.text_argument(0)), guards_in(_spread(call.arguments[1:]))
+            prefix, guards = rooted(call.text_argument(0)), guards_in(spread(call.arguments[1:]))
             self.scan.parts += (Mount(each.id, place, child, prefix, guards) for each in routers)
         elif reference.name in _ROUTES:
             for method, pattern, target in self._routes(reference, call):
@@ -53,11 +53,11 @@ class Gin(Routing):
         methods = [ANY_METHOD if reference.name == "Any" else reference.name]
         if reference.name in ("Handle", "Match") and arguments:
             methods = method_names(arguments.pop(0))
-        if len(chain := _spread(arguments[1:])) == 0:
+        if len(chain := spread(arguments[1:])) == 0:
             return []
         handler, wrappers = unwrap(chain[-1], is_handler)
         guards = guards_in(chain[:-1]) + wrapper_guards(wrappers)
-        target = Target(handler_name(self.scan, reference, handler), guards)
+        target = Target(served_by(handler, reference.owner), guards)
         pattern = arguments[0].text()
         return [(x, rooted(UNKNOWN_PART if pattern is None else pattern), target) for x in methods]
 
@@ -71,7 +71,3 @@ class Gin(Routing):
         earlier = self._groups[owner, call]
         self._groups[owner, call] += 1
         return f"{file.path}#{holders[earlier] if earlier < len(holders) else unnamed(owner, call)}"
-
-
-def _spread(arguments: list[Code]) -> list[Code]:
-    return [item for argument in arguments for item in argument.items()]

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.frameworks.code import MOST_STEPS, Code, guards_in
-from warehouse.graph.frameworks.parts import Guards
+from warehouse.graph.frameworks.code import MOST_STEPS, Code, guards_in, named
+from warehouse.graph.frameworks.parts import Guards, Named
 from warehouse.graph.linking.project import Symbol
 
 # These adapt a function without standing in front of it.
@@ -44,6 +44,14 @@ def _wrapped(call: Code, is_handler: Callable[[Code], object], steps: int) -> Co
         if is_function(held) or is_handler(held) or _wrapped(held, is_handler, steps // 2):
             return argument
     return None
+
+
+def handler_name(handler: Code, owner: str) -> Named:
+    """The calls of an anonymous function count as those of its `owner`, which stands for it."""
+    if type(handler.followed().expr) is not e.Signature:
+        return handler.named()
+    symbol = handler.file.symbol(owner)
+    return named(symbol) if symbol else Named("", f"{handler.file.path}#")
 
 
 def is_function(code: Code) -> bool:

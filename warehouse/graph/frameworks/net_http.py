@@ -3,10 +3,9 @@
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import Reference
 from warehouse.graph.frameworks.code import Api, Code, id_of
-from warehouse.graph.frameworks.handlers import unwrap, wrapper_guards
+from warehouse.graph.frameworks.handlers import handler_name, unwrap, wrapper_guards
 from warehouse.graph.frameworks.parts import ANY_METHOD, Endpoint, Entry, Guards, Mount, Named
 from warehouse.graph.frameworks.routers import RETURNED, Routing
-from warehouse.graph.frameworks.scan import Scan
 from warehouse.graph.linking.values import Closure
 
 _MUX = Api("net/http", "NewServeMux ServeMux")
@@ -43,7 +42,7 @@ class NetHttp(Routing):
         method, _, located = call.text_argument(0).rpartition(" ")
         pattern = located[max(0, located.find("/")) :]  # Without a host.
         muxes, guards, stripped = self._behind(call.arguments[1], reference.owner)
-        handler = handler_name(self.scan, reference, unwrap(call.arguments[1], is_handler)[0])
+        handler = served_by(unwrap(call.arguments[1], is_handler)[0], reference.owner)
         place, method = self.scan.place(reference), method.strip() or ANY_METHOD
         prefix = pattern.rstrip("/") if stripped is None else stripped
         for parent in parents:
@@ -87,11 +86,9 @@ def is_handler(code: Code) -> bool:
     return type(code.expr) is e.Call and any(type(atom) is Closure for atom in code.value())
 
 
-def handler_name(scan: Scan, reference: Reference, handler: Code) -> Named:
-    if type(handler.followed().expr) is e.Signature:  # Its calls count as its enclosing function's.
-        return scan.code(e.Defined(reference.owner)).named()
+def served_by(handler: Code, owner: str) -> Named:
     serve = handler.member("ServeHTTP")
-    return (serve if serve.symbol() else handler).named()
+    return serve.named() if serve.symbol() else handler_name(handler, owner)
 
 
 def method_names(code: Code) -> list[str]:

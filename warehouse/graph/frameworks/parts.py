@@ -6,6 +6,7 @@ import msgspec
 
 ANY_METHOD = "ANY"
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS")
+VERBS = frozenset(method.lower() for method in HTTP_METHODS)
 
 
 class Named(NamedTuple):
@@ -35,6 +36,7 @@ class Router(_Part):
     id: str
     prefix: str = ""
     guards: Guards = ()
+    base: str = ""  # The router that a factory built, of which this is one copy.
     is_guess: bool = False  # An untyped parameter, which counts only if a router is passed to it.
 
 

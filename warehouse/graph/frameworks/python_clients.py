@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import Reference
 from warehouse.graph.frameworks.code import MOST_STEPS, Api, Code
-from warehouse.graph.frameworks.decorated import VERBS
 from warehouse.graph.frameworks.handlers import decorators_of
 from warehouse.graph.frameworks.http_calls import add_call, below, url_in
-from warehouse.graph.frameworks.parts import ANY_METHOD, HTTP_METHODS
+from warehouse.graph.frameworks.parts import ANY_METHOD, HTTP_METHODS, VERBS
 from warehouse.graph.frameworks.scan import Scan
 
 NAMES = VERBS | {"request"}

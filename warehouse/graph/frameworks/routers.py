@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from typing import ClassVar, NamedTuple
 from zlib import crc32
 
+from msgspec.structs import replace
+
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import FUNCTION_KINDS, Reference
 from warehouse.graph.frameworks.code import MOST_STEPS, Api, Code, id_of
@@ -24,12 +26,14 @@ _UNTYPED = "?"
 
 
 class Origin(NamedTuple):
+    path: str
     key: str  # Of the variable or parameter that first held it.
     made: Code
+    base: "Origin | None" = None  # Inside the factory that returned it.
 
     @property
     def id(self) -> str:
-        return f"{self.made.file.path}#{self.key}"
+        return f"{self.path}#{self.key}"
 
 
 class Routing:
@@ -71,9 +75,16 @@ class Routing:
         """The routers that `code` may be."""
         found = [x for x in self._origins(code, owner, "", MOST_STEPS) if self.is_router(x.made)]
         for origin in found:
-            if origin.id not in self._declared:
-                self._declared[origin.id] = self.describe(origin)
+            self._declare(origin)
         return found
+
+    def _declare(self, origin: Origin) -> None:
+        router = self.describe(origin)
+        # What a test does to its own copy of an application says nothing of the real one.
+        if origin.base and not self.scan.has_tests:
+            self._declare(origin.base)
+            router = replace(router, base=origin.base.id)
+        self._declared[origin.id] = router
 
     def receivers(self, reference: Reference, call: Code) -> list[Origin]:
         """The routers that a method is called on, or a guess that it is an untyped parameter."""
@@ -82,7 +93,7 @@ class Routing:
         scope = self.scan.definition(self.scan.place(reference).scope) if _is_blank(call) else None
         if not scope:
             return self.routers(call.receiver, reference.owner)
-        guess = Origin(f"{scope.key}:{_UNTYPED}", call.receiver)
+        guess = Origin(self.scan.file.path, f"{scope.key}:{_UNTYPED}", call.receiver)
         self._declared[guess.id] = Router(guess.id, is_guess=True)
         return [guess]
 
@@ -111,7 +122,7 @@ class Routing:
             return
         place, (router,) = self.scan.place(reference), routers
         home = router.key.rpartition(":")[0]
-        is_setup = router.made.file is self.scan.file and home == place.scope
+        is_setup = router.path == place.path and home == place.scope
         if not (self.is_ordered or place.scope or self.scan.has_tests):
             is_setup = True  # Importing the module registers it, whichever comes first.
         self.scan.parts += (
@@ -136,13 +147,14 @@ class Routing:
                 yield from self._origins(item, owner, "", steps - 1)
         elif factory := self._factory(code):
             returned = code.inside(factory, factory.definition.signatures[0].returns)
-            yield from self._returned(factory, returned, steps - 1)
+            for base in self._returned(factory, returned, steps - 1):
+                yield Origin(code.file.path, key or unnamed(owner, code), base.made, base)
         else:
-            yield Origin(key or unnamed(owner, code), code)
+            yield Origin(code.file.path, key or unnamed(owner, code), code)
 
     def _factory(self, code: Code) -> Symbol | None:
         """The repository's function that `code` calls, unless it is the framework's own."""
-        function = code.callee.symbol() if type(code.expr) is e.Call else None
+        function = code.callee.followed().symbol() if type(code.expr) is e.Call else None
         if not function or function.definition.kind not in FUNCTION_KINDS:
             return None
         return function if function.definition.signatures and not self.makes(code) else None
@@ -156,20 +168,19 @@ class Routing:
         if type(returned.expr) is not e.Instance:
             yield from self._origins(returned, key, "", steps)
         else:  # A declared type hides which variable is returned. Its own file says which.
-            yield Origin(f"{key}:{RETURNED}", returned)
+            yield Origin(factory.file.path, f"{key}:{RETURNED}", returned)
 
     def _follow_arguments(self) -> None:
         """Mount a function's parameter on each router that is passed to it."""
-        for reference in self.scan.references:
-            call = self.scan.code(reference.expr)
-            if reference.kind != "call" or not call.arguments or reference.name in self.names:
-                continue
+        for reference, call in self.calls_with_arguments():
             for position, argument in enumerate(call.arguments):
-                if type(argument.expr) in (e.Text, e.Unknown):
-                    continue
-                for router in self.routers(argument, reference.owner):
-                    if parameter := _parameter(call, position):
+                if type(argument.expr) is not e.Text and (parameter := _parameter(call, position)):
+                    for router in self.routers(argument, reference.owner):
                         self._pass(reference, router, parameter)
+
+    def calls_with_arguments(self) -> list[tuple[Reference, Code]]:
+        others = (x for x in self.scan.references if x.kind == "call" and x.name not in self.names)
+        return [(each, self.scan.code(each.expr)) for each in others]
 
     def _follow_returns(self) -> None:
         """Say which router a function returns, where its declared type hides that."""
@@ -208,7 +219,7 @@ def _is_blank(call: Code) -> bool:
 
 
 def _parameter(call: Code, position: int) -> str | None:
-    function = call.callee.symbol()
+    function = call.callee.followed().symbol()
     if not function or not function.definition.signatures:
         return None
     parameters = function.definition.signatures[0].parameters

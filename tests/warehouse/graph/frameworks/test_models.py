@@ -76,3 +76,27 @@ def test_a_pydantic_model_is_found_through_a_base_in_another_file(store):
     ]
     plain = {"base.py": "class Schema: ...", "order.py": order}
     assert store(plain).rows("select * from models") == []
+
+
+def test_a_prisma_schema_may_span_files(store):
+    users = """
+        datasource db {
+          url = env("DATABASE_URL")
+        }
+        model User {
+          id    Int    @id
+          posts Post[]
+          @@map("users")
+        }
+    """
+    repos = store({"db/users.prisma": users, "db/posts.prisma": "model Post {\n  note String?\n}"})
+    assert repos.rows("select name, table_name from models") == [
+        ("Post", "Post"),
+        ("User", "users"),
+    ]
+    assert repos.rows(FIELDS) == [
+        ("Post", "note", "String?", None),
+        ("User", "id", "Int", None),
+        ("User", "posts", "Post[]", "app:db/posts.prisma#Post"),
+    ]
+    assert repos.rows("select name from env_vars") == [("DATABASE_URL",)]

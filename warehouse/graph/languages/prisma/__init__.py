@@ -1,0 +1,1 @@
+"""Prisma schemas: models, their fields, and the types that those name."""
