@@ -105,9 +105,19 @@ class _CallSite:
             self.by_name = False
         for atom in called or (ANYTHING,):
             found += self._reached(atom, self.kind)
+        if len(called) > 1:
+            found = self._for_this_build(found, called)
         if sum(each.resolved and each.kind == self.kind for each in found) > MOST_RESOLVED_TARGETS:
             return [each._replace(resolved=each.kind == "read") for each in found]
         return found
+
+    def _for_this_build(self, targets: list[Target], called: Value) -> list[Target]:
+        caller = self.arguments.file
+        files = {atom.symbol.file for atom in called if type(atom) is Function}
+        apart = {file.path for file in files if not caller.rules.is_built_with(caller, file)}
+        if len(apart) == len(files):
+            return targets
+        return [x._replace(resolved=False) if x.path in apart else x for x in targets]
 
     def _reached(self, atom: Atom, kind: str) -> Iterator[Target]:
         file = self.arguments.file

@@ -108,6 +108,10 @@ class Rules:
         """A function as an instance of an interface, where it may stand for one."""
         return None
 
+    def is_built_with(self, file: File, other: File) -> bool:
+        """Of a call's several targets, those in files that are not are only possible."""
+        return True
+
     def overrides(self, linker: Linker, method: Symbol, inherited: Symbol) -> bool:
         """Whether `method` replaces one of the same name in an ancestor."""
         return True

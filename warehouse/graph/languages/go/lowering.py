@@ -1,5 +1,7 @@
 """Go's declarations and statements."""
 
+import re
+
 from tree_sitter import Node
 
 from warehouse.graph import expressions as e
@@ -12,6 +14,8 @@ from warehouse.graph.syntax import text_of
 
 # Keys of bindings. A space keeps them apart from the names that a package declares.
 PACKAGE_NAME, IMPORTED_AS, PLAIN_IMPORTS = "package ", "import ", "plain imports"
+CONSTRAINT = "build constraint"
+_BUILD_LINE = re.compile(rb"^//go:build (.{1,300})", re.MULTILINE)
 _TYPE_KINDS = {"struct_type": "struct", "interface_type": "interface"}
 _STRING = e.Instance(e.Name("string"))
 
@@ -36,6 +40,8 @@ class GoLowering(ValueLowering):
         return len(self.scopes) == 1
 
     def on_package_clause(self, node: Node) -> None:
+        if line := _BUILD_LINE.search(self.source, endpos=node.start_byte):
+            self.bindings[CONSTRAINT] = e.Text(line[1].decode(errors="ignore"))
         if name := first_part(node):
             self.package = text_of(name)
             self.bindings[PACKAGE_NAME + self.package] = UNKNOWN

@@ -89,9 +89,8 @@ def _folders_without_module(project: Project, specifier: str) -> Iterator[str]:
     root, shortest = package_in(""), 3 if steps[0] in _FORGES else 2
     for length in range(shortest, len(steps) + 1):
         name = usual_name("/".join(steps[:length]))
-        if project.files_binding(root, PACKAGE_NAME + name):
-            yield "/".join(steps[length:])
-        elif length == shortest and not project.has_package(root):
+        is_only_clue = length == shortest and not project.has_package(root)
+        if is_only_clue or project.files_binding(root, PACKAGE_NAME + name):
             yield "/".join(steps[length:])
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import Definition, Facts
-from warehouse.graph.languages.go import modules, operators
+from warehouse.graph.languages.go import builds, modules, operators
 from warehouse.graph.languages.go.lowering import (
     IMPORTED_AS,
     PACKAGE_NAME,
@@ -120,6 +120,9 @@ class GoRules(Rules):
                         deeper += generics.substitute(linker.value(symbol.file, base), env)
             level = deeper
         return tuple(each.then(f".{name}") for each in outside) or ANY
+
+    def is_built_with(self, file: File, other: File) -> bool:
+        return builds.are_built_together(file, other)
 
     def overrides(self, linker: Linker, method: Symbol, inherited: Symbol) -> bool:
         """Embedding is not inheritance: only an interface's method dispatches."""

@@ -18,7 +18,7 @@ from warehouse.graph.languages.java.types import (
 )
 from warehouse.graph.syntax import text_of
 
-# Prefixes of the bindings for single imports. Each gives the type that is imported, or imported from.
+# Prefixes of the bindings for single imports. Each gives a type, or a static member's owner.
 IMPORTED, STATIC_IMPORTED = "import ", "import static "
 _CLASS_KINDS = {
     "class_declaration": "class",

@@ -1,6 +1,6 @@
 """What a simple name means in Java: a member of an enclosing class, an import, or a package."""
 
-import os
+import posixpath
 from collections.abc import Iterator
 
 from warehouse.graph.expressions import Either, Name
@@ -59,7 +59,7 @@ def type_in_package(linker: Linker, package: str, name: str, user: str = "") -> 
     files = linker.project.files_binding(package, name)
     if not files:
         return ()
-    nearest = max(files, key=lambda file: len(os.path.commonprefix([file.path, user])))
+    nearest = max(files, key=lambda file: len(posixpath.commonpath([file.path, user])))
     return linker.bound(nearest, name)
 
 

@@ -89,7 +89,7 @@ class JavaRules(Rules):
     def linearize(self, lines: Sequence[Sequence[Atom]]) -> list[Atom]:
         """Classes first, and each interface before those that it extends."""
         backwards = members.without_repeats(x for line in reversed(lines) for x in reversed(line))
-        return sorted(reversed(backwards), key=inheritance.is_interface)
+        return sorted(backwards[::-1], key=inheritance.is_interface)
 
     def choose_overload(
         self, linker: Linker, options: Sequence[Function], arguments: calls.Arguments
