@@ -26,7 +26,15 @@ LANGUAGES = (
     Language("typescript", "script", "tsx", (".tsx",), "script.rules"),
     Language("go", "go", "go", (".go",), "go.rules"),
     Language("java", "java", "java", (".java",), "java.rules"),
+    Language("prisma", "prisma", "prisma", (".prisma",), "prisma.rules"),
     Language("rust", "rust", "rust", (".rs",), "tagged.rust"),
+    Language("c", "c", "c", (".c",), "tagged.c"),
+    # A header may be in either language, and the larger grammar reads both.
+    Language("cpp", "c", "cpp", (".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"), "tagged.cpp"),
+    Language("csharp", "csharp", "csharp", (".cs",), "tagged.csharp"),
+    Language("ruby", "ruby", "ruby", (".rb", ".rake"), "tagged.ruby"),
+    Language("kotlin", "kotlin", "kotlin", (".kt", ".kts"), "tagged.kotlin"),
+    Language("php", "php", "php", (".php",), "tagged.php"),
 )
 _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.suffixes}
 

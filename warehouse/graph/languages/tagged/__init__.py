@@ -1,1 +1,1 @@
-"""Languages that are described by a tree-sitter query, and resolved by scope alone."""
+"""Languages resolved at the level of scopes. Each is a query file and a few module rules."""
