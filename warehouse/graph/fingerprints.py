@@ -12,6 +12,12 @@ from warehouse.graph.languages import Language
 from warehouse.graph.syntax import parser_for
 
 _CLOSERS = {")", "]", "}", ">"}
+_ITEMS_BEFORE_A_NEEDED_COMMA = {
+    "tuple": 1,
+    "tuple_expression": 1,
+    "expression_list": 1,
+    "subscript": 2,
+}
 _QUOTES = {'"', "'", "string_start", "string_end"}
 _STATEMENT_LISTS = {"block", "module"}
 
@@ -97,15 +103,11 @@ def _parts(source: bytes, node: Node) -> Iterator[Node | tuple[int, bytes]]:
         yield children[0].start_byte, b"("
     is_text = "string" in node.type and "concatenated" not in node.type
     end = node.start_byte
-    for child, following in zip(children, [*children[1:], None], strict=False):
+    for position, child in enumerate(children):
         if is_text and child.start_byte > end:  # Some grammars give a string's text no node.
             yield end, source[end : child.start_byte]
         end = child.end_byte
-        is_last = following is None or following.type in _CLOSERS
-        is_optional = (child.type == "," and is_last and len(children) > 4) or (
-            child.type == ";" and following is None
-        )
-        if not is_optional:
+        if child.type not in (",", ";") or not _is_optional(node, children, position):
             yield child
     if shaped:
         yield children[-1].end_byte - 1, b")"
@@ -114,3 +116,13 @@ def _parts(source: bytes, node: Node) -> Iterator[Node | tuple[int, bytes]]:
 def _is_prose(node: Node, parent: Node) -> bool:
     is_docstring = node.type == "string" and parent.type in _STATEMENT_LISTS
     return is_docstring or "comment" in node.type or node.type == "line_continuation"
+
+
+def _is_optional(node: Node, children: list[Node], position: int) -> bool:
+    """A last semicolon or comma is, unless the comma makes a tuple or leaves a hole."""
+    following = children[position + 1 : position + 2]
+    if children[position].type == ";":
+        return not following
+    is_last = not following or following[0].type in _CLOSERS
+    makes_tuple = node.named_child_count == _ITEMS_BEFORE_A_NEEDED_COMMA.get(node.type)
+    return is_last and children[position - 1].is_named and not makes_tuple

@@ -55,7 +55,7 @@ def _rows(job: Job, facts: Facts) -> dict[str, list[tuple[Any, ...]]]:
             (
                 *(path, d.key, d.name, d.qualified_name, d.kind, d.parent),
                 *(d.line, d.start_line, d.end_line, d.signature, d.doc, rules.is_test(path, d)),
-                d.parent not in functions,
+                *(d.parent not in functions, language.family),
             )
             for d in shown
         ]

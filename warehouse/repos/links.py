@@ -90,9 +90,10 @@ def _link_batch(linker: Linker, source: str, paths: list[str]) -> dict[str, pa.T
     rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
     for path in paths:
         file = linker.project.file(path)
-        assert file
+        language = language_of(path)
+        assert file and language
         references = file.facts.references()
-        rows["refs"] += edges_of(linker, file, references)
+        rows["refs"] += [(*edge, language.family) for edge in edges_of(linker, file, references)]
         rows["overrides"] += overrides_in(linker, file)
         for table, found in facts_in(linker, file, references).items():
             rows[table] += found

@@ -1,4 +1,4 @@
-"""What an edge is. The public views and every graph command rest on these few definitions."""
+"""The views of the code graph."""
 
 from warehouse.store.schema import View
 
@@ -15,33 +15,18 @@ INNER_VIEWS = {
         from stored_refs r
         join stored_cross_links l on l.repo = r.source and l.external = r.external
         where l.target_repo in (select source from stored_sources)""",
-    "http_edges": """
-        select repo, path, substr(caller_id, length(repo || path) + 3) as owner, line, url as name,
-               'http' as kind, target_repo,
-               split_part(substr(handler_id, length(target_repo) + 2), '#', 1) as target_path,
-               substr(handler_id, strpos(handler_id, '#') + 1) as target_key, null as doubt
-        from http_links where handler_id is not null""",
-    "resolved_edges": """
-        select * from direct_edges where doubt is null union all select * from http_edges""",
-    "keyed_edges": f"""
-        select * from direct_edges
-        union all
-        select * from http_edges
-        union all
+    "possible_edges": f"""
         select {_ORIGIN}, r.source, o.method_path, o.method_key, 'override'
         from stored_refs r
         join stored_overrides o on o.source = r.source
          and coalesce(o.base_key, o.external) = coalesce(r.target_key, r.external)
          and o.base_path is not distinct from r.target_path
         where r.kind in ('call', 'value', 'read', 'write')
-          and (r.path <> o.method_path or r.owner <> o.method_key) -- Its own call of `super`.
+          and (r.path <> o.method_path or r.owner <> o.method_key)
         union all
         select {_ORIGIN}, r.source, s.path, s.key, 'name'
-        from stored_refs r
-        join stored_symbols s on s.source = r.source and s.name = r.name and s.reachable_by_name
-        join stored_modules here on here.source = r.source and here.path = r.path
-        join stored_modules there on there.source = s.source and there.path = s.path
-        where r.by_name and here.family = there.family""",
+        from stored_refs r join stored_symbols s using (source, family, name)
+        where r.by_name and s.reachable_by_name""",
 }
 
 GRAPH_VIEWS = {
@@ -68,7 +53,10 @@ GRAPH_VIEWS = {
         """select distinct repo, path, line, name, kind,
                   repo || ':' || path || '#' || owner as from_id,
                   target_repo || ':' || target_path || '#' || target_key as to_id, doubt
-           from keyed_edges""",
+           from (from direct_edges union all from possible_edges)
+           union
+           select repo, path, line, url, 'http', caller_id, handler_id, null
+           from http_links where handler_id is not null""",
     ),
     "commits": View(
         "One indexed file's change in one of the newest 5,000 commits, merges apart.",

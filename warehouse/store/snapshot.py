@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from warehouse.errors import DamagedError
+from warehouse.errors import DamagedError, LorehouseError
 from warehouse.store.graph_views import INNER_VIEWS
 from warehouse.store.manifest import Manifest, Segment
 from warehouse.store.shared import SHARED, shared_store
@@ -80,6 +80,8 @@ class Snapshot:
             return self.connection.execute(sql, parameters).fetchall()
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException):
             raise
+        except duckdb.OutOfMemoryException:
+            raise LorehouseError("there is not enough memory to answer this") from None
         except duckdb.Error as error:
             raise _damaged(error) from error
 

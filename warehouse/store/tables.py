@@ -19,13 +19,13 @@ TABLES = {
     "symbols": Table(
         "path varchar, key varchar, name varchar, qualified_name varchar, kind varchar,"
         "parent varchar, line integer, start_line integer, end_line integer, signature varchar,"
-        "doc varchar, is_test boolean, reachable_by_name boolean"
+        "doc varchar, is_test boolean, reachable_by_name boolean, family varchar"
     ),
     # Edges name their ends by key, so that moving lines in one file relinks no other.
     "refs": Table(
         "path varchar, line integer, name varchar, owner varchar, kind varchar,"
         "target_path varchar, target_key varchar, external varchar, resolved boolean,"
-        "by_name boolean",
+        "by_name boolean, family varchar",
         group_rows=65_536,
     ),
     "overrides": Table(

@@ -5,7 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from warehouse.graph.queries.graph import ALL_KINDS, Graph, Node, Symbol
+from warehouse.graph.queries.edges import Node
+from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
 from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.graph.queries.sites import is_certain
@@ -35,10 +36,10 @@ def details(graph: Graph, name: str) -> Details:
     first, nodes = found[0], {each.node for each in found}
     repo, path = literals([first.repo]), literals([first.path])
     ids, keys = literals(each.id for each in found), literals(each.key for each in found)
-    incoming = graph.edges_into(nodes, ALL_KINDS)
+    incoming = graph.edges.into(nodes, ALL_KINDS)
     pairs = [
         *((e.origin, e.target) for e in incoming if e.kind == "inherit" and not e.doubt),
-        *((e.origin, e.target) for e in graph.edges_from(nodes, ["inherit"]) if not e.doubt),
+        *((e.origin, e.target) for e in graph.edges.out_of(nodes, ["inherit"]) if not e.doubt),
         *_overriding_pairs(graph, repo, keys),
     ]
     variables = f"select distinct name from env_vars where reader_id in ({ids}) order by name"

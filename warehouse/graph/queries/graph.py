@@ -2,43 +2,26 @@
 
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 import msgspec
 
 from warehouse.errors import NotIndexedError
+from warehouse.graph.queries.edges import EdgeFinder, Node, among
 from warehouse.permalinks import permalink
-from warehouse.store.snapshot import Snapshot, literals
+from warehouse.store.snapshot import Snapshot
 
 # Control passes along these. A "value" may be called by whoever receives it.
 CALL_KINDS = ("call", "decorator", "implicit", "http", "value")
 USE_KINDS = (*CALL_KINDS, "read", "write")
 ALL_KINDS = (*USE_KINDS, "type", "inherit", "import")
 
+MOST_NAMESAKES_OF_A_RARE_NAME = 3
+
 SYMBOL_COLUMNS = (
     "source, path, key, name, qualified_name, kind, parent, line, start_line, end_line,"
     "signature, doc, is_test"
 )
-
-
-class Node(NamedTuple):
-    repo: str
-    path: str
-    key: str  # "" for the code at the top of the file.
-
-    @classmethod
-    def of(cls, symbol_id: str) -> "Node":
-        repo, _, rest = symbol_id.partition(":")
-        path, _, key = rest.partition("#")
-        return cls(repo, path, key)
-
-
-class Edge(NamedTuple):
-    origin: Node
-    target: Node
-    line: int
-    kind: str
-    doubt: str | None  # Why the edge is only possible; None if it is resolved.
 
 
 class Symbol(msgspec.Struct, frozen=True):
@@ -67,15 +50,12 @@ class Graph:
     def __init__(self, snapshot: Snapshot, repos: Collection[str] | None = None) -> None:
         """Names are looked up in `repos`. Edges lead into every source of the snapshot."""
         self.snapshot = snapshot
+        self.edges = EdgeFinder(snapshot)
         self.repos = [name for name in snapshot.manifests if repos is None or name in repos]
         if not self.repos:
-            wanted = ", ".join(repos or snapshot.unsynced)
-            what = (
-                f"{wanted} is not indexed yet: run"
-                if wanted
-                else "there are no sources: add one, and"
-            )
-            raise NotIndexedError(f"{what} `lorehouse sync`")
+            if wanted := ", ".join(repos or snapshot.unsynced):
+                raise NotIndexedError(f"{wanted} is not indexed yet: run `lorehouse sync`")
+            raise NotIndexedError("nothing is indexed yet: run `lorehouse add repo .`, then `sync`")
         self.notes = [
             f"{name} is not indexed yet, so its code is left out" for name in snapshot.unsynced
         ]
@@ -83,10 +63,8 @@ class Graph:
 
     def symbols_where(self, condition: str) -> list[Symbol]:
         sql = f"select {SYMBOL_COLUMNS} from stored_symbols where {condition}"
-        found = [
-            self._symbol(*row)
-            for row in self.snapshot.rows(f"{sql} order by source, path, line, key")
-        ]
+        rows = sorted(self.snapshot.rows(sql), key=lambda row: (*row[:2], row[7], row[2]))
+        found = [self._symbol(*row) for row in rows]
         self._symbols |= {each.node: each for each in found}
         return found
 
@@ -94,18 +72,14 @@ class Graph:
         """A node that is no definition stands for its file."""
         nodes = list(nodes)
         if missing := [node for node in nodes if node.key and node not in self._symbols]:
-            self.symbols_where(_among(missing, "path", "key"))
+            self.symbols_where(among(missing, "path", "key"))
         return {node: self._symbols.get(node) or self._file_symbol(node) for node in nodes}
 
-    def edges_into(
-        self, nodes: Collection[Node], kinds: Iterable[str], *, possible: bool = True
-    ) -> list[Edge]:
-        found = self._edges(_among(nodes, "target_path", "target_key"), kinds, possible)
-        return [edge for edge in found if edge.target in nodes]
-
-    def edges_from(self, nodes: Collection[Node], kinds: Iterable[str]) -> list[Edge]:
-        found = self._edges(_among(nodes, "path", "owner"), kinds, True)
-        return [edge for edge in found if edge.origin in nodes]
+    def with_parents(self, nodes: Iterable[Node]) -> list[tuple[Symbol, Symbol]]:
+        """Those of `nodes` that are inside another definition, each with that one."""
+        inner = {x: x.node._replace(key=x.parent) for x in self.symbols(nodes).values() if x.parent}
+        outer = self.symbols(inner.values())
+        return [(each, outer[parent]) for each, parent in inner.items()]
 
     def url(self, repo: str, path: str, first: int, last: int | None = None) -> str | None:
         manifest = self.snapshot.manifests[repo]
@@ -117,29 +91,24 @@ class Graph:
     def test_files(self) -> set[tuple[str, ...]]:
         return set(self.snapshot.rows("select source, path from stored_files where role = 'test'"))
 
-    def _edges(self, condition: str, kinds: Iterable[str], possible: bool) -> list[Edge]:
-        rows = self.snapshot.rows(
-            f"""select repo, path, owner, target_repo, target_path, target_key, line, kind, doubt
-                from {"keyed_edges" if possible else "resolved_edges"}
-                where {condition} and kind in ({literals(kinds)})
-                order by doubt nulls first, repo, path, line, target_path, target_key, kind"""
-        )
-        edges: dict[tuple[object, ...], Edge] = {}
-        for row in rows:  # A site that is resolved is not also possible.
-            edges.setdefault(row[:7], Edge(Node(*row[:3]), Node(*row[3:6]), *row[6:]))
-        return list(edges.values())
+    def has_common_name(self, node: Node) -> bool:
+        """Then a match by name says little."""
+        return (node.repo, node.key.rpartition(".")[2].partition("~")[0]) in self._common_names
 
-    def _symbol(self, repo: str, path: str, key: str, *rest: object) -> Symbol:
-        first, last = msgspec.convert(rest[5:7], tuple[int, int])
-        fields = (repo, path, key, *rest, f"{repo}:{path}#{key}", self.url(repo, path, first, last))
-        return Symbol(*fields)  # type: ignore[arg-type]
+    @cached_property
+    def _common_names(self) -> set[tuple[str, ...]]:
+        return set(
+            self.snapshot.rows(
+                f"""select source, name from stored_symbols where reachable_by_name
+                    group by all having count(*) > {MOST_NAMESAKES_OF_A_RARE_NAME}"""
+            )
+        )
+
+    def _symbol(self, *row: Any) -> Symbol:
+        repo, path, key, *_, first, last = row[:10]
+        fields: tuple[Any, ...] = (*row, f"{repo}:{path}#{key}", self.url(repo, path, first, last))
+        return Symbol(*fields)
 
     def _file_symbol(self, node: Node) -> Symbol:
         name = node.key or node.path
         return self._symbol(*node, name, name, "file", "", 1, 1, 1, "", "", False)
-
-
-def _among(nodes: Iterable[Node], path_column: str, key_column: str) -> str:
-    """A condition that DuckDB can push into its scans. It lets through a few other nodes too."""
-    paths, keys = (literals({node[n] for node in nodes} or {""}) for n in (1, 2))
-    return f"{path_column} in ({paths}) and {key_column} in ({keys})"

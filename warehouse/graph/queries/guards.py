@@ -2,7 +2,8 @@
 
 from warehouse.errors import InputError
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.queries.graph import Edge, Graph, Node, Symbol
+from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols
 from warehouse.graph.queries.routes import Route
 from warehouse.store.snapshot import literals
@@ -66,24 +67,18 @@ class Guard:
 
     def _wrappers_of(self, nodes: set[Node]) -> set[Node]:
         """A decorator runs what the closure it returns does; a middleware, what its hook does."""
-        inner = [each for each in self._graph.symbols(nodes).values() if each.parent]
-        outer = self._graph.symbols(each.node._replace(key=each.parent) for each in inner)
+        pairs = self._graph.with_parents(nodes)
+        hooks = {outer.node for inner, outer in pairs if inner.name in _REQUEST_HOOKS}
         closures = {
-            each.node
-            for each in inner
-            if outer[each.node._replace(key=each.parent)].kind in FUNCTION_KINDS
+            inner.node: outer.node for inner, outer in pairs if outer.kind in FUNCTION_KINDS
         }
-        passed = self._graph.edges_into(closures, ["value"], possible=False) if closures else []
-        found = {
-            edge.origin for edge in passed if edge.target.key.startswith(f"{edge.origin.key}.")
-        }
-        hooks = {
-            each.node._replace(key=each.parent) for each in inner if each.name in _REQUEST_HOOKS
-        }
-        return hooks | found | (self._wrappers_of(found) if found else set())
+        passed = self._graph.edges.into(closures, ["value"])
+        makers = {edge.origin for edge in passed if edge.origin == closures[edge.target]}
+        return hooks | makers | (self._wrappers_of(makers) if makers else set())
 
     def _uses_of(self, nodes: set[Node]) -> list[Edge]:
-        return self._graph.edges_into(nodes, _RUNS, possible=False) if nodes else []
+        edges = self._graph.edges.into(nodes, _RUNS, one_namesake=True)
+        return [edge for edge in edges if not edge.doubt]
 
     def _outside_uses(self) -> list[Edge]:
         rows = self._graph.snapshot.rows(

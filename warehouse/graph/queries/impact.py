@@ -7,7 +7,8 @@ import msgspec
 from warehouse.errors import InputError
 from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
-from warehouse.graph.queries.graph import ALL_KINDS, Edge, Graph, Node, Symbol
+from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
 from warehouse.graph.queries.reach import Reach, reach
 from warehouse.graph.queries.risk import Hotspot, Risk, hotspots, risk_of
@@ -83,7 +84,7 @@ def impact_of_diff(before: Graph, after: Graph, *, limit: int = DEFAULT_LIMIT) -
         for key, change in changed_symbols(language, *texts):
             (removed if change == "removed" else changed).append(Node(repo, path, key))
     # Only the old graph knows who used what is now gone.
-    orphaned = [edge for edge in before.edges_into(set(removed), ALL_KINDS) if not edge.doubt]
+    orphaned = [edge for edge in before.edges.into(set(removed), ALL_KINDS) if not edge.doubt]
     broken = {edge.origin: edge for edge in orphaned if edge.origin not in removed}
     found = _reach(after, [*changed, *broken])
     for node, edge in broken.items():
@@ -139,7 +140,7 @@ def _reach(graph: Graph, starts: Iterable[Node]) -> Reach:
             return edge.target in starts
         return True
 
-    return reach(graph, starts, ALL_KINDS, follow=follow)
+    return reach(graph, starts, ALL_KINDS, follow=follow, is_certain=lambda edge: not edge.doubt)
 
 
 def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impact:
@@ -157,7 +158,8 @@ def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impa
     ]
     files = {node[:2] for node in found.certain} - graph.test_files
     answer.hotspots = hotspots(graph, files)
-    answer.risk = risk_of(len(files), len(answer.routes), tests.total_resolved)
+    possible_files = {node[:2] for node in found.first_step} - graph.test_files
+    answer.risk = risk_of(len(files), len(possible_files), len(answer.routes), tests.total_resolved)
     return answer
 
 

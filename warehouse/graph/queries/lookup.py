@@ -76,7 +76,7 @@ def _not_found(graph: Graph, scope: str, text: str, repos: list[str]) -> str:
     last = literals([re.split(r"[.:#]", text)[-1].lower()])
     similar = graph.snapshot.rows(
         f"""select qualified_name, max(jaro_winkler_similarity(lower(name), {last})) as likeness
-            from stored_symbols where {scope} group by all having likeness > 0.88
+            from stored_symbols where {scope} group by qualified_name having likeness > 0.88
             order by likeness desc, length(qualified_name), qualified_name limit 3"""
     )
     hint = f"; did you mean {', '.join(name for name, _ in similar)}?" if similar else ""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from warehouse.graph.queries.graph import USE_KINDS, Edge, Graph, Symbol
+from warehouse.graph.queries.edges import Edge
+from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
 from warehouse.graph.queries.sites import Site, is_certain, sites_of
 from warehouse.store.snapshot import literals
@@ -29,7 +30,7 @@ class Neighbours(msgspec.Struct, kw_only=True):
 def callers(graph: Graph, name: str, *, limit: int = DEFAULT_LIMIT) -> Neighbours:
     """For a variable, field or property: who reads and writes it."""
     answer = _about(graph, name)
-    edges = graph.edges_into({each.node for each in answer.symbols}, USE_KINDS)
+    edges = graph.edges.into({each.node for each in answer.symbols}, USE_KINDS)
     homes = {(each.repo, each.path) for each in answer.symbols}
     importers = {edge.origin[:2] for edge in edges if is_certain(edge)} | homes
     if sum(not is_certain(edge) for edge in edges) > 1:  # The likeliest of the possible first.
@@ -44,7 +45,7 @@ def callers(graph: Graph, name: str, *, limit: int = DEFAULT_LIMIT) -> Neighbour
 def callees(graph: Graph, name: str, *, limit: int = DEFAULT_LIMIT) -> Neighbours:
     """With the constants and attributes that it reads and writes."""
     answer = _about(graph, name)
-    edges = graph.edges_from({each.node for each in answer.symbols}, USE_KINDS)
+    edges = graph.edges.out_of({each.node for each in answer.symbols}, USE_KINDS)
     edges = [edge for edge in edges if edge.doubt != "name" or edge.kind not in ("read", "write")]
     _fill(graph, answer, edges, limit)
     linked = {(edge.origin, edge.line) for edge in edges if edge.origin.repo != edge.target.repo}

@@ -1,19 +1,21 @@
-"""Everything that leads to some symbols, nearest first."""
+"""Everything that leads to some symbols: by the surest edges first, and then the nearest."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.queries.graph import Edge, Graph, Node
-from warehouse.graph.queries.sites import is_certain
+from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.graph import Graph
 
-MOST_POSSIBLE_NODES = 5000  # Matching by name soon reaches a whole repository.
+MOST_POSSIBLE_NODES = 3000  # Matching by name soon reaches a whole repository.
+
+EdgeTest = Callable[[Edge], bool]
 
 
 @dataclass
 class Reach:
-    first_step: dict[Node, Edge | None]  # Along a shortest way to a start; None at a start.
-    certain: set[Node]  # Those that get there by resolved edges alone.
+    first_step: dict[Node, Edge | None]  # Along the way to a start; None at a start.
+    certain: set[Node] = field(default_factory=set)  # Those that need no possible edge.
     incoming: dict[Node, list[Edge]] = field(default_factory=dict)  # Followed or not.
     truncated: bool = False
 
@@ -34,48 +36,49 @@ def reach(
     starts: Iterable[Node],
     kinds: Collection[str],
     *,
-    follow: Callable[[Edge], bool] = lambda edge: True,
+    follow: EdgeTest,
+    is_certain: EdgeTest,
     goal: Collection[Node] = (),
 ) -> Reach:
-    """Walks resolved edges to their end, then possible ones too. Stops early at any of `goal`."""
-    found = Reach(dict.fromkeys(starts), set())
-    _spread(graph, found, lambda e: is_certain(e) and follow(e), kinds, goal, None)
+    """Stops early at any of `goal`."""
+    found = Reach(dict.fromkeys(starts))
+
+    def is_likely(edge: Edge) -> bool:
+        return edge.doubt != "name" or not graph.has_common_name(edge.target)
+
+    def spread(is_taken: EdgeTest, most: float) -> None:
+        frontier = list(found.first_step)
+        while frontier and not any(node in found.first_step for node in goal):
+            if len(found.first_step) > most:
+                found.truncated = True
+                return
+            _ask_incoming(graph, found, frontier, kinds)
+            edges = [edge for node in frontier for edge in found.incoming[node]]
+            frontier = []
+            for edge in sorted(edges, key=lambda edge: edge.doubt is not None):
+                if edge.origin not in found.first_step and is_taken(edge) and follow(edge):
+                    found.first_step[edge.origin] = edge
+                    frontier.append(edge.origin)
+
+    spread(is_certain, float("inf"))
     found.certain = set(found.first_step)
-    _spread(graph, found, follow, kinds, goal, len(found.certain) + MOST_POSSIBLE_NODES)
+    for is_taken in (is_likely, lambda edge: True):
+        spread(is_taken, len(found.certain) + MOST_POSSIBLE_NODES)
     return found
 
 
-def _spread(
-    graph: Graph,
-    found: Reach,
-    follow: Callable[[Edge], bool],
-    kinds: Collection[str],
-    goal: Collection[Node],
-    most: int | None,
-) -> None:
-    frontier = list(found.first_step)
-    while frontier and not any(node in found.first_step for node in goal):
-        if most and len(found.first_step) > most:
-            found.truncated = True
-            return
-        if unasked := {node for node in frontier if node not in found.incoming}:
-            found.incoming |= {node: [] for node in unasked}
-            for edge in (*graph.edges_into(unasked, kinds), *_unwritten_edges(graph, unasked)):
-                found.incoming[edge.target].append(edge)
-        edges = [edge for node in frontier for edge in found.incoming[node]]
-        frontier = []
-        for edge in sorted(edges, key=lambda edge: not is_certain(edge)):
-            if edge.origin not in found.first_step and follow(edge):
-                found.first_step[edge.origin] = edge
-                frontier.append(edge.origin)
+def _ask_incoming(graph: Graph, found: Reach, nodes: list[Node], kinds: Collection[str]) -> None:
+    unasked: dict[Node, list[Edge]] = {node: [] for node in nodes if node not in found.incoming}
+    if unasked:
+        edges = graph.edges.into(unasked, kinds, one_namesake=True)
+        for edge in (*edges, *_unwritten_edges(graph, unasked)):
+            unasked[edge.target].append(edge)
+        found.incoming |= unasked
 
 
-def _unwritten_edges(graph: Graph, nodes: set[Node]) -> Iterator[Edge]:
+def _unwritten_edges(graph: Graph, nodes: Iterable[Node]) -> Iterator[Edge]:
     """Functions that may run though no code names them: closures, and methods like `__eq__`."""
-    inner = [each for each in graph.symbols(nodes).values() if each.parent]
-    parents = graph.symbols(each.node._replace(key=each.parent) for each in inner)
-    for each in inner:
-        parent = parents[each.node._replace(key=each.parent)]
+    for each, parent in graph.with_parents(nodes):
         is_special = each.name.startswith("__") and each.name.endswith("__")
         if parent.kind in FUNCTION_KINDS:
             yield Edge(parent.node, each.node, each.line, "value", "nested")

@@ -29,9 +29,10 @@ class Risk(msgspec.Struct, frozen=True):
     reasons: list[str]
 
 
-def risk_of(files: int, routes: int, tests: int) -> Risk:
+def risk_of(files: int, possible_files: int, routes: int, tests: int) -> Risk:
     concerns = {
         f"it reaches {files} files": files >= WIDE_FILES,
+        f"it may reach {possible_files} files": files < WIDE_FILES <= possible_files,
         f"it reaches {routes} HTTP route{'s' * (routes > 1)}": routes > 0,
         "no test is known to reach it": files > 0 and tests == 0,
     }
@@ -48,8 +49,8 @@ def hotspots(graph: Graph, files: Collection[tuple[str, ...]]) -> list[Hotspot]:
                 select e.target_repo as repo, e.target_path as path,
                        count(*) filter (f.role <> 'test') as fan_in,
                        count(*) filter (f.role = 'test') as test_files
-                from (select distinct repo, path, target_repo, target_path from resolved_edges
-                      where target_path in ({paths})
+                from (select distinct repo, path, target_repo, target_path from direct_edges
+                      where doubt is null and target_path in ({paths})
                         and (repo <> target_repo or path <> target_path)) e
                 join stored_files f on (f.source, f.path) = (e.repo, e.path)
                 group by all)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from warehouse.graph.queries.graph import Edge, Graph
+from warehouse.graph.queries.edges import Edge
+from warehouse.graph.queries.graph import Graph
 
 _DOUBTS = {
     "name": "the receiver's type is not known, and the name matches",

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import msgspec
 
-from warehouse.graph.queries.graph import USE_KINDS, Edge, Graph, Node, Symbol
+from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
 from warehouse.graph.queries.guards import Guard
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
 from warehouse.graph.queries.reach import Reach, reach
@@ -41,7 +42,12 @@ def trace(graph: Graph, origin: str, target: str, *, limit: int = DEFAULT_LIMIT)
         return Trace(candidates=unclear, notes=[*graph.notes])
     goal = {each.node for each in origins}
     found = reach(
-        graph, (each.node for each in targets), USE_KINDS, follow=_passes_control, goal=goal
+        graph,
+        (each.node for each in targets),
+        USE_KINDS,
+        follow=_passes_control,
+        is_certain=is_certain,
+        goal=goal,
     )
     firsts = {(e.origin, e.target): e for edges in found.incoming.values() for e in reversed(edges)}
     ways: list[_Way] = [
@@ -76,7 +82,9 @@ def trace_entries(
     def follow(edge: Edge) -> bool:
         return is_way_in(edge) and not (guard and guard.covers_call(edge))
 
-    found = reach(graph, (each.node for each in targets), USE_KINDS, follow=follow)
+    found = reach(
+        graph, (each.node for each in targets), USE_KINDS, follow=follow, is_certain=is_certain
+    )
     ways: list[_Way] = []
     for node, edges in found.incoming.items():
         path = found.path(node)
@@ -103,7 +111,8 @@ def _answer(
     graph: Graph, targets: list[Symbol], found: Reach, ways: list[_Way], limit: int
 ) -> Trace:
     answer = Trace(symbols=targets, truncated=found.truncated, notes=[*graph.notes, *found.note()])
-    ways.sort(key=lambda way: (way[1] is None, len(way[2]), way[0]))
+    order = {node: position for position, node in enumerate(found.first_step)}  # Surest first.
+    ways.sort(key=lambda way: (way[1] is None, order[way[0]], len(way[2])))
     for paths, certain in ((answer.resolved, True), (answer.possible, False)):
         chosen = [way for way in ways if all(map(is_certain, way[2])) == certain]
         symbols = graph.symbols(node for node, _, _ in chosen[:limit])
