@@ -48,6 +48,26 @@ class BlockLowering(Lowering):
     def field(self, node: Node, name: str) -> Expr:
         return self.visit(node.child_by_field_name(name))
 
+    def on_binary_expression(self, node: Node) -> Expr:
+        """In a loop, because generated code joins thousands of operands."""
+        chain: list[Node] = []
+        left: Node | None = node
+        while left and left.type == "binary_expression":
+            chain.append(left)
+            left = left.child_by_field_name("left")
+        result = self.visit(left)
+        for count, each in enumerate(reversed(chain), 1):
+            operator = each.child_by_field_name("operator")
+            result = self.operation(
+                result, operator.type if operator else "", self.field(each, "right")
+            )
+            if count % MOST_CONCATENATED == 0 and type(result) is e.Special:
+                result = self.keep("operands", result)
+        return result
+
+    def operation(self, left: Expr, operator: str, right: Expr) -> Expr:
+        raise NotImplementedError
+
     def receiver(self, node: Node | None) -> Expr:
         """What stands before a dot. Each link of a chain would otherwise repeat all before it."""
         expr = self.visit(node)

@@ -58,7 +58,7 @@ def _range(linker: Linker, file: File, of: Expr, position: Text) -> Value:
 def _parameter(linker: Linker, file: File, function: Atom, position: int) -> Value:
     """Empty unless `function` is one, and takes that many."""
     for each in (function, *calls.call_members(linker, file, function)):
-        if type(each) is Function:
+        if type(each) is Function and each.symbol.definition.signatures:
             each = Closure(each.symbol.file, each.symbol.definition.signatures[0], each.env)
         if type(each) is Closure and (parameter := calls.parameter_at(each.signature, position)):
             return generics.substitute(linker.value(each.file, parameter.type), each.env)

@@ -32,7 +32,9 @@ from warehouse.graph.linking.values import (
 )
 
 _TEST_NAME = re.compile(r"(?!TestMain$)(Test|Benchmark|Fuzz|Example)(?![a-z])")
-_BUILT_IN = re.compile(r"cap|clear|close|complex|copy|delete|imag|len|panic|print(ln)?|real")
+_BUILT_IN = re.compile(
+    r"cap|clear|close|complex|copy|delete|imag|len|panic|print(ln)?|real|recover"
+)
 
 
 class GoRules(Rules):

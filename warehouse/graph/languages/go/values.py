@@ -52,17 +52,12 @@ class ValueLowering(TypeLowering):
         operand = self.field(node, "operand")
         return element_of(operand) if node.children[0].type == "<-" else operand
 
-    def on_binary_expression(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
-        operator = node.child_by_field_name("operator")
-        match operator and operator.type:
-            case "+":
-                return plus(left, right)
-            case "<<" | ">>":
-                return left
-            case arithmetic if arithmetic in _ARITHMETIC:
-                return right if left is UNKNOWN else left
-        return UNKNOWN
+    def operation(self, left: Expr, operator: str, right: Expr) -> Expr:
+        if operator == "+":
+            return plus(left, right)
+        if operator in _ARITHMETIC:
+            return right if left is UNKNOWN else left
+        return left if operator in ("<<", ">>") else UNKNOWN
 
     def on_index_expression(self, node: Node) -> Expr:
         return e.Special("index", (self.field(node, "operand"), self.field(node, "index")))

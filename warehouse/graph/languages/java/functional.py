@@ -1,8 +1,8 @@
 """Lambdas and method references, which take their types from a functional interface."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from warehouse.graph.expressions import Expected, Expr, Text, Tuple
+from warehouse.graph.expressions import Call, Expected, Expr, Text, Tuple
 from warehouse.graph.languages.java import inheritance
 from warehouse.graph.languages.java.subtyping import boxed, is_known
 from warehouse.graph.languages.java.types import METHOD
@@ -47,7 +47,7 @@ def _abstract_method(linker: Linker, interface: Object) -> Function | None:
     return None
 
 
-def _method_names(line: Value | list[Atom]) -> Iterator[str]:
+def _method_names(line: Iterable[Atom]) -> Iterator[str]:
     for each in line:
         if type(each) is Object:
             names = each.symbol.file.binding(f"{each.symbol.definition.key}.*")
@@ -110,25 +110,65 @@ def infer(
 
 def expected(linker: Linker, file: File, argument: Expected, wanted: Expr) -> Value:
     """The type of a call's parameter, given the other arguments and what is wanted of the call."""
-    arguments, rules = calls.Arguments(linker, file, argument.call), file.rules
+    arguments = calls.Arguments(linker, file, argument.call)
     found = []
-    for callee in linker.value(file, argument.call.callee):
-        result: Value | None = None
-        if type(callee) is Type and type(made := callee.instance) is Object and not made.arguments:
-            result = (own := generics.own_instance(linker, made.symbol),)
-            callee = Type(own)
-        for closure in calls.closures(arguments, callee):
-            if parameter := calls.parameter_at(closure.signature, argument.position):
-                known = {} if result else dict(closure.env)
-                declared = linker.value(closure.file, parameter.type)
-                if any(each.name not in known for each in generics.variables_in(declared)):
-                    for each, given in arguments.paired(closure.signature):
-                        other = linker.value(closure.file, each.type)
-                        infer(linker, rules, other, linker.value(file, given), known)
-                    returns = result or linker.value(closure.file, closure.signature.returns)
-                    infer(linker, rules, returns, linker.value(file, wanted), known)
-                found.append(generics.specialize(declared, known))
+    for closure, returns in _callees(arguments):
+        if parameter := calls.parameter_at(closure.signature, argument.position):
+            known = dict(closure.env)
+            declared = linker.value(closure.file, parameter.type)
+            if any(each.name not in known for each in generics.variables_in(declared)):
+                known = _inferred(arguments, closure, returns, linker.value(file, wanted))
+            found.append(generics.specialize(declared, known))
     return union(found) or ANY
+
+
+def with_nested_calls(function: Function, arguments: calls.Arguments) -> Function:
+    """Settle the variables that hang on a generic argument, as in `collect(toList())`."""
+    linker, file, symbol = arguments.linker, arguments.file, function.symbol
+    known: dict[str, Value] = {}
+    for each, argument in arguments.paired(symbol.definition.signatures[0]):
+        if type(argument) is not Call or ANY not in _type_arguments(linker.value(file, argument)):
+            continue
+        declared = linker.value(symbol.file, each.type)
+        wanted = generics.specialize(declared, dict(function.env))
+        nested = calls.Arguments(linker, file, argument)
+        for closure, returns in _callees(nested)[:1]:
+            given = generics.specialize(returns, _inferred(nested, closure, returns, wanted))
+            infer(linker, file.rules, declared, given, known)
+    own = {each.name for each in generics.parameters_of(linker, symbol)} - dict(function.env).keys()
+    return Function(symbol, (*function.env, *(x for x in known.items() if x[0] in own)))
+
+
+def _type_arguments(value: Value) -> list[Value]:
+    return [part for atom in value if type(atom) is Object for part in atom.arguments]
+
+
+def _callees(arguments: calls.Arguments) -> list[tuple[Closure, Value]]:
+    """Each signature that a call may use, with its result in terms of its open type variables."""
+    linker = arguments.linker
+    found: list[tuple[Closure, Value]] = []
+    for callee in linker.value(arguments.file, arguments.call.callee):
+        match callee:
+            case Type(Object(symbol, ())):  # `new Box<>(…)`
+                own = generics.own_instance(linker, symbol)
+                closures = calls.closures(arguments, Type(own))
+                found += [(Closure(each.file, each.signature), (own,)) for each in closures]
+            case _:
+                closures = calls.closures(arguments, callee)
+                found += [(x, linker.value(x.file, x.signature.returns)) for x in closures]
+    return found
+
+
+def _inferred(
+    arguments: calls.Arguments, closure: Closure, returns: Value, wanted: Value
+) -> dict[str, Value]:
+    linker, file = arguments.linker, arguments.file
+    known = dict(closure.env)
+    for each, given in arguments.paired(closure.signature):
+        declared = linker.value(closure.file, each.type)
+        infer(linker, file.rules, declared, linker.value(file, given), known)
+    infer(linker, file.rules, returns, wanted, known)
+    return known
 
 
 def parameter(linker: Linker, file: File, interface: Expr, position: Text) -> Value:

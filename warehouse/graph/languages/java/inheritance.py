@@ -29,13 +29,20 @@ _WILDCARD = (Generic(WILDCARD.name, ANY),)
 def line_of(linker: Linker, rules: Rules, atom: Atom) -> list[Atom]:
     """Where members are looked for: classes, then `Object`, then interfaces."""
     if type(atom) is Parent:
-        line = list(members.ancestry(linker, generics.own_instance(linker, atom.symbol))[1:])
-    else:
-        line = [each for line in members.lines(linker, rules, atom) for each in line]
+        return line_of(linker, rules, _superclass(linker, rules, atom.symbol))
+    if type(atom) is Object and _WILDCARD in atom.arguments:
+        atom = Object(atom.symbol, tuple(value for _, value in env_of(linker, atom)))
+    line = [each for line in members.lines(linker, rules, atom) for each in line]
     interfaces = (index for index, each in enumerate(line) if is_interface(each))
     position = next(interfaces, 0) or len(line)
     line[position:position] = linker.library_instance(rules, "Object")
     return line
+
+
+def _superclass(linker: Linker, rules: Rules, symbol: Symbol) -> Atom:
+    ancestors = members.ancestry(linker, generics.own_instance(linker, symbol))[1:]
+    classes = (each for each in ancestors if not is_interface(each))
+    return next(classes, None) or linker.library_instance(rules, "Object")[0]
 
 
 def is_interface(atom: Atom) -> bool:
@@ -71,20 +78,25 @@ def field(linker: Linker, line: Sequence[Atom], name: str) -> Value:
 def field_or_type(linker: Linker, rules: Rules, receiver: Atom, name: str) -> Value:
     if type(receiver) is not Object:
         return field(linker, line_of(linker, rules, receiver), name)
-    own = field(linker, [receiver], name) or field(linker, [receiver], TYPE + name)
     return (
-        own
+        field(linker, [receiver], name)
+        or _own_type(linker, receiver, name)
         or field(linker, members.ancestry(linker, receiver), name)
         or nested_type(linker, receiver, name)
     )
 
 
 def nested_type(linker: Linker, instance: Object, name: str) -> Value:
-    # The class's own come first, without a look at its ancestors, which may be named by them.
-    for _, found in _declared(linker, [instance], TYPE + name):
-        return found
+    if own := _own_type(linker, instance, name):
+        return own
     ancestors = members.ancestry(linker, instance)
     return next((found for _, found in _declared(linker, ancestors, TYPE + name)), ())
+
+
+def _own_type(linker: Linker, instance: Object, name: str) -> Value:
+    """Found without a look at the class's header, which may well name it."""
+    symbol = instance.symbol
+    return linker.bound(symbol.file, f"{symbol.definition.key}.{TYPE}{name}")
 
 
 def methods(linker: Linker, line: Sequence[Atom], name: str, receiver: Atom) -> Value:
@@ -97,7 +109,7 @@ def methods(linker: Linker, line: Sequence[Atom], name: str, receiver: Atom) -> 
         if ancestor is not line[0] and type(receiver) is not Parent:
             own = [each for each in own if _is_inherited(each.symbol, ancestor)]
         options += [x for x in own if not any(same_parameters(linker, y, x) for y in options)]
-    if len(options) > 1 or (options and is_open and options[0].symbol.file.path):
+    if len(options) > 1 or (options and is_open):
         return (Overloaded(tuple(options)),)
     return tuple(options)
 

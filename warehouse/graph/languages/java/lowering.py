@@ -105,6 +105,8 @@ class JavaLowering(StatementLowering):
             definition.bases = tuple(self.instance(each, "inherit") for each in _supertypes(node))
             if definition.kind == "enum":
                 definition.bases = (e.library("Enum", e.Instance(defined)), *definition.bases)
+            elif node.type == "annotation_type_declaration":
+                definition.bases = (e.library("Annotation"),)
             body = node.child_by_field_name("body")
             self._class_body(definition, body, node.child_by_field_name("parameters"))
 

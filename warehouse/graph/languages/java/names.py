@@ -71,6 +71,7 @@ def _type_from_outside(linker: Linker, rules: Rules, name: str, imported: list[A
             needs_import = "public" not in symbol.definition.flags  # How the stub marks java.lang.
             if not needs_import or any(each.startswith(_STUBBED) for each in foreign):
                 return stubbed
+    foreign.sort(key=lambda package: package.startswith("java."))
     candidates: list[Atom] = [External(package, f".{name}") for package in foreign]
     candidates += [each.then(f".{name}") for each in imported if type(each) is External]
     return union([tuple(candidates)]) or (External("java.lang", f".{name}"),)

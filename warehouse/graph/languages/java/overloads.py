@@ -19,7 +19,16 @@ from warehouse.graph.linking import generics
 from warehouse.graph.linking.calls import Arguments
 from warehouse.graph.linking.linker import Linker
 from warehouse.graph.linking.project import File, Symbol
-from warehouse.graph.linking.values import ANYTHING, Atom, Closure, Function, Object, Type, Value
+from warehouse.graph.linking.values import (
+    ANYTHING,
+    Atom,
+    Closure,
+    External,
+    Function,
+    Object,
+    Type,
+    Value,
+)
 
 
 class Phase(IntEnum):
@@ -46,10 +55,20 @@ class Candidate(NamedTuple):
 
 
 def choose(options: Sequence[Function], arguments: Arguments) -> Sequence[Function]:
+    """Several if the call is ambiguous; none if its target must be in an ancestor from outside."""
+    return [
+        functional.with_nested_calls(each, arguments)
+        if each.symbol.definition.type_parameters
+        else each
+        for each in _applicable(options, arguments)
+    ]
+
+
+def _applicable(options: Sequence[Function], arguments: Arguments) -> Sequence[Function]:
     is_open = any(inheritance.OPEN in each.env for each in options)
     counted = [x for x in options if arguments.fit_count(x.symbol.definition.signatures[0])]
     counted = [x for x in counted if _is_accessible(x.symbol, arguments.file)] or counted
-    if len(counted) < 2 and not is_open:
+    if len(counted) < 2 and not (is_open and counted and counted[0].symbol.file.path):
         return counted
     chosen = _Choice(arguments).among(counted)
     return chosen if chosen or is_open else counted
@@ -103,7 +122,9 @@ class _Choice:
         wanted = library_name(parameter)
         if not value:  # null
             return wanted not in BOXES, False
-        given = value[0] if len(value) == 1 else ANYTHING
+        # A type from outside is several if more than one wildcard import could have brought it.
+        is_one_type = len(value) == 1 or all(type(each) is External for each in value)
+        given = value[0] if is_one_type else ANYTHING
         if functional.is_function(given):
             return self._implements(given, parameter), False
         name = library_name(given)
@@ -117,8 +138,9 @@ class _Choice:
     def _implements(self, function: Atom, parameter: Atom) -> bool | None:
         method = functional.abstract_method(self.linker, parameter)
         if method is None:
-            is_class = type(parameter) is Object and not inheritance.is_interface(parameter)
-            return False if is_class or erasure((parameter,)) == "Object" else None
+            line = inheritance.line_of(self.linker, self.rules, parameter)
+            is_seen_whole = all(type(each) is Object for each in line)
+            return False if is_seen_whole or erasure((parameter,)) == "Object" else None
         count = len(method.symbol.definition.signatures[0].parameters)
         if type(function) is Closure and not any(x.variadic for x in function.signature.parameters):
             if len(function.signature.parameters) != count:
@@ -176,7 +198,7 @@ class _Choice:
         """Of two functional interfaces, the one that suits what the function returns."""
         ours, theirs = (functional.abstract_method(self.linker, each) for each in (one, other))
         result = functional.result_of(self.linker, function)
-        if not (ours and theirs and result and is_known(result[0])):
+        if not (ours and theirs and all(map(is_known, result))):
             return False
         wanted, rival = (erasure(functional.return_type(self.linker, x)) for x in (ours, theirs))
         if "void" in (wanted, rival):

@@ -48,7 +48,9 @@ class JavaRules(Rules):
             isinstance(x, e.Name | e.Member) and x.name in _TEST_ANNOTATIONS for x in annotations
         ):
             return True
-        is_runnable = "public" in definition.flags and not definition.signatures[0].parameters
+        is_runnable = "public" in definition.flags and not any(
+            each.parameters for each in definition.signatures
+        )
         return is_runnable and definition.name.startswith("test") and path.endswith(_TEST_FILES)
 
     def published_names(self, project: Project) -> Iterator[str]:
@@ -89,7 +91,8 @@ class JavaRules(Rules):
     def linearize(self, lines: Sequence[Sequence[Atom]]) -> list[Atom]:
         """Classes first, and each interface before those that it extends."""
         backwards = members.without_repeats(x for line in reversed(lines) for x in reversed(line))
-        return sorted(backwards[::-1], key=inheritance.is_interface)
+        backwards.reverse()
+        return sorted(backwards, key=inheritance.is_interface)
 
     def choose_overload(
         self, linker: Linker, options: Sequence[Function], arguments: calls.Arguments

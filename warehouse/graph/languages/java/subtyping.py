@@ -64,8 +64,6 @@ def erasure(value: Value) -> object:
 def is_subtype(linker: Linker, rules: Rules, given: Atom, wanted: Atom) -> bool | None:
     """Among reference types, and type arguments aside."""
     if type(wanted) is Generic:
-        if type(given) is Generic and given.name == wanted.name:
-            return True
         bounds = (each for each in wanted.bound if each is not ANYTHING)
         return all_of([is_subtype(linker, rules, given, each) for each in bounds])
     name = library_name(wanted)
@@ -82,12 +80,7 @@ def is_subtype(linker: Linker, rules: Rules, given: Atom, wanted: Atom) -> bool 
         return False
     if type(given) is Generic and ancestors == [ANYTHING]:
         return False
-    if any(type(each) is not Object for each in ancestors):
-        return None
-    # The stub leaves out some of the library's interfaces, but no class's ancestors.
-    is_unlisted = type(wanted) is External and wanted.module in ("java.lang", "java.util")
-    is_final = library_name(given) in _FINAL
-    return None if is_unlisted and not is_final and any(map(library_name, ancestors)) else False
+    return False if all(type(each) is Object for each in ancestors) else None
 
 
 def _holds_subtype(linker: Linker, rules: Rules, given: Atom, wanted: Atom) -> bool | None:

@@ -202,15 +202,12 @@ class ValueLowering(TypeLowering):
 
     on_record_pattern_component = on_type_pattern
 
-    def on_binary_expression(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
-        operator = node.child_by_field_name("operator")
-        symbol = operator.type if operator else ""
-        if symbol in _COMPARISONS:
+    def operation(self, left: Expr, operator: str, right: Expr) -> Expr:
+        if operator in _COMPARISONS:
             return BOOLEAN
-        if symbol == "+":
+        if operator == "+":
             return plus(left, right)
-        return e.Special("arithmetic", (left, INT if symbol in _SHIFTS else right))
+        return e.Special("arithmetic", (left, INT if operator in _SHIFTS else right))
 
     def on_unary_expression(self, node: Node) -> Expr:
         operand = self.field(node, "operand")
