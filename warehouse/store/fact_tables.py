@@ -15,6 +15,10 @@ FACT_TABLES = {
         "path varchar, line integer, owner varchar, method varchar, url varchar,"
         "in_process boolean, head varchar, shape varchar, depth integer"
     ),
+    "in_process_links": Table(
+        "path varchar, line integer, owner varchar, method varchar, url varchar, pattern varchar,"
+        "handler_symbol varchar"
+    ),
     "models": Table(
         "path varchar, line integer, framework varchar, name varchar, key varchar,"
         "table_name varchar, lineage varchar"
@@ -42,20 +46,28 @@ FACT_VIEWS = {
                   method, url
            from stored_http_calls""",
     ),
+    # A route without one literal word would serve every call, so it serves only its own repository.
     "http_links": View(
         "One HTTP call, and a route of any repository that serves it.",
-        """select distinct c.source as repo, c.path, c.line,
-                  c.source || ':' || c.path || '#' || c.owner as caller_id, c.method, c.url,
-                  r.source as target_repo, r.pattern,
-                  r.source || ':' || r.handler_symbol as handler_id
-           from (select *, unnest([head, '%']) as wanted from stored_http_calls) c
-           join stored_routes r on r.head = c.wanted
-           where (r.depth = c.depth or r.open_ended and r.depth < c.depth)
-             and c.shape like r.shape
-             and (r.method = c.method or 'ANY' in (r.method, c.method))
-             and if(c.in_process, r.source = c.source, r.precision like '%2%')
-           qualify r.precision = max(r.precision)
-               over (partition by c.source, c.path, c.line, c.method, c.url)""",
+        """select source as repo, path, line, source || ':' || path || '#' || owner as caller_id,
+                  method, url, target_repo, pattern,
+                  target_repo || ':' || handler_symbol as handler_id
+           from (
+               select source, path, line, owner, method, url, source as target_repo, pattern,
+                      handler_symbol
+               from stored_in_process_links
+               union
+               select c.source, c.path, c.line, c.owner, c.method, c.url, r.source, r.pattern,
+                      r.handler_symbol
+               from (select *, unnest([head, '%']) as wanted from stored_http_calls
+                     where not in_process) c
+               join stored_routes r on r.head = c.wanted
+               where (r.depth = c.depth or r.open_ended and r.depth < c.depth)
+                 and c.shape like r.shape
+                 and (r.method = c.method or r.method = 'ANY' or c.method = 'ANY')
+                 and (r.source = c.source or r.precision like '%2%' and r.shape != '')
+               qualify r.precision = max(r.precision)
+                   over (partition by c.source, c.path, c.line, c.method, c.url))""",
     ),
     "models": View(
         "One data model. `table_name` is null if it has no table.",

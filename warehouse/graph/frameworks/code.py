@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from warehouse.graph import expressions as e
@@ -11,7 +11,7 @@ from warehouse.graph.frameworks.parts import Guards, Named
 from warehouse.graph.frameworks.urls import UNKNOWN_PART
 from warehouse.graph.linking import members
 from warehouse.graph.linking.linker import Linker
-from warehouse.graph.linking.project import File, Symbol
+from warehouse.graph.linking.project import TEXT, File, Symbol
 from warehouse.graph.linking.values import (
     Atom,
     External,
@@ -26,6 +26,7 @@ from warehouse.graph.linking.values import (
 )
 
 MOST_STEPS = 12  # Through variables and calls, which may go round in a circle.
+_DECLARED_TEXT = re.compile(r"""= (["'])([^"']*)\1$""")
 
 
 class Api:
@@ -47,15 +48,23 @@ class Api:
             return symbol.definition.name
         return None
 
+    def derived_from(self, linker: Linker, named: Value) -> str | None:
+        ancestors = (each for atom in linker.force(named) for each in lineage_of(linker, atom))
+        return self.among(linker, named) or self.among(linker, ancestors)
+
     def _holds(self, linker: Linker, file: File) -> bool:
         """For when the framework itself is in the repository."""
         if file.path.endswith(".py"):
-            return bool(self._inside.match(_python_package(linker, file)))
+            package = linker.memo.get(("package", file), "", _python_package, linker, file)
+            return bool(self._inside.match(package))
         modules = (x for name in self._packages for x in linker.value(file, e.Import(name)))
         return bool(file.package) and Module(file.package) in modules
 
-    def among(self, linker: Linker, atoms: Sequence[Atom]) -> str | None:
-        return next(filter(None, (self.name_of(linker, atom) for atom in atoms)), None)
+    def among(self, linker: Linker, atoms: Iterable[Atom]) -> str | None:
+        for atom in atoms:
+            if name := self.name_of(linker, atom):
+                return name
+        return None
 
 
 class Code(NamedTuple):
@@ -117,7 +126,16 @@ class Code(NamedTuple):
         if (text := self.linker.text(self.file, self.expr)) is not None:
             return text
         held = self.followed()  # A declared type hides the text from the linker.
-        return held.linker.text(held.file, held.expr)
+        return held.linker.text(held.file, held.expr) or self._declared_text()
+
+    def _declared_text(self) -> str | None:
+        """Of `PREFIX: str = "/api"`, whose value only the definition's source still has."""
+        symbol = self.symbol()
+        if not symbol or "declared" not in symbol.definition.flags:
+            return None
+        self.linker.memo.reads.append((TEXT, symbol.file.path))
+        found = _DECLARED_TEXT.search(symbol.definition.signature)
+        return found[2] if found else None
 
     def member(self, name: str) -> Code:
         return self.at(e.Member(self.expr, name))
@@ -136,7 +154,7 @@ class Code(NamedTuple):
     def is_a(self, api: Api) -> str | None:
         """Which of the API's names this is, derives from or is an instance of."""
         named = self.linker.resolve(self.file, self.expr)
-        return api.among(self.linker, named) or api.among(self.linker, self.lineage())
+        return self.linker.memo.get((api, named), None, api.derived_from, self.linker, named)
 
     def symbol(self) -> Symbol | None:
         """The one definition of the repository that this names."""
@@ -191,7 +209,8 @@ class Code(NamedTuple):
             return self.callee.named(steps)
         if steps and (variable := self.held()):
             content = variable[1]
-            if not self.symbol() or content.symbol():  # A local variable, or a mere alias.
+            is_alias = type(content.expr) is not e.Call and content.symbol()
+            if is_alias or not self.symbol():
                 return content.named(steps - 1)
         if symbol := self.symbol():
             return named(symbol)

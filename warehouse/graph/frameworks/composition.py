@@ -54,7 +54,8 @@ class _Composition:
             case Mount() if part.child != part.router:
                 self.contents[part.router].append(part)
                 self.mounts.append(part)
-            case Router():
+            case Router() if part.id not in self.routers or part != Router(part.id):
+                # A file that only imports a router may know less about it than its own does.
                 self.routers[part.id] = part
             case Middleware():
                 self.middleware[part.router].append(part)

@@ -33,7 +33,6 @@ _GENERIC_VIEWS = {
     "PATCH": r"\w*Update\w*APIView",
     "DELETE": r"\w*DestroyAPIView|DeleteView",
 }
-_VIEW_NAME = re.compile(r"\w*View(?:Set)?")
 _GUARDING_MIXIN = re.compile(r"\w*(?:Required|PassesTest)Mixin")
 
 
@@ -108,9 +107,9 @@ class ClassView:
                 yield Named(outside_name(ancestor))
 
     def _before_base_view(self) -> Sequence[Atom]:
-        """In Python's order, with one outside class standing for all of its own ancestors."""
+        """An outside class hides its own ancestors, so any but a mixin may be the view."""
         for position, ancestor in enumerate(self.lineage):
-            if type(ancestor) is External and _VIEW_NAME.fullmatch(outside_name(ancestor)):
+            if type(ancestor) is External and not outside_name(ancestor).endswith("Mixin"):
                 return self.lineage[:position]
             if _BASE_VIEWS.name_of(self.view.linker, ancestor):
                 return self.lineage[:position]

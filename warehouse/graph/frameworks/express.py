@@ -9,7 +9,7 @@ from warehouse.graph.frameworks.handlers import handler_name, is_function, unwra
 from warehouse.graph.frameworks.parts import ANY_METHOD, VERBS, Guards, Mount
 from warehouse.graph.frameworks.routers import Routing, Target
 from warehouse.graph.frameworks.urls import UNKNOWN_PART, rooted
-from warehouse.graph.linking.values import External, Object
+from warehouse.graph.linking.values import Atom, External, Object
 from warehouse.graph.syntax import text_of
 
 _ROUTES = VERBS | {"all"}
@@ -37,17 +37,17 @@ class Express(Routing):
             self._route(reference, call)
 
     def _route(self, reference: Reference, call: Code) -> None:
-        arguments, earlier = call.arguments, []
-        if chain := _route_chain(call):
-            call, earlier = chain
+        arguments, chain = call.arguments, _route_chain(call)
+        call, earlier = chain or (call, [])
+        if chain:
             arguments = [*call.arguments[:1], *arguments]
-        if len(arguments) < 2 or not (patterns := _patterns(arguments[0])):
+        if len(arguments) < 2 or not (routers := self.receivers(reference, call)):
             return
-        routers = self.receivers(reference, call)
-        if not routers or not (handlers := spread(arguments[1:])):
+        patterns, handlers = _patterns(arguments[0]), _in_sequence(arguments[1:])
+        if not handlers:
             return
         handler, wrappers = unwrap(handlers[-1])
-        guards = _guards(earlier + handlers[:-1]) + wrapper_guards(wrappers)
+        guards = guards_in(earlier + handlers[:-1]) + wrapper_guards(wrappers)
         target = Target(handler_name(handler, reference.owner), guards)
         method = ANY_METHOD if reference.name == "all" else reference.name.upper()
         for router in routers:
@@ -60,7 +60,7 @@ class Express(Routing):
             arguments, prefixes = arguments[1:], listed
         place, receivers = self.scan.place(reference), self.receivers(reference, call)
         passed: Guards = ()
-        for argument in spread(arguments) if receivers else ():
+        for argument in _in_sequence(arguments) if receivers else ():
             if children := self.routers(argument, reference.owner):
                 self.scan.parts += (
                     Mount(parent.id, place, child.id, prefix, passed)
@@ -69,7 +69,7 @@ class Express(Routing):
                     for prefix in prefixes
                 )
             else:
-                passed += _guards([argument])
+                passed += guards_in([argument])
         if UNKNOWN_PART not in "".join(prefixes):
             self.add_middleware(reference, receivers, passed, only="|".join(map(_below, prefixes)))
 
@@ -98,7 +98,7 @@ def _route_chain(call: Code) -> tuple[Code, list[Code]] | None:
         if call.method not in _ROUTES:
             break
         if call.method == "all":
-            earlier[:0] = spread(call.arguments)
+            earlier[:0] = _in_sequence(call.arguments)
     return None
 
 
@@ -117,11 +117,14 @@ def _may_be_path(code: Code) -> bool:
     held = code.followed()
     if type(held.expr) is e.Call or is_function(held):
         return False
-    # A middleware that is imported from a package, unlike `process.env.PREFIX`.
-    return not any(
-        (type(x) is Object and x.symbol.file.path) or (type(x) is External and x.module)
-        for x in held.value()
-    )
+    return not any(map(_is_object, held.value()))
+
+
+def _is_object(atom: Atom) -> bool:
+    """One of the repository's, or a package's export: unlike `process.env.PREFIX`, no string."""
+    if type(atom) is Object:
+        return bool(atom.symbol.file.path)
+    return type(atom) is External and bool(atom.module)
 
 
 def _below(prefix: str) -> str:
@@ -130,8 +133,9 @@ def _below(prefix: str) -> str:
     return escaped if prefix.endswith("*") or not prefix else f"{escaped}(?:/|$)"
 
 
-def _guards(handlers: list[Code]) -> Guards:
-    return guards_in([each for each in handlers if not _handles_errors(each)])
+def _in_sequence(arguments: list[Code]) -> list[Code]:
+    """The handlers that a request passes when nothing fails."""
+    return [each for each in spread(arguments) if not _handles_errors(each)]
 
 
 def _handles_errors(handler: Code) -> bool:

@@ -9,7 +9,7 @@ from warehouse.graph.frameworks.routers import Origin, Target
 from warehouse.graph.linking.project import Symbol
 
 _DEPENDS = Api("fastapi", "Depends Security")
-_ROUTES = VERBS | {"api_route", "add_api_route", "websocket"}
+_ROUTES = VERBS | {"api_route", "add_api_route"}
 _MOUNTS = {"include_router", "mount"}
 _MIDDLEWARE = {"middleware", "add_middleware"}
 
@@ -72,18 +72,11 @@ class FastApi(DecoratorRouting):
         if not owner or not call.callee.is_a(_DEPENDS):
             return
         definition = owner.definition
+        # A decorator's dependencies belong to its one route, and not to the function.
+        is_parameter = definition.kind in FUNCTION_KINDS and reference.line >= definition.line
         is_alias = type(definition.value) is e.TypeOf
-        if not is_alias and not self._is_in_parameters(reference, owner):
-            return
-        if given := call.argument(0, "dependency"):
+        if (is_parameter or is_alias) and (given := call.argument(0, "dependency")):
             self.scan.parts.append(Needs(id_of(owner), (self._dependency(given),)))
-
-    def _is_in_parameters(self, reference: Reference, owner: Symbol) -> bool:
-        """Its decorators and its body have the same owner."""
-        definition = owner.definition
-        if definition.kind not in FUNCTION_KINDS or reference.line < definition.line:
-            return False
-        return any(node.type == "parameters" for node in self.scan.nodes_on(reference.line))
 
     def _dependency(self, code: Code) -> Named:
         self._add_implied_needs(code)

@@ -25,5 +25,5 @@ def add_call(
     scan: Scan, reference: Reference, method: str, url: str, *, in_process: bool = False
 ) -> None:
     """A test client's call is `in_process`: only its own repository can serve it."""
-    shape = call_shape(path_of(url) if in_process else url)
+    shape = call_shape(url, any_host=in_process)
     scan.add_row("http_calls", reference.line, reference.owner, method, url, in_process, *shape)

@@ -6,8 +6,17 @@ from collections.abc import Iterator, Sequence
 
 from warehouse.graph import expressions as e
 from warehouse.graph.facts import Definition
-from warehouse.graph.frameworks.code import Api, Code, classes_in, id_of, lineage_of, symbol_of
+from warehouse.graph.frameworks.code import (
+    Api,
+    Code,
+    classes_in,
+    id_of,
+    lineage_of,
+    outside_name,
+    symbol_of,
+)
 from warehouse.graph.frameworks.scan import Scan
+from warehouse.graph.linking.linker import Linker
 from warehouse.graph.linking.project import Symbol
 from warehouse.graph.linking.values import Atom, External, Object, Value
 
@@ -28,15 +37,13 @@ _ANNOTATION = re.compile(r"\w+\s*:\s*((?:[^=\[]|\[.*\]|\[.*$)+)")
 
 
 def find_models(scan: Scan) -> None:
-    fields = None
-    for definition in scan.file.facts.definitions:
-        if not definition.bases:
-            continue
-        lineage = scan.code(e.Defined(definition.key)).lineage()
-        if framework := _framework_of(scan, lineage[1:]):
-            fields = fields or _fields_by_class(scan)
-            classes = list(classes_in(lineage))
-            _add_model(scan, framework, lineage, classes, fields.get(definition.key, []))
+    definitions = scan.file.facts.definitions
+    models = [
+        (each, found) for each in definitions if each.bases and (found := _framework(scan, each))
+    ]
+    fields = _fields_by_class(scan) if models else {}
+    for model, framework in models:
+        _add_model(scan, framework, model, fields.get(model.key, []))
     # A mixin's columns count too, though it is no model.
     for reference, call in scan.calls(_COLUMN.names):
         field = scan.definition(reference.owner)
@@ -44,8 +51,16 @@ def find_models(scan: Scan) -> None:
             _add_field(scan, field, *_column(scan, field, call))
 
 
-def _framework_of(scan: Scan, ancestors: Sequence[Atom]) -> str | None:
-    return next((name for name, api in _BASES.items() if api.among(scan.linker, ancestors)), None)
+def _framework(scan: Scan, definition: Definition) -> str | None:
+    for base in definition.bases:
+        value = scan.code(base).value()
+        if found := scan.linker.memo.get(("model", value), None, _framework_of, scan.linker, value):
+            return found
+    return None
+
+
+def _framework_of(linker: Linker, value: Value) -> str | None:
+    return next((name for name, api in _BASES.items() if api.derived_from(linker, value)), None)
 
 
 def _fields_by_class(scan: Scan) -> dict[str, list[Definition]]:
@@ -56,15 +71,12 @@ def _fields_by_class(scan: Scan) -> dict[str, list[Definition]]:
     return found
 
 
-def _add_model(
-    scan: Scan,
-    framework: str,
-    lineage: Sequence[Atom],
-    classes: list[Symbol],
-    fields: list[Definition],
-) -> None:
-    model = classes[0].definition
-    is_annotated = framework == "pydantic" or _SQLMODEL.among(scan.linker, lineage)
+def _add_model(scan: Scan, framework: str, model: Definition, fields: list[Definition]) -> None:
+    lineage = scan.code(e.Defined(model.key)).lineage()
+    classes = list(classes_in(lineage))
+    is_annotated = framework == "pydantic" or (
+        framework == "sqlalchemy" and _SQLMODEL.among(scan.linker, lineage)
+    )
     if framework == "django":
         table = _django_table(scan, classes)
     else:
@@ -95,7 +107,7 @@ def _annotation(field: Definition) -> str | None:
 def _model_in(scan: Scan, value: Value) -> str | None:
     """The first model in a type such as `list[Item] | None`."""
     for instance in _instances(value):
-        if instance.symbol.file.path and _framework_of(scan, lineage_of(scan.linker, instance)):
+        if instance.symbol.file.path and _framework_of(scan.linker, (instance,)):
             return id_of(instance.symbol)
     return None
 
@@ -111,16 +123,26 @@ def _add_django_field(scan: Scan, field: Definition) -> None:
     call = scan.code(field.value)
     if type(call.expr) is not e.Call:
         return
-    lineage = call.callee.lineage()
-    is_relation = _RELATIONS.among(scan.linker, lineage)
-    # Outside classes show no ancestry, but by convention their names say it.
-    is_outside_field = any(
-        type(x) is External and x.steps.endswith(("Field", "Field()")) for x in lineage
-    )
-    if is_relation or is_outside_field or _FIELD.among(scan.linker, lineage):
+    made = scan.linker.resolve(scan.file, call.expr.callee)
+    kind = scan.linker.memo.get(("field", made), None, _field_kind, scan.linker, made)
+    if kind:
+        type_, is_relation = kind
         to = call.argument(0, "to") if is_relation else None
-        target = _related_model(scan, field, to) if to else None
-        _add_field(scan, field, call.named().name, target)
+        _add_field(scan, field, type_, _related_model(scan, field, to) if to else None)
+
+
+def _field_kind(linker: Linker, made: Value) -> tuple[str, bool] | None:
+    """The name of a Django field's class, and whether it is a relation."""
+    if len(classes := linker.force(made)) != 1:
+        return None
+    lineage = lineage_of(linker, classes[0])
+    is_relation = _RELATIONS.among(linker, lineage) is not None
+    # Outside classes show no ancestry, but by convention their names say it.
+    outside = [outside_name(each) for each in lineage if type(each) is External]
+    if is_relation or _FIELD.among(linker, lineage) or any(x.endswith("Field") for x in outside):
+        own = symbol_of(classes[0])
+        return own.definition.name if own else outside[0], is_relation
+    return None
 
 
 def _related_model(scan: Scan, field: Definition, to: Code) -> str | None:

@@ -74,9 +74,9 @@ class NetHttp(Routing):
         """The calls after `Handler:` in this file's `http.Server` literals."""
         found = []
         for key in self.scan.references:
-            is_field = key.name == "Handler" and type(key.expr) is e.Special
-            if is_field and self.scan.code(key.expr.operands[0]).is_a(_SERVER):
-                found += [self.scan.code(each.expr) for each in self.scan.calls_on(key.line)[-1:]]
+            match key.name, key.expr:
+                case "Handler", e.Special("key", (of, *_)) if self.scan.code(of).is_a(_SERVER):
+                    found += [self.scan.code(x.expr) for x in self.scan.calls_on(key.line)[-1:]]
         return found
 
 

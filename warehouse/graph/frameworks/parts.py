@@ -1,6 +1,6 @@
 """What one file says about routing. Prefixes and guards meet only when these are composed."""
 
-from typing import NamedTuple
+from typing import NamedTuple, dataclass_transform
 
 import msgspec
 
@@ -26,6 +26,7 @@ class Place(NamedTuple):
     order: int  # Within one scope, a lower one runs first.
 
 
+@dataclass_transform(frozen_default=True)
 class _Part(msgspec.Struct, frozen=True, array_like=True, gc=False, tag=True):
     pass
 

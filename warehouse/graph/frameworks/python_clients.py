@@ -47,7 +47,7 @@ def _may_be_url(argument: Code | None) -> bool:
     """Cheaply rules out most of `dict.get`."""
     if argument and type(argument.expr) is e.Text:
         return "/" in argument.expr.value
-    return bool(argument) and type(argument and argument.expr) is not e.Call
+    return argument is not None and type(argument.expr) not in (e.Call, e.Unknown)
 
 
 def _client(code: Code) -> tuple[str, bool] | None:

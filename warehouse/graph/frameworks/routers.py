@@ -79,12 +79,22 @@ class Routing:
         return found
 
     def _declare(self, origin: Origin) -> None:
-        router = self.describe(origin)
+        if origin.id in self._declared:
+            return
+        router = self.describe(origin._replace(made=self._initial_value(origin)))
         # What a test does to its own copy of an application says nothing of the real one.
         if origin.base and not self.scan.has_tests:
             self._declare(origin.base)
             router = replace(router, base=origin.base.id)
         self._declared[origin.id] = router
+
+    def _initial_value(self, origin: Origin) -> Code:
+        """A declared type hides the call that made a router from all but its own file."""
+        if type(origin.made.expr) is e.Instance and origin.path == self.scan.file.path:
+            for reference in reversed(self.scan.references):
+                if reference.owner == origin.key and reference.kind == "call":
+                    return self.scan.code(reference.expr)
+        return origin.made
 
     def receivers(self, reference: Reference, call: Code) -> list[Origin]:
         """The routers that a method is called on, or a guess that it is an untyped parameter."""

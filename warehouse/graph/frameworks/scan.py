@@ -34,9 +34,12 @@ class Scan:
         self.parts: list[Part] = []
         # One pass serves every framework: most files have nothing for any of them.
         self._mentions = [each for each in references if each.name in names]
+        self._mentioned = {each.name for each in self._mentions}
 
     def calls(self, names: Collection[str]) -> list[tuple[Reference, Code]]:
         """The calls and decorators of these names, in the order in which they run."""
+        if self._mentioned.isdisjoint(names):
+            return []
         named = (each for each in self._mentions if each.name in names)
         return [(each, self.code(each.expr)) for each in named if type(each.expr) is Call]
 
@@ -45,21 +48,14 @@ class Scan:
         return [each for each in self.references if each.line == line and each.kind == "call"]
 
     def mentions(self, *names: str) -> bool:
-        return any(each.name in names for each in self._mentions)
+        return not self._mentioned.isdisjoint(names)
 
     def returned(self, function: Definition) -> Code | None:
         """The variable or call in a function's only return statement."""
-        lines = range(function.line, function.end_line + 1)
-        bodies = (x.child_by_field_name("body") for x in self.nodes_on(function.line))
-        body = next(
-            (
-                x
-                for x in bodies
-                if x and x.end_point[0] + 1 == lines[-1] and x.start_point[0] + 1 in lines
-            ),
-            None,
-        )
-        returns = list(_returns_in(body)) if body else []
+        node = self.syntax.descendant_for_byte_range(function.start_byte, function.end_byte)
+        while node and not node.child_by_field_name("body"):  # Past `export` and decorators.
+            node = node.named_children[-1] if node.named_children else None
+        returns = list(_returns_in(node)) if node else []
         if len(returns) != 1:
             return None
         variable = f"{function.key}:{text_of(returns[0]).removeprefix('return').strip(' ;')}"

@@ -38,8 +38,8 @@ def _read_controller(scan: Scan, controller: Code, line: int) -> None:
         at = handler.definition.line if handler.file is scan.file else line
         place = Place(scan.file.path, "", at, 0)
         # A class's annotation does not reach the methods that it merely inherits.
-        owner = handler.file.symbol(handler.definition.parent)
-        guards = _guards(controller, declarations + classes[classes.index(owner) :])
+        owner = classes.index(handler.file.symbol(handler.definition.parent) or classes[0])
+        guards = _guards(controller, declarations + classes[owner:])
         scan.parts += (
             Endpoint("spring", place, "spring", method, pattern, named(handler), guards)
             for method in _http_methods(mapping) or _http_methods(shared) or [ANY_METHOD]

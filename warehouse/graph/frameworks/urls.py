@@ -50,9 +50,9 @@ def route_shape(pattern: str) -> RouteShape:
     return RouteShape(head, shape, len(parts), _ANY_PATH in marked, precision)
 
 
-def call_shape(url: str) -> CallShape:
+def call_shape(url: str, *, any_host: bool) -> CallShape:
     origin = _ORIGIN.match(url)
-    if origin and origin[1] and not _PRIVATE_HOST.fullmatch(origin[1]):
+    if origin and origin[1] and not (any_host or _PRIVATE_HOST.fullmatch(origin[1])):
         return CallShape(None, None, 0)
     shape = path_of(url).strip("/").translate(_NO_WILDCARDS)
     return CallShape(shape.partition("/")[0], shape, shape.count("/") + 1)

@@ -25,7 +25,7 @@ def test_middleware_guards_only_what_comes_after_it_and_below_its_prefix(store):
         const auth = require("./auth");
         const checks = [auth.audit];
         router.get("/", (req, res) => res.end());
-        router.route("/:id").get(auth.show).delete(checks, auth.show);
+        router.route("/:id").get(auth.show).delete(checks, auth.show, auth.failed);
         module.exports = router;
     """
     assert store({"app.js": app, "auth.js": AUTH, "users.js": users}).routes() == [
@@ -121,3 +121,15 @@ def test_the_calls_of_fetch_axios_and_supertest_are_found(store):
         ("POST", "/login"),
         ("PUT", "/api/orders"),
     ]
+
+
+def test_routers_that_mount_each_other_do_not_hang_a_sync(store):
+    app = """
+        const express = require("express");
+        const app = express(), a = express.Router(), b = express.Router();
+        a.get("/x", require("./auth").show);
+        a.use("/b", b);
+        b.use("/a", a);
+        app.use("/a", a);
+    """
+    assert store({"app.js": app, "auth.js": AUTH}).routes() == ["GET /a/x show"]

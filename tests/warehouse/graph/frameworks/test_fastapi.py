@@ -77,3 +77,24 @@ def test_a_mounted_application_passes_middleware_but_not_dependencies(store):
         async def timed(request, call_next): ...
     """
     assert store({"deps.py": DEPS, "main.py": main}).routes() == ["GET /tools/ping timed > ping"]
+
+
+def test_an_annotation_hides_neither_a_router_nor_a_prefix(store):
+    files = {
+        "config.py": "class Settings:\n    API: str = '/v1'\nsettings = Settings()",
+        "items.py": """
+            from fastapi import APIRouter
+            router: APIRouter = APIRouter(prefix="/items")
+            @router.get("")
+            def index(): ...
+        """,
+        "main.py": """
+            import fastapi, items
+            from config import settings
+            app = fastapi.FastAPI()
+            app.include_router(items.router, prefix=settings.API)
+        """,
+    }
+    assert store(files).routes() == ["GET /v1/items index"]
+    files["config.py"] = files["config.py"].replace("/v1", "/v2")
+    assert store(files).routes() == ["GET /v2/items index"]

@@ -37,6 +37,16 @@ def test_a_call_links_to_the_route_of_another_repository_that_serves_it(store, c
     assert links == ([("server", pattern)] if pattern else [])
 
 
+@pytest.mark.parametrize(
+    ("url", "pattern"),
+    [("/users/7", "/users/<id>"), ("/files/a/b", "/files/<path:name>"), ("/about", "/<page>")],
+)
+def test_a_test_client_and_a_real_one_reach_the_same_route(store, url, pattern):
+    calls = f"import app, requests\napp.app.test_client().get('{url}')\nrequests.get('{url}')"
+    repos = store({"app.py": SERVER, "calls.py": calls})
+    assert repos.rows("select line, pattern from http_links") == [(2, pattern), (3, pattern)]
+
+
 def test_a_test_client_reaches_only_its_own_repository(store):
     fixtures = """
         import pytest
@@ -54,6 +64,12 @@ def test_a_test_client_reaches_only_its_own_repository(store):
     assert repos.rows("select caller_id, handler_id from http_links") == [
         ("app:tests/test_me.py#test_me", "app:app.py#me")
     ]
+
+
+def test_a_test_client_reaches_the_application_beside_it(store):
+    test = "from one.app import app\napp.test_client().get('/users/me')"
+    repos = store({"one/app.py": SERVER, "two/app.py": SERVER, "one/tests/test_me.py": test})
+    assert repos.rows("select handler_id from http_links") == [("app:one/app.py#me",)]
 
 
 def test_a_clients_base_url_comes_before_its_paths(store):
