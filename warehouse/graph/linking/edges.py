@@ -10,6 +10,7 @@ from warehouse.graph.linking.linker import Linker
 from warehouse.graph.linking.project import File, Symbol
 from warehouse.graph.linking.values import (
     ANYTHING,
+    SELF,
     Atom,
     External,
     Function,
@@ -123,7 +124,7 @@ class _CallSite:
         file = self.arguments.file
         match atom:
             case Function(symbol):
-                yield _to(symbol, kind)._replace(by_name=self.by_name and _is_structural(symbol))
+                yield _to(symbol, kind)._replace(by_name=self.by_name and _is_structural(atom))
             case Overloaded(options):
                 self.overloaded = True
                 chosen = file.rules.choose_overload(self.linker, options, self.arguments)
@@ -157,7 +158,11 @@ def _to(symbol: Symbol, kind: str) -> Target:
     return Target(kind, external=f"::{symbol.definition.qualified_name}")
 
 
-def _is_structural(method: Symbol) -> bool:
+def _is_structural(function: Function) -> bool:
+    """Whether any class with a method of this name could be the receiver."""
+    method, receiver = function.symbol, dict(function.env).get(SELF, ())
+    if receiver and all(map(members.is_concrete_library_type, receiver)):
+        return False
     if not method.file.rules.structural_interfaces or not method.definition.parent:
         return False
     owner = method.file.symbol(method.definition.parent)

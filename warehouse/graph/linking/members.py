@@ -76,13 +76,13 @@ def search(linker: Linker, line: Sequence[Atom], names: Sequence[str], receiver:
                 return generics.with_env(found, (*env, (SELF, (receiver,))))
     if type(outside) is External:
         return (outside.then(f".{names[-1]}"),)
-    if type(receiver) is not Generic and line and _is_concrete_library_type(first := line[0]):
+    if type(receiver) is not Generic and line and is_concrete_library_type(first := line[0]):
         assert type(first) is Object  # The stub lists only the members whose types matter.
         return (External("", f".{first.symbol.definition.qualified_name}.{names[-1]}"),)
     return ANY
 
 
-def _is_concrete_library_type(atom: Atom) -> bool:
+def is_concrete_library_type(atom: Atom) -> bool:
     if type(atom) is not Object or atom.symbol.file.path:
         return False
     return atom.symbol.definition.kind != "interface"
