@@ -6,7 +6,14 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
 from warehouse.graph.languages.script.scopes import ScopedLowering, first_part, parts
-from warehouse.graph.languages.script.vocabulary import BOOLEAN, NUMBER, STRING, TYPE, awaited
+from warehouse.graph.languages.script.vocabulary import (
+    BOOLEAN,
+    NUMBER,
+    STRING,
+    TYPE,
+    awaited,
+    result_of,
+)
 from warehouse.graph.syntax import text_of
 
 PREDEFINED: dict[str, Expr] = {"string": STRING, "number": NUMBER, "boolean": BOOLEAN}
@@ -129,7 +136,7 @@ def _computed_type(name: str, arguments: tuple[Expr, ...]) -> Expr | None:
     """The library's types that no declaration in the stub can express."""
     match name, arguments:
         case "ReturnType" | "InstanceType", (function,):
-            return e.Call(function, (e.Spread(UNKNOWN),))
+            return result_of(function)
         case "Awaited", (promise,):
             return awaited(promise)
     return PREDEFINED.get(name)

@@ -10,7 +10,7 @@ from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS, Definition
 from warehouse.graph.languages.script.invocations import InvocationLowering
 from warehouse.graph.languages.script.jsdoc import VALUE
 from warehouse.graph.languages.script.patterns import NAMES
-from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title, parts
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title, first_part
 from warehouse.graph.languages.script.vocabulary import (
     EXPORT,
     IS_MODULE,
@@ -41,6 +41,8 @@ class AssignmentLowering(InvocationLowering):
             return UNKNOWN
         if left.type == "member_expression":
             return self._assign_property(node, left, right)
+        if left.type == "subscript_expression":
+            return self._assign_element(node, left, right)
         expected = self.path(left) if self.is_typed else None
         value = self.visit_with(right, hint._replace(expected=expected or UNKNOWN))
         self.assign(left, value)
@@ -87,36 +89,44 @@ class AssignmentLowering(InvocationLowering):
             return self._replace_prototype(holder, right)
         member = e.Member(self.receiver(owner), name)
         self.refer("write", at, name, member)
-        holder = self._holder(owner)
-        title = self._member_title(holder, owner, at, node)
-        this = holder.this if holder else member.of
-        is_function = right.type in FUNCTIONS
-        hint = Hint(member if self.is_typed else UNKNOWN, title, this if is_function else UNKNOWN)
-        value = self.visit_with(right, hint)
+        value = self._assign_member(node, owner, at, member)
         self.forget_narrowing(text_of(left))
-        if is_function and title:
-            self.refer("read", at, name, value)
-        if holder:
-            self._add_member(holder, at, node, value)
         return value
 
-    def _member_title(
-        self, holder: _Holder | None, owner: Node, at: Node, node: Node
-    ) -> Title | None:
-        name = text_of(at)
-        if holder and "hidden" not in holder.definition.flags:
-            is_new = f"{holder.definition.key}.{holder.prefix}{name}" not in self.bindings
-            if is_new and self.definitions.get(self.owner) is not None and owner.type != "this":
-                is_new = holder.definition.parent == self.owner
-            if is_new and node.children[-1].type in FUNCTIONS:
-                return Title(name, at, node, holder.definition.key, kind="method")
+    def _assign_element(self, node: Node, left: Node, right: Node) -> Expr:
+        owner, index = left.children[0], left.child_by_field_name("index")
+        element = self.on_subscript_expression(left, "write")
+        if index and (name := self.symbol_key(index)) and (of := self.path(owner)):
+            return self._assign_member(node, owner, index, e.Member(of, name))
+        holder = self._holder(owner) if right.type in FUNCTIONS else None
+        return self.visit_with(right, Hint(element, None, holder.this if holder else UNKNOWN))
+
+    def _assign_member(self, node: Node, owner: Node, at: Node, member: e.Member) -> Expr:
+        right, holder = node.children[-1], self._holder(owner)
+        title = self._member_title(holder, owner, Title(member.name, at, node, self.owner))
+        is_function = right.type in FUNCTIONS
+        this = (holder.this if holder else member.of) if is_function else UNKNOWN
+        value = self.visit_with(right, Hint(member if self.is_typed else UNKNOWN, title, this))
+        if is_function and title:
+            self.refer("read", at, member.name, value)
+        if holder:
+            self._add_member(holder, member.name, at, node, value)
+        return value
+
+    def _member_title(self, holder: _Holder | None, owner: Node, title: Title) -> Title | None:
+        """None for a function that is only stored, such as a local `socket.onclose`."""
+        if holder and title.whole.children[-1].type in FUNCTIONS:
+            of = holder.definition
+            is_new = f"{of.key}.{holder.prefix}{title.name}" not in self.bindings
+            if is_new and "hidden" not in of.flags:
+                return title._replace(parent=of.key, kind="method")
         if (holder or self.scope.frame is self.module.frame) and self.path(owner):
-            path = text_of(owner).removesuffix(".prototype") + "."
-            return Title(name, at, node, self.owner, path.removeprefix("this."), "method")
+            path = f"{text_of(owner).removesuffix('.prototype')}.".removeprefix("this.")
+            return title._replace(path=path, kind="method")
         return None
 
-    def _add_member(self, holder: _Holder, at: Node, node: Node, value: Expr) -> None:
-        definition, name = holder.definition, text_of(at)
+    def _add_member(self, holder: _Holder, name: str, at: Node, node: Node, value: Expr) -> None:
+        definition = holder.definition
         member = holder.prefix + name
         if existing := self.bindings.get(f"{definition.key}.{member}"):
             if existing is NOTHING:
@@ -127,10 +137,11 @@ class AssignmentLowering(InvocationLowering):
             return  # Its fields are declared, so this one is inherited.
         if type(value) is e.Call and value.callee == e.Member(e.Member(holder.this, name), "bind"):
             return
-        if definition.kind == "function" and not holder.prefix:
-            definition.kind = "class"
+        if not holder.prefix:
+            _make_class(definition)
         held = self.definition_of(value)
-        if "hidden" not in definition.flags and not (held and held.kind != "variable"):
+        is_declared_here = held is not None and held.parent == definition.key
+        if "hidden" not in definition.flags and not is_declared_here:
             field = self.define(name, "field", node, at, definition.key)
             documented = self.documented_types(node).get(VALUE)
             field.value, value = documented or value, e.Defined(field.key)
@@ -143,7 +154,7 @@ class AssignmentLowering(InvocationLowering):
             holder = self._holder(node.children[0])
             if not holder or not holder.prefix:
                 return None
-            holder.definition.kind = "class"  # Only a constructor's prototype matters.
+            _make_class(holder.definition)
             return _Holder(holder.definition, "", e.This(holder.definition.key))
         if node.type == "this":
             return self._holder_of(self.find("this"))
@@ -151,7 +162,7 @@ class AssignmentLowering(InvocationLowering):
 
     def _holder_of(self, expr: Expr | None, depth: int = 0) -> _Holder | None:
         match expr if depth < 6 else None:
-            case e.This(key) as this:
+            case e.This(key) as this if key in self.definitions:
                 return _Holder(self.definitions[key], "", this)
             case e.Instance(e.Defined(key)) as this if "hidden" in self.definitions[key].flags:
                 return None if self.is_typed else _Holder(self.definitions[key], "", this)
@@ -160,7 +171,7 @@ class AssignmentLowering(InvocationLowering):
             case e.Member(of, name) if outer := self._holder_of(of, depth + 1):
                 key = f"{outer.definition.key}.{outer.prefix}{name}"
                 return self._holder_of(self.bindings.get(key), depth + 1)
-            case e.Defined(key) as this:
+            case e.Defined(key) as this if key in self.definitions:
                 definition = self.definitions[key]
                 if definition.kind in FUNCTION_KINDS | CLASS_KINDS:
                     return _Holder(definition, STATIC, this)
@@ -177,7 +188,7 @@ class AssignmentLowering(InvocationLowering):
             definition.bases += (self.visit(right),)
         return holder.this
 
-    def result_of(self, call: e.Call, node: Node) -> Expr:
+    def library_call(self, call: e.Call, node: Node) -> Expr:
         """Library calls whose effect no signature can express."""
         match call:
             case e.Call(callee, (prototype, *_)) if callee == _OBJECT_CREATE and not self.is_typed:
@@ -189,10 +200,12 @@ class AssignmentLowering(InvocationLowering):
                     return e.library("Promise", e.Tuple(tuple(map(awaited, row.items))))
             case e.Call(e.Member(_, "inherits") | e.Name("inherits"), (child, parent)):
                 if definition := self.definition_of(child):
-                    definition.kind = "class" if definition.kind == "function" else definition.kind
+                    _make_class(definition)
                     definition.bases += (e.Special("extend", (parent,)),)
             case e.Call(e.Member(e.Name("Object"), "assign" | "setPrototypeOf"), (_, *sources)):
-                if not self.is_typed and (holder := self._holder(parts(node.children[-1])[0])):
+                if not self.is_typed and (
+                    holder := self._holder(first_part(node.children[-1]) or node)
+                ):
                     holder.definition.bases += () if holder.prefix else tuple(sources)
         return call
 
@@ -229,3 +242,9 @@ class AssignmentLowering(InvocationLowering):
         if whole := self._holder_of(self.bindings.get(WHOLE_EXPORT)):
             self.bind_member(whole.definition.key, whole.prefix + name, value)
         return value
+
+
+def _make_class(definition: Definition) -> None:
+    """A function whose instances have members is a constructor."""
+    if definition.kind == "function":
+        definition.kind = "class"

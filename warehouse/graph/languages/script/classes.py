@@ -18,7 +18,7 @@ from warehouse.graph.languages.script.scopes import (
     first_part,
     parts,
 )
-from warehouse.graph.languages.script.vocabulary import CALL, INDEX, NUMBER, TYPE
+from warehouse.graph.languages.script.vocabulary import CALL, INDEX, NUMBER, TYPE, member_of
 from warehouse.graph.linking.members import STATIC
 from warehouse.graph.syntax import text_of
 
@@ -233,10 +233,6 @@ class ClassLowering(FunctionLowering):
             if self.is_typed:
                 self.open_ended.discard(e.Defined(field.key))
         self.reset()
-
-
-def member_of(expected: Expr, name: str) -> Expr:
-    return UNKNOWN if expected is UNKNOWN else e.Member(expected, name)
 
 
 def _mapped_clause(object_type: Node) -> Node | None:

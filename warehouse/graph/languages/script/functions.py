@@ -19,7 +19,7 @@ from warehouse.graph.languages.script.scopes import (
     first_part,
     parts,
 )
-from warehouse.graph.languages.script.vocabulary import awaited, first_known, positional
+from warehouse.graph.languages.script.vocabulary import awaited, first_known, positional, result_of
 from warehouse.graph.syntax import text_of
 
 _PROPERTY_MODIFIERS = {"accessibility_modifier", "override_modifier", "readonly"}
@@ -98,7 +98,7 @@ class FunctionLowering(PatternLowering):
         returns = returns or documented.get(RETURNS)
         if body:
             inferred = None if returns else self.reserve("return")
-            scope.frame.expected = returns or _result_of(hint.expected)
+            scope.frame.expected = returns or result_of(hint.expected)
             returns = returns or inferred
             self.later(partial(self._body, node, body, scope, self.owner, inferred))
         self.scope = outer
@@ -194,7 +194,3 @@ def _receiver(hint: Hint) -> Expr:
     if hint.this is UNKNOWN and hint.expected is not UNKNOWN:
         return e.Special("receiver", (hint.expected,))
     return hint.this
-
-
-def _result_of(function: Expr) -> Expr:
-    return UNKNOWN if function is UNKNOWN else e.Call(function, (e.Spread(UNKNOWN),))

@@ -39,14 +39,17 @@ class InvocationLowering(ValueLowering):
         if at:
             self.refer(kind, at, text_of(at), e.Call(callee, arguments))
             self._borrowed(callee, function)
-        elif self.definition_of(callee):  # A named function, called where it is written.
-            self.refer(kind, function, "", e.Call(callee, arguments))
-        return self.result_of(e.Call(applied, arguments), node)
+        elif function.type == "subscript_expression":
+            index = function.child_by_field_name("index")
+            name = callee.name if type(callee) is e.Member else self.symbol_key(index)
+            if name:
+                self.refer(kind, index or function, name, e.Call(callee, arguments))
+        return self.library_call(e.Call(applied, arguments), node)
 
     on_new_expression = on_call_expression
 
-    def result_of(self, call: e.Call, node: Node) -> Expr:
-        return call
+    def library_call(self, call: e.Call, node: Node) -> Expr:
+        raise NotImplementedError
 
     def _load(self, function: Node, arguments: list[Node]) -> Expr | None:
         """`import("x")` and `require("x")`."""

@@ -4,6 +4,8 @@ from tree_sitter import Node
 
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
+from warehouse.graph.facts import Facts
+from warehouse.graph.languages.script.repair import repaired
 from warehouse.graph.languages.script.scopes import (
     FUNCTIONS,
     Hint,
@@ -19,6 +21,9 @@ from warehouse.graph.syntax import text_of
 
 
 class ScriptLowering(StatementLowering):
+    def lower(self, root: Node) -> Facts:
+        return super().lower(repaired(self.grammar, self.source, root))
+
     def end(self) -> None:
         names = self.module.names
         for key, expr in self.bindings.items():

@@ -6,6 +6,7 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.languages.script.jsdoc import CommentLowering
 from warehouse.graph.languages.script.scopes import NO_HINT, Hint, Scope, first_part, parts
+from warehouse.graph.languages.script.vocabulary import result_of
 from warehouse.graph.syntax import text_of
 
 Narrowings = dict[str, Expr]
@@ -59,8 +60,7 @@ class NarrowingLowering(CommentLowering):
                 first = self.narrowing(left, holds, depth + 1)
                 return first | self.narrowing(right, holds, depth + 1)
             case "instanceof" if (subject := self.path(left)) and (tested := self.path(right)):
-                instance = e.Call(tested, (e.Spread(UNKNOWN),))
-                return self._narrowed(left, e.Narrowed(subject, instance, holds))
+                return self._narrowed(left, e.Narrowed(subject, result_of(tested), holds))
             case "in" if left.type == "string":
                 return self._filtered("has", right, holds, _literal(left))
             case equality if equality in _EQUALITY:

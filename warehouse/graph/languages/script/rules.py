@@ -142,12 +142,14 @@ class ScriptRules(Rules):
 
     def _instance_member(self, linker: Linker, atom: Object | Generic, name: str) -> Value:
         found = super().member(linker, atom, name)
-        if found != ANY or name == self.constructor:
+        if _is_ours(found) or name == self.constructor:
             return found
         for part in self._parts(linker, atom):
-            if (found := members.member(linker, self, part, name)) != ANY:
-                return found
-        return ANY if name in (CALL, INDEX) else super().member(linker, atom, INDEX)
+            if _is_ours(of_part := members.member(linker, self, part, name)):
+                return of_part
+        if found != ANY or name in (CALL, INDEX):
+            return found
+        return super().member(linker, atom, INDEX)
 
     def _parts(self, linker: Linker, atom: Atom) -> Iterator[Atom]:
         """What an intersection or a spread is made of, which need not be classes."""
@@ -175,6 +177,10 @@ class ScriptRules(Rules):
 
     def special(self, linker: Linker, file: File, expr: e.Special) -> Value:
         return specials.evaluate(linker, file, expr)
+
+
+def _is_ours(found: Value) -> bool:
+    return found != ANY and not (found and type(found[0]) is External)
 
 
 def _without_static(atom: Atom) -> Atom:

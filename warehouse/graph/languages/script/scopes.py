@@ -69,6 +69,7 @@ def first_part(node: Node | None) -> Node | None:
 class ScopedLowering(Lowering):
     def __init__(self, grammar: str, source: bytes) -> None:
         super().__init__(grammar, source)
+        self.grammar = grammar
         self.is_typed = grammar != "javascript"
         self.module = self.scope = Scope(None)
         self.module.namespace = ""

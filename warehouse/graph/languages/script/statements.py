@@ -15,7 +15,13 @@ from warehouse.graph.languages.script.scopes import (
     first_part,
     parts,
 )
-from warehouse.graph.languages.script.vocabulary import STRING, TYPE, awaited
+from warehouse.graph.languages.script.vocabulary import (
+    STRING,
+    TYPE,
+    awaited,
+    first_known,
+    result_of,
+)
 from warehouse.graph.syntax import text_of
 
 _HOISTED = {
@@ -69,7 +75,7 @@ class StatementLowering(AssignmentLowering):
         name = text_of(pattern)
         title = Title(name, pattern, whole, self.owner)
         if value and _unwrapped(value).type in (*FUNCTIONS, "class"):
-            scope.names[name] = self.visit_with(value, Hint(self._declared(node, whole), title))
+            scope.names[name] = self._function_variable(value, self._declared(node, whole), title)
         elif value and self._is_require(value):
             scope.names[name] = self.visit(value)
         elif keyword == "var" and scope.names.get(name) in self.open_ended:
@@ -77,6 +83,15 @@ class StatementLowering(AssignmentLowering):
         else:
             self._variable(node, title, keyword, scope)
         return [name]
+
+    def _function_variable(self, value: Node, declared: Expr, title: Title) -> Expr:
+        defined = self.visit_with(value, Hint(declared, title))
+        if declared is not UNKNOWN and (function := self.definition_of(defined)):
+            function.signatures = tuple(
+                e.Signature(each.parameters, first_known(result_of(declared), each.returns))
+                for each in function.signatures
+            )
+        return defined
 
     def _variable(self, node: Node, title: Title, keyword: str, scope: Scope) -> None:
         initial, owner = node.child_by_field_name("value"), self.owner

@@ -5,7 +5,7 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import Definition, ReferenceKind
-from warehouse.graph.languages.script.classes import ClassLowering, member_of
+from warehouse.graph.languages.script.classes import ClassLowering
 from warehouse.graph.languages.script.scopes import Hint, Title, first_part, parts
 from warehouse.graph.languages.script.vocabulary import (
     BOOLEAN,
@@ -13,6 +13,7 @@ from warehouse.graph.languages.script.vocabulary import (
     STRING,
     awaited,
     first_known,
+    member_of,
     positional,
 )
 from warehouse.graph.lowering import MOST_TEXT_CHARACTERS
@@ -87,7 +88,17 @@ class ValueLowering(ClassLowering):
             return member
         if index and key is NUMBER and len(digits := text_of(index)) < 3 and digits.isdecimal():
             key = e.Text(digits)
-        return UNKNOWN if owner is UNKNOWN else e.Special("index", (owner, key))
+        if owner is UNKNOWN:
+            return UNKNOWN
+        element = e.Special("index", (owner, key))
+        name = self.symbol_key(index)
+        return first_known(element, e.Member(owner, name)) if name else element
+
+    def symbol_key(self, index: Node | None) -> str | None:
+        """The member that `x[kQueue]` means, where the key is a constant such as a Symbol."""
+        key = self.path(index) if index else None
+        constant = key.of if type(key) is e.Member else key
+        return f"[{text_of(index)}]" if index and type(constant) in (e.Name, e.Defined) else None
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
         return self.visit_with(first_part(node), self.hint_for(node))
@@ -204,8 +215,8 @@ class ValueLowering(ClassLowering):
         inner = Hint(member_of(hint.expected, title.name), title, this)
         value = self.visit_with(node, inner)
         self.bind_member(holder.key, title.name, value)
-        if type(value) is e.Defined and node and node.type != "identifier":
-            self._held(self.definitions[value.key], key)
+        if node and node.type != "identifier" and (function := self.definition_of(value)):
+            self._held(function, key)
 
     def _held(self, function: Definition, at: Node) -> None:
         """Whoever makes an object hands its functions on, to callers that we may never see."""

@@ -1,6 +1,17 @@
 """The names that the lowering writes and the rules read."""
 
-from warehouse.graph.expressions import UNKNOWN, Expr, Items, Special, Spread, Text, Tuple, library
+from warehouse.graph.expressions import (
+    UNKNOWN,
+    Call,
+    Expr,
+    Items,
+    Member,
+    Special,
+    Spread,
+    Text,
+    Tuple,
+    library,
+)
 
 # Prefixes of bindings. Types have names of their own: `Foo` may be both a type and a constant.
 TYPE = "type "
@@ -20,6 +31,15 @@ BOOLEAN = library("Boolean")
 
 def awaited(value: Expr) -> Expr:
     return value if value is UNKNOWN else Special("await", (value,))
+
+
+def result_of(function: Expr) -> Expr:
+    """Whatever its arguments are."""
+    return UNKNOWN if function is UNKNOWN else Call(function, (Spread(UNKNOWN),))
+
+
+def member_of(owner: Expr, name: str) -> Expr:
+    return UNKNOWN if owner is UNKNOWN else Member(owner, name)
 
 
 def positional(value: Expr) -> Expr:
