@@ -1,5 +1,6 @@
 """Work spread over every core, where one item that hangs or crashes costs only itself."""
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -83,6 +84,7 @@ def _run_batch(
 
 def _become_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
+    atexit.register(os._exit, 0)  # Freeing millions of objects one by one would take a second.
     gc.set_threshold(200_000, 50, 100)  # The work makes many small objects and few cycles.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -9,7 +9,7 @@ from warehouse.graph.facts import Facts, decode_facts
 from warehouse.graph.languages import language_of
 from warehouse.graph.linking.project import Project
 from warehouse.store.manifest import Segment
-from warehouse.store.parquet import read_segments
+from warehouse.store.parquet import KeyedCells, read_segments
 
 
 def parse_id(path: str, blob: str) -> str | None:
@@ -29,17 +29,15 @@ class StoredRepo:
         return Project(self._blobs, packages, lambda p: self.facts(p, self._blobs[p]), self._text)
 
     def facts(self, path: str, blob: str) -> Facts:
-        positions, column = self._parses
-        return decode_facts(column[positions[parse_id(path, blob)]].as_py())
+        return decode_facts(self._parses[parse_id(path, blob) or ""])
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
         return dict(self._pairs("files", "path", "blob"))
 
     @cached_property
-    def _parses(self) -> tuple[dict[str | None, int], Any]:
-        ids, facts = self._read("parses", ["id", "facts"]).columns
-        return {id_: position for position, id_ in enumerate(ids.to_pylist())}, facts
+    def _parses(self) -> KeyedCells:
+        return KeyedCells(self.folder, "parses", self.tables.get("parses", ()), "facts")
 
     def _text(self, path: str) -> str:
         return str(self._read("files", ["text"], [path])[0][0].as_py())

@@ -3,7 +3,8 @@
 import os
 import zlib
 from bisect import bisect_left
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -88,20 +89,53 @@ def read_segments(
     return pa.concat_tables(parts).select(list(columns))
 
 
+class KeyedCells:
+    """One column of a table with one row a key, read a row group at a time as it is asked for."""
+
+    def __init__(self, folder: Path, table: str, segments: Iterable[Segment], column: str) -> None:
+        self._column = column
+        self._places: dict[str, tuple[Path, int]] = {}
+        self._files: dict[Path, pq.ParquetFile] = {}
+        self._groups: dict[tuple[Path, int], pa.ChunkedArray] = {}
+        for segment in segments:
+            path, dead = folder / segment.file, set(segment.dead_keys)
+            with _reading(path):
+                file = self._files[path] = _open(path)
+                keys = file.read([TABLES[table].key])[0].to_pylist()
+            self._places |= {key: (path, row) for row, key in enumerate(keys) if key not in dead}
+
+    def __getitem__(self, key: str) -> Any:
+        path, row = self._places[key]
+        group, offset = divmod(row, self._files[path].metadata.row_group(0).num_rows)
+        if (path, group) not in self._groups:
+            with _reading(path):
+                self._groups[path, group] = self._files[path].read_row_group(group, [self._column])[0]
+        return self._groups[path, group][offset].as_py()
+
+
 def _among(column: pa.ChunkedArray, values: Sequence[str]) -> pa.ChunkedArray:
     return pc.is_in(column, value_set=pa.array(values, pa.string()))
 
 
 def _read_file(path: Path, columns: list[str], wanted: list[str] | None) -> pa.Table:
     """Read the row groups that may hold a wanted key, which is the first column."""
+    with _reading(path), _open(path) as file:
+        groups = [
+            number
+            for number in range(file.num_row_groups)
+            if wanted is None or _may_hold(file.metadata.row_group(number), wanted)
+        ]
+        return file.read_row_groups(groups, columns=columns)
+
+
+def _open(path: Path) -> pq.ParquetFile:
+    return pq.ParquetFile(pa.OSFile(str(path)), page_checksum_verification=True)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with pq.ParquetFile(pa.OSFile(str(path)), page_checksum_verification=True) as file:
-            groups = [
-                number
-                for number in range(file.num_row_groups)
-                if wanted is None or _may_hold(file.metadata.row_group(number), wanted)
-            ]
-            return file.read_row_groups(groups, columns=columns)
+        yield
     except (OSError, pa.ArrowException) as error:
         raise DamagedError(f"{path} cannot be read: run `lorehouse doctor --repair`") from error
 

@@ -11,7 +11,7 @@ TABLES = {
     ),
     "skipped_files": Table("path varchar, blob varchar, reason varchar"),
     "partial_files": Table("path varchar, reason varchar"),
-    "parses": Table("id varchar, facts blob", key="id", group_rows=256),
+    "parses": Table("id varchar, facts blob", key="id", group_rows=16),
     "chunks": Table(
         "path varchar, start_line integer, end_line integer, kind varchar, name varchar"
     ),
