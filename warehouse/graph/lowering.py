@@ -32,6 +32,7 @@ _SMALL = (Unknown, Defined, Local, Name, This)
 
 class Lowering:
     def __init__(self, grammar: str, source: bytes) -> None:
+        self.grammar = grammar
         self.source = source
         self.definitions: dict[str, Definition] = {}
         self.bindings: dict[str, Expr] = {}
@@ -43,6 +44,10 @@ class Lowering:
         self._later: deque[Callable[[], object]] = deque()
         self._repeats: Counter[str] = Counter()
         self._members: dict[str, list[str]] = {}
+
+    def parse(self) -> Node:
+        """The tree to walk. A subclass may parse a patched source, in which nothing has moved."""
+        return parser_for(self.grammar).parse(self.source).root_node
 
     def lower(self, root: Node) -> Facts:
         self.begin(root)

@@ -33,12 +33,20 @@ def first_error_line(root: Node) -> int:
 
 
 def signature_of(source: bytes, node: Node) -> str:
-    """A definition's text up to its body, or its first line if it has none."""
+    """A definition's text up to its body, or else the line that names it."""
     start = node.start_byte
     body = node.child_by_field_name("body")
     head = source[start : min((body or node).end_byte, start + MOST_SIGNATURE_BYTES)]
-    head = head[: body.start_byte - start] if body else head.partition(b"\n")[0]
+    head = head[: body.start_byte - start] if body else _first_line(head, node)
     return " ".join(head.decode(errors="ignore").split()).rstrip(":{; ")
+
+
+def _first_line(head: bytes, node: Node) -> bytes:
+    if head.startswith((b"@", b"[", b"#[")):  # Annotations may have lines of their own.
+        name = node.child_by_field_name("name") or node.child_by_field_name("declarator")
+        if name and (rows := name.start_point[0] - node.start_point[0]):
+            return (node.text or b"").split(b"\n", rows + 1)[rows][:MOST_SIGNATURE_BYTES]
+    return head.partition(b"\n")[0]
 
 
 def comment_above(node: Node) -> str:

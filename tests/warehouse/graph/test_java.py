@@ -230,3 +230,13 @@ def test_half_written_code_is_still_extracted():
 def test_a_very_long_sum_does_not_cost_the_rest_of_the_class():
     linked = in_method("int n = 1" + "\n + 1" * 3000 + "; Dog.REX.speak();")
     assert linked.targets("speak") == {"Pets.java#Dog.speak"}
+
+
+def test_a_primitive_stream_collects_into_what_its_supplier_makes():
+    code = """
+        import java.util.stream.IntStream;
+        class Sum {
+            void add(int x) {} void merge(Sum other) {} void show() {}
+            void f(IntStream xs) { xs.collect(Sum::new, Sum::add, Sum::merge).show(); }
+        }"""
+    assert Linked({"Sum.java": code}).targets("show") == {"Sum.java#Sum.show"}

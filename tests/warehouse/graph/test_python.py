@@ -204,7 +204,8 @@ def test_decorators_reads_writes_and_passed_functions_are_edges():
 def test_cycles_of_imports_bases_and_values_end():
     linked = Linked(
         {
-            "a.py": "from b import x, B\nclass A(B): ...\ndef f(): return f().next\nf().go()\nx.go()\n",
+            "a.py": "from b import x, B\nclass A(B): ...\n"
+            "def f(): return f().next\nf().go()\nx.go()\n",
             "b.py": "from a import x, A\nclass B(A): ...\nB().go()\n",
         }
     )

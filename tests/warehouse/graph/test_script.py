@@ -64,10 +64,20 @@ def test_definitions_have_kinds_and_qualified_names():
         type Id = string
         let count = 0""")
     assert {key: each.kind for key, each in found.items()} == {
-        **{"api": "constant", "api.users.get": "method", "api.users.put": "method"},
-        **{"Color": "enum", "Color.Red": "constant", "Id": "type", "count": "variable"},
-        **{"Outer": "module", "Outer.Inner": "module", "Outer.Inner.f": "function"},
-        **{"A": "class", "A.x": "field", "A.y": "field", "A.z": "property"},
+        "api": "constant",
+        "api.users.get": "method",
+        "api.users.put": "method",
+        "Color": "enum",
+        "Color.Red": "constant",
+        "Id": "type",
+        "count": "variable",
+        "Outer": "module",
+        "Outer.Inner": "module",
+        "Outer.Inner.f": "function",
+        "A": "class",
+        "A.x": "field",
+        "A.y": "field",
+        "A.z": "property",
         "A.constructor": "constructor",
     }
 
@@ -191,7 +201,8 @@ def test_a_file_cut_off_anywhere_keeps_what_came_before(path):
         import a, { b as c } from './a'; export * as d from './d'
         @D() export class A<T> extends B<T> { constructor(private x = 1) { super() } m?(): void }
         const { e = 1, ...f } = require('f'), [g] = h ? <I j={k} /> : `${l}`
-        A.prototype.n = async function* () { for (const o of p) if (o instanceof A) yield o?.[0] }"""
+        A.prototype.n = async function* () {
+            for (const o of p) if (o instanceof A) yield o?.[0] }"""
     for end in range(code.index("\n"), len(code)):
         facts = extract(language_of(path), code[:end])
         assert "first" in {each.key for each in facts.definitions}

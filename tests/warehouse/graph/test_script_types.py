@@ -27,6 +27,11 @@ def speakers(code, path="a.ts"):
         "const x: Cat | Dog = new Cat(); x.speak()",
         "function make(): Cat { return null! } make().speak()",
         "const make = () => new Cat(); make().speak()",
+        "function f(x: { [K in 'a' | 'b']: Cat }) { x.a.speak() }",
+        "function f() { using x = new Cat(); x.speak() }",
+        "async function f() { await using x = new Cat(); x.speak() }",
+        "function is(x): x is Cat {} function f(x) { if (is(x) || x instanceof Cat) x.speak() }",
+        "function all<T>(f: (x: T) => void): T[] {} const xs: Cat[] = all((x) => x.speak())",
         "const make: () => Cat = () => anything; make().speak()",
         "async function make() { return new Cat() } async function f() { (await make()).speak() }",
         "function* all() { yield new Cat() } for (const x of all()) x.speak()",
@@ -36,7 +41,7 @@ def speakers(code, path="a.ts"):
         "class A { constructor(private x: Cat) {} f() { this.x.speak() } }",
         "class A { get x(): Cat { return null! } set x(v) {} } new A().x.speak()",
         "class A { static x = new Cat(); x = new Dog(); static f() { this.x.speak() } }",
-        "class A { me(): this { return this } } class B extends A { x: Cat } new B().me().x.speak()",
+        "class A { m(): this { return this } } class B extends A { x: Cat } new B().m().x.speak()",
         "const key = Symbol(); class A { [key]: Cat; f() { this[key].speak() } }",
         "interface A { x: Cat } interface A { y: Dog } function f(a: A) { a.x.speak() }",
         "interface A { x: Cat } type B = Partial<A>; function f({ x: y }: B) { y.speak() }",
@@ -129,7 +134,8 @@ def test_a_union_that_is_not_narrowed_reaches_each_member(body):
         "/** @typedef {import('./a').Cat} Pet */\n/** @type {Pet[]} */\nconst xs = load()\n"
         "xs[0].speak()\nexport { Cat }",
         "class A { f() { this.x.speak() } constructor() { this.x = new Cat() } }",
-        "const k = Symbol(); class A { constructor() { this[k] = new Cat() } f() { this[k].speak() } }",
+        "const k = Symbol(); class A { constructor() { this[k] = new Cat() }"
+        " f() { this[k].speak() } }",
     ],
 )
 def test_javascript_is_typed_by_comments_and_assignments(code):

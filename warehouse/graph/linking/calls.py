@@ -251,14 +251,20 @@ def _matching_parts(arguments: Arguments, wanted: Atom, atom: Atom) -> list[tupl
     return []
 
 
-def expected(linker: Linker, file: File, expr: Expected) -> Value:
+def expected(linker: Linker, file: File, expr: Expected, wanted: Expr = UNKNOWN) -> Value:
+    """`wanted` is the type that the call's result must have. It settles what arguments do not."""
     arguments = Arguments(linker, file, expr.call)
     found = []
     for callee in linker.value(file, expr.call.callee):
         for closure in closures(arguments, callee):
             if parameter := parameter_at(closure.signature, expr.position):
                 declared = linker.value(closure.file, parameter.type)
-                found.append(generics.specialize(declared, _inferred(arguments, closure)))
+                known = _inferred(arguments, closure)
+                if wanted is not UNKNOWN:
+                    returned = _declared_return(linker, closure)
+                    if any(each.name not in known for each in generics.variables_in(returned)):
+                        _unify(arguments, returned, linker.value(file, wanted), known)
+                found.append(generics.specialize(declared, known))
     return union(found) or ANY
 
 

@@ -32,7 +32,6 @@ from warehouse.graph.linking.values import (
     Value,
     union,
 )
-from warehouse.graph.syntax import parser_for
 
 
 class Linker:
@@ -95,9 +94,8 @@ class Linker:
 def _stub_facts(rules: Rules) -> Facts:
     if not rules.stub:
         return Facts()
-    source = rules.stub.read_bytes()
-    root = parser_for(rules.stub_grammar).parse(source).root_node
-    return rules.lowering(rules.stub_grammar, source).lower(root)
+    lowering = rules.lowering(rules.stub_grammar, rules.stub.read_bytes())
+    return lowering.lower(lowering.parse())
 
 
 def atom_of(symbol: Symbol) -> Atom:

@@ -139,7 +139,7 @@ def as_ancestor(linker: Linker, rules: Rules, atom: Atom, symbol: Symbol) -> Obj
         for ancestor in line:
             if type(ancestor) is Object and ancestor.symbol is symbol:
                 return ancestor
-    return rules.function_as(linker, atom, symbol)
+    return rules.conforming(linker, atom, symbol)
 
 
 def is_subtype(linker: Linker, rules: Rules, atom: Atom, target: Atom) -> bool:

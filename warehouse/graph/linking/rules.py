@@ -104,8 +104,8 @@ class Rules:
     def constructors(self, linker: Linker, instance: Object) -> Value:
         return self.member(linker, instance, self.constructor) if self.constructor else ()
 
-    def function_as(self, linker: Linker, function: Atom, interface: Symbol) -> Object | None:
-        """A function as an instance of an interface, where it may stand for one."""
+    def conforming(self, linker: Linker, atom: Atom, interface: Symbol) -> Object | None:
+        """`atom` as an instance of an interface that it does not name, as a lambda may be."""
         return None
 
     def is_built_with(self, file: File, other: File) -> bool:

@@ -106,10 +106,10 @@ class JavaRules(Rules):
             found = (Overloaded(tuple(inheritance.functions_in(found))),)
         return generics.with_env(found, inheritance.env_of(linker, instance))
 
-    def function_as(self, linker: Linker, function: Atom, interface: Symbol) -> Object | None:
-        if not functional.is_function(function):
+    def conforming(self, linker: Linker, atom: Atom, interface: Symbol) -> Object | None:
+        if not functional.is_function(atom):
             return None
-        return functional.as_interface(linker, self, function, interface)
+        return functional.as_interface(linker, self, atom, interface)
 
     def overrides(self, linker: Linker, method: Symbol, inherited: Symbol) -> bool:
         if method.definition.kind != "method" or inherited.definition.kind != "method":

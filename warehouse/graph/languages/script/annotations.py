@@ -27,7 +27,12 @@ class AnnotationLowering(ScopedLowering):
         return self.visit(annotation) if annotation else None
 
     def on_type_annotation(self, node: Node) -> Expr:
-        return self.visit(first_part(node))
+        inner = first_part(node)
+        found = self.visit(inner)
+        is_imported = inner and inner.type == "member_expression" and node.type != "type_query"
+        if is_imported and type(found) is e.Member:  # The grammar's reading of `import("x").T`.
+            return e.Instance(e.Member(found.of, TYPE + found.name))
+        return found
 
     on_parenthesized_type = on_readonly_type = on_optional_type = on_type_annotation
     on_literal_type = on_constraint = on_default_type = on_type_query = on_type_annotation
@@ -88,10 +93,7 @@ class AnnotationLowering(ScopedLowering):
         return e.TypeArgument(self.visit(first_part(node)), "Iterable")
 
     def on_union_type(self, node: Node) -> Expr:
-        options = [self.visit(each) for each in _operands(node)]
-        if len(options) > e.MOST_OPTIONS:
-            options = [STRING if type(each) is e.Text else each for each in options]
-        return e.either(options)
+        return union_of([self.visit(each) for each in _operands(node)])
 
     def on_intersection_type(self, node: Node) -> Expr:
         holder, instance = self.anonymous_class(node)
@@ -104,7 +106,8 @@ class AnnotationLowering(ScopedLowering):
 
     def on_conditional_type(self, node: Node) -> Expr:
         """We do not decide the condition, so only a type with one real branch is known."""
-        *_, then, otherwise = [UNKNOWN, UNKNOWN, *map(self.visit, parts(node))]
+        operands: list[Expr] = [UNKNOWN, UNKNOWN, *map(self.visit, parts(node))]
+        then, otherwise = operands[-2:]
         return then if otherwise is NOTHING else otherwise if then is NOTHING else UNKNOWN
 
     def on_infer_type(self, node: Node) -> None:
@@ -130,6 +133,12 @@ class AnnotationLowering(ScopedLowering):
             declared.append(parameter)
         self.scope.type_parameters += tuple(declared)
         return tuple(declared)
+
+
+def union_of(options: list[Expr]) -> Expr:
+    if len(options) > e.MOST_OPTIONS:
+        options = [STRING if type(each) is e.Text else each for each in options]
+    return e.either(options)
 
 
 def _computed_type(name: str, arguments: tuple[Expr, ...]) -> Expr | None:

@@ -8,12 +8,13 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS, Definition
 from warehouse.graph.languages.script.invocations import InvocationLowering
-from warehouse.graph.languages.script.jsdoc import VALUE
 from warehouse.graph.languages.script.patterns import NAMES
 from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title, first_part
 from warehouse.graph.languages.script.vocabulary import (
     EXPORT,
+    EXPORTS,
     IS_MODULE,
+    MODULE_EXPORTS,
     WHOLE_EXPORT,
     awaited,
     positional,
@@ -39,6 +40,9 @@ class AssignmentLowering(InvocationLowering):
         hint = self.hint_for(node)
         if left is None or right is None:
             return UNKNOWN
+        if node.children[0].type == "using":  # The grammar's reading of `using x = …`.
+            self.bind_locals(left, value := self.visit(right))
+            return value
         if left.type == "member_expression":
             return self._assign_property(node, left, right)
         if left.type == "subscript_expression":
@@ -83,7 +87,7 @@ class AssignmentLowering(InvocationLowering):
         name = text_of(at)
         if name == "exports" and self._is_exports(left):
             return self.export_whole(right, Title("default", at, node, self.owner))
-        if self._is_exports(owner):
+        if self._is_exports(owner) or self._is_exports_alias(owner):
             return self._export_property(node, at, right)
         if name == "prototype" and (holder := self._holder(left)):
             return self._replace_prototype(holder, right)
@@ -143,7 +147,7 @@ class AssignmentLowering(InvocationLowering):
         is_declared_here = held is not None and held.parent == definition.key
         if "hidden" not in definition.flags and not is_declared_here:
             field = self.define(name, "field", node, at, definition.key)
-            documented = self.documented_types(node).get(VALUE)
+            documented = self.documented_type(node)
             field.value, value = documented or value, e.Defined(field.key)
             if documented is None:
                 self.open_ended.add(value)
@@ -168,6 +172,8 @@ class AssignmentLowering(InvocationLowering):
                 return None if self.is_typed else _Holder(self.definitions[key], "", this)
             case e.Local(key):
                 return self._holder_of(self.bindings[key], depth + 1)
+            case e.Member(of, name) if of in (EXPORTS, MODULE_EXPORTS):
+                return self._holder_of(self.bindings.get(EXPORT + name), depth + 1)
             case e.Member(of, name) if outer := self._holder_of(of, depth + 1):
                 key = f"{outer.definition.key}.{outer.prefix}{name}"
                 return self._holder_of(self.bindings.get(key), depth + 1)
@@ -215,6 +221,12 @@ class AssignmentLowering(InvocationLowering):
         variable = self.find(text_of(node).partition(".")[0])
         return variable is None or self.definition_of(variable) is not None
 
+    def _is_exports_alias(self, node: Node) -> bool:
+        """After `const api = exports`."""
+        variable = self.find(text_of(node)) if node.type == "identifier" else None
+        definition = self.definition_of(variable)
+        return definition is not None and definition.value == EXPORTS
+
     def export_whole(self, node: Node, title: Title) -> Expr:
         """`module.exports = …`, and TypeScript's `export = …`."""
         if own_name := node.child_by_field_name("name"):
@@ -227,7 +239,7 @@ class AssignmentLowering(InvocationLowering):
         name = text_of(at)
         title = Title(name, at, node, self.owner)
         if right.type in (*FUNCTIONS, "class"):
-            this = UNKNOWN if name[:1].isupper() else e.Name("exports")
+            this = UNKNOWN if name[:1].isupper() else EXPORTS
             value = self.visit_with(right, Hint(UNKNOWN, title, this))
         elif right.type in ("identifier", "member_expression", "assignment_expression"):
             value = self.visit(right)

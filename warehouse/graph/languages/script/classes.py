@@ -8,7 +8,6 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import Definition
 from warehouse.graph.languages.script.functions import FunctionLowering
-from warehouse.graph.languages.script.jsdoc import VALUE
 from warehouse.graph.languages.script.scopes import (
     FUNCTIONS,
     Frame,
@@ -18,7 +17,7 @@ from warehouse.graph.languages.script.scopes import (
     first_part,
     parts,
 )
-from warehouse.graph.languages.script.vocabulary import CALL, INDEX, NUMBER, TYPE, member_of
+from warehouse.graph.languages.script.vocabulary import CALL, INDEX, NUMBER, RECORD, TYPE, member_of
 from warehouse.graph.linking.members import STATIC
 from warehouse.graph.syntax import text_of
 
@@ -47,9 +46,14 @@ class ClassLowering(FunctionLowering):
         self.decorate(definition, node.children)
         outer, owner = self._enter(definition, node)
         self.scope.names |= {name: defined, TYPE + name: defined}
+        tags = self.tags_of(title.whole)
+        definition.type_parameters += self.declare_templates(tags, node)
         for child in node.named_children:
             if child.type == "class_heritage":
                 definition.bases = tuple(x for each in parts(child) for x in self._bases(each))
+        match definition.bases, self.tagged(tags, "extends", node):
+            case (e.Special("extend", (base,)),), e.Instance(_, arguments):
+                definition.bases = (e.Special("extend", (base, *arguments)),)
         self.scope.names["super"] = e.Super(definition.key)
         self._members_of(definition, node.child_by_field_name("body"), e.This(definition.key))
         self.scope, self.owner = outer, owner
@@ -122,7 +126,7 @@ class ClassLowering(FunctionLowering):
         self.scope = outer
         if type(each) is e.Special and each.name == "index" and each.operands[1] is UNKNOWN:
             return each.operands[0]  # `{[K in keyof T]: T[K]}` has the members of T.
-        return e.library("Record", UNKNOWN, each)
+        return e.library(RECORD, UNKNOWN, each)
 
     def on_enum_declaration(self, node: Node) -> None:
         at = node.child_by_field_name("name")
@@ -209,7 +213,7 @@ class ClassLowering(FunctionLowering):
         else:
             field = self.define(name, "field", node, at, holder.key)
             self.owner = field.key
-            declared = self.annotation(node) or self.documented_types(node).get(VALUE)
+            declared = self.annotation(node) or self.documented_type(node)
             field.value = declared or NOTHING
             if declared is None:
                 self.open_ended.add(e.Defined(field.key))

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 
 from tree_sitter import Node
 
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import Definition
-from warehouse.graph.languages.script.jsdoc import RETURNS
+from warehouse.graph.languages.script.jsdoc_tags import Tag
 from warehouse.graph.languages.script.patterns import PatternLowering
 from warehouse.graph.languages.script.scopes import (
     NO_HINT,
@@ -19,9 +20,16 @@ from warehouse.graph.languages.script.scopes import (
     first_part,
     parts,
 )
-from warehouse.graph.languages.script.vocabulary import awaited, first_known, positional, result_of
+from warehouse.graph.languages.script.vocabulary import (
+    TYPE,
+    awaited,
+    first_known,
+    positional,
+    result_of,
+)
 from warehouse.graph.syntax import text_of
 
+_ARRAY = TYPE + "Array"
 _PROPERTY_MODIFIERS = {"accessibility_modifier", "override_modifier", "readonly"}
 
 
@@ -42,7 +50,7 @@ class FunctionLowering(PatternLowering):
         own_name = node.child_by_field_name("name")
         title = hint.title or (own_name and Title(text_of(own_name), own_name, node, self.owner))
         if not title:
-            return self._signature(node, hint, None, {})
+            return self._signature(node, hint, None, self.inline_tags(node))
         outer = self.scope
         self.scope = inner = Scope(outer)
         defined = self.define_function(node, title, hint)
@@ -56,7 +64,7 @@ class FunctionLowering(PatternLowering):
     on_function_expression = on_generator_function = on_arrow_function
 
     def on_function_type(self, node: Node) -> Expr:
-        return self._signature(node, NO_HINT, None, {})
+        return self._signature(node, NO_HINT, None, [])
 
     on_constructor_type = on_call_signature = on_construct_signature = on_function_type
 
@@ -69,7 +77,8 @@ class FunctionLowering(PatternLowering):
         if hint.this is UNKNOWN and title.kind == "function" and title.name[:1].isupper():
             hint = hint if self.is_typed else hint._replace(this=e.This(definition.key))
         owner, self.owner = self.owner, definition.key
-        signature = self._signature(node, hint, definition, self.documented_types(title.whole))
+        tags = self.inline_tags(node) if node != title.whole else []
+        signature = self._signature(node, hint, definition, tags or self.tags_of(title.whole))
         self.owner = owner
         definition.signatures = (signature,)
         if node.child_by_field_name("body") is None:
@@ -84,18 +93,22 @@ class FunctionLowering(PatternLowering):
         return e.Defined(definition.key)
 
     def _signature(
-        self, node: Node, hint: Hint, definition: Definition | None, documented: dict[str, Expr]
+        self, node: Node, hint: Hint, definition: Definition | None, tags: list[Tag]
     ) -> e.Signature:
         outer, body = self.scope, node.child_by_field_name("body")
         self.scope = scope = Scope(outer, Frame())
+        type_parameters = self.declare_type_parameters(node) or self.declare_templates(tags, node)
+        if tags:
+            expected = self.tagged(tags, "type", node) or hint.expected
+            hint = Hint(expected, hint.title, self.tagged(tags, "this", node) or hint.this)
         if node.type != "arrow_function" and (body or hint.this is not UNKNOWN):
             scope.names["this"] = _receiver(hint)
-        type_parameters = self.declare_type_parameters(node)
         if definition:
             definition.type_parameters = type_parameters
+        documented = self.documented_parameters(tags, node) if tags else {}
         parameters = self._parameters(node, hint.expected, documented, definition)
         returns = self.annotation(node, "return_type") or self.annotation(node)
-        returns = returns or documented.get(RETURNS)
+        returns = returns or self.tagged(tags, "returns", node)
         if body:
             inferred = None if returns else self.reserve("return")
             scope.frame.expected = returns or result_of(hint.expected)
@@ -113,7 +126,8 @@ class FunctionLowering(PatternLowering):
         for child in [bare] if bare else parts(node.child_by_field_name("parameters")):
             pattern, default = _pattern_and_default(child)
             name = text_of(pattern) if pattern.type == "identifier" else ""
-            declared = self.annotation(child) or documented.get(name)
+            declared = self.annotation(child) or _documented(documented, pattern, len(parameters))
+            declared = declared or self.tagged(self.inline_tags(child), "type", child)
             if pattern.type == "this":
                 self.scope.names["this"] = declared or UNKNOWN
                 receiver = [e.Parameter("this", declared or UNKNOWN, optional=True)]
@@ -188,6 +202,19 @@ def _pattern_and_default(parameter: Node) -> tuple[Node, Node | None]:
     if parameter.type == "assignment_pattern":
         return field("left") or parameter, field("right")
     return field("pattern") or parameter, field("value")
+
+
+def _documented(types: dict[str, Expr], pattern: Node, position: int) -> Expr | None:
+    if not types:
+        return None
+    if pattern.type in ("object_pattern", "array_pattern"):  # It has no name to go by.
+        found = next(islice(types.values(), position, None), UNKNOWN)
+    else:
+        found = types.get(text_of(pattern).removeprefix("..."), UNKNOWN)
+    if found is UNKNOWN:
+        return None
+    is_array = type(found) is e.Instance and found.type in (e.Library("Array"), e.Name(_ARRAY))
+    return e.library("Array", found) if pattern.type == "rest_pattern" and not is_array else found
 
 
 def _receiver(hint: Hint) -> Expr:

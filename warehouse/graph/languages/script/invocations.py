@@ -25,7 +25,7 @@ _SUITES = {"describe", "suite"}
 
 class InvocationLowering(ValueLowering):
     def on_call_expression(self, node: Node, kind: ReferenceKind = "call") -> Expr:
-        field = node.child_by_field_name
+        field, wanted = node.child_by_field_name, self.hint_for(node).expected
         function, listed = field("function") or field("constructor"), field("arguments")
         if function is None:
             return UNKNOWN
@@ -35,7 +35,7 @@ class InvocationLowering(ValueLowering):
         callee, at = self._callee(function)
         types = self.type_arguments(field("type_arguments"))
         applied = e.Special("apply", (callee, *types)) if types else callee
-        arguments = self._arguments(applied, nodes, function, at)
+        arguments = self._arguments(applied, nodes, function, at, wanted)
         if at:
             self.refer(kind, at, text_of(at), e.Call(callee, arguments))
             self._borrowed(callee, function)
@@ -95,7 +95,7 @@ class InvocationLowering(ValueLowering):
                 self.refer("call", at, text_of(at), e.Call(callee.of, (e.Spread(UNKNOWN),)))
 
     def _arguments(
-        self, callee: Expr, nodes: list[Node], function: Node, at: Node | None
+        self, callee: Expr, nodes: list[Node], function: Node, at: Node | None, wanted: Expr
     ) -> tuple[Expr, ...]:
         waiting = [position for position, node in enumerate(nodes) if self._needs_context(node)]
         arguments = [
@@ -107,7 +107,10 @@ class InvocationLowering(ValueLowering):
         # Each callback is typed by the other arguments, the callbacks before it among them.
         for position in waiting:
             node, call = nodes[position], e.Call(callee, tuple(arguments))
-            expected = self.keep("expected", e.Expected(call, position))
+            expected: Expr = e.Expected(call, position)
+            if wanted is not UNKNOWN:
+                expected = e.Special("expected", (expected, wanted))
+            expected = self.keep("expected", expected)
             if node.type in FUNCTIONS and (label := self._label(nodes[0])) is not None:
                 arguments[position] = self._named_callback(node, expected, function, at, label)
             else:

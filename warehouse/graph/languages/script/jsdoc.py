@@ -1,4 +1,4 @@
-"""The types that JavaScript states in comments: names, unions, arrays and simple generics."""
+"""What JSDoc comments declare: the types of parameters, results and variables, and named types."""
 
 import re
 
@@ -7,67 +7,122 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.languages.script.annotations import AnnotationLowering
-from warehouse.graph.languages.script.vocabulary import TYPE
+from warehouse.graph.languages.script.jsdoc_tags import Tag, tags_above, tags_before, tags_in
+from warehouse.graph.languages.script.jsdoc_types import object_type, read_type
+from warehouse.graph.languages.script.scopes import Scope
+from warehouse.graph.languages.script.vocabulary import EXPORT, TYPE
+from warehouse.graph.syntax import text_of
 
-RETURNS, VALUE = "@returns", "@type"
-
-_TAG = re.compile(r"@(param|returns?|type)\s*\{([^{}]{1,200})\}(?:[ \t]+\[?([\w$.]+))?")
-_TYPEDEF = re.compile(r"@typedef\s*\{([^{}]{1,200})\}\s*([\w$]+)")
-_NAMED = re.compile(r"(?:import\(['\"](.+?)['\"]\)\.)?([\w$]+(?:\.[\w$]+)*)(?:\.?<(.+)>)?")
+_DECLARES = re.compile(rb"@(?:typedef|callback|import)\b")
+_IMPORTED_TYPE = re.compile(r"import\(['\"]([^'\"]+)['\"]\)(?:\.([\w$]+))?(<[\w$, ]+>)?")
+_IMPORT = re.compile(
+    r"(\*\s*as\s+)?([\w$]+)?[\s,]*(?:\{([^{}]*)\})?\s*from\s*['\"]([^'\"]+)['\"]",
+)
 
 
 class CommentLowering(AnnotationLowering):
-    def documented_types(self, node: Node) -> dict[str, Expr]:
-        """By parameter name, `RETURNS` or `VALUE`, from the comment above the node's line."""
-        if self.is_typed:
-            return {}
-        source, start = self.source, node.start_byte
-        line = source.rfind(b"\n", 0, start) + 1
-        end = source.rfind(b"*/", max(line - 8, 0), start)
-        opening = source.rfind(b"/*", 0, end) if end > 0 else -1
-        if opening < 0 or source[end + 2 : line].strip() or b"(" in source[end:start]:
-            return {}
-        found = {}
-        for tag, spelled, name in _TAG.findall(source[opening:end].decode()):
-            key = name if tag == "param" else VALUE if tag == "type" else RETURNS
-            if (documented := self._documented(spelled, node)) is not UNKNOWN:
-                found[key] = documented
+    def tags_of(self, node: Node) -> list[Tag]:
+        """Of a declaration. TypeScript ignores the types in comments."""
+        return [] if self.is_typed else tags_above(self.source, node.start_byte)
+
+    def inline_tags(self, node: Node) -> list[Tag]:
+        """Of an expression or a parameter."""
+        return [] if self.is_typed else tags_before(self.source, node.start_byte)
+
+    def tagged(self, tags: list[Tag], kind: str, at: Node) -> Expr | None:
+        for tag in tags:
+            if tag.kind == kind and (found := read_type(self, tag.type, at)) is not UNKNOWN:
+                return found
+        return None
+
+    def documented_type(self, node: Node) -> Expr | None:
+        return self.tagged(self.tags_of(node), "type", node)
+
+    def documented_parameters(self, tags: list[Tag], at: Node) -> dict[str, Expr]:
+        """In their order, by which a destructured parameter finds its own."""
+        return self._nested([tag for tag in tags if tag.kind == "param"], at)
+
+    def declare_templates(self, tags: list[Tag], at: Node) -> tuple[Expr, ...]:
+        """Bind each `@template` in the current scope, which the caller has opened for it."""
+        declared = []
+        for tag in tags:
+            for name in tag.name.replace(",", " ").split() if tag.kind == "template" else ():
+                bound = self.keep(name, read_type(self, tag.type, at))
+                declared.append(e.TypeParameter(self._unique(f"{self.owner}<{name}>"), bound))
+                self.scope.names[TYPE + name] = e.TypeOf(declared[-1])
+        self.scope.type_parameters += tuple(declared)
+        return tuple(declared)
+
+    def _nested(self, tags: list[Tag], at: Node) -> dict[str, Expr]:
+        """Types by name, where `options.limit` is a property of `options`."""
+        found: dict[str, Expr] = {}
+        for tag in tags:
+            if "." in tag.name:
+                continue
+            found[tag.name] = read_type(self, tag.type, at)
+            prefix = f"{tag.name}."
+            inner = [
+                x._replace(name=x.name[len(prefix) :]) for x in tags if x.name.startswith(prefix)
+            ]
+            if inner and found[tag.name] is UNKNOWN:
+                found[tag.name] = object_type(self, self._nested(inner, at), at)
         return found
 
     def on_comment(self, node: Node) -> None:
-        if not self.is_typed and self.scope is self.module:
-            comment = self.source[node.start_byte : node.end_byte].decode()
-            for spelled, name in _TYPEDEF.findall(comment):
-                self.bind(TYPE + name, e.TypeOf(self._documented(spelled, node)))
+        if self.is_typed or not _DECLARES.search(self.source, node.start_byte, node.end_byte):
+            return
+        tags = tags_in(text_of(node))
+        templates = [tag for tag in tags if tag.kind == "template"]
+        starts = [n for n, tag in enumerate(tags) if tag.kind in ("typedef", "callback", "import")]
+        for start, end in zip(starts, [*starts[1:], len(tags)], strict=False):
+            tag = tags[start]
+            if tag.kind == "import":
+                self._import_types(tag.type)
+            elif tag.name:
+                named = _alias(tag, templates) or self._typedef(tags[start:end], templates, node)
+                self.bind(TYPE + tag.name, named)
+                if self.scope is self.module:  # They are exported without saying so.
+                    self.bindings[EXPORT + TYPE + tag.name] = named
 
-    def _documented(self, spelled: str, at: Node) -> Expr:
-        spelled = spelled.strip(" ?!=").removeprefix("...")
-        if len(options := _split(spelled, "|")) > 1:
-            return e.either(self._documented(option, at) for option in options)
-        if spelled.endswith("[]"):
-            return e.library("Array", self._documented(spelled[:-2], at))
-        if spelled.startswith("(") and spelled.endswith(")"):
-            return self._documented(spelled[1:-1], at)
-        if not (match := _NAMED.fullmatch(spelled)):
-            return UNKNOWN
-        specifier, dotted, listed = match.groups()
-        arguments = tuple(self._documented(x, at) for x in _split(listed, ",")) if listed else ()
-        *steps, name = dotted.split(".")
-        if not (specifier or steps):
-            return self.named_type(name, arguments, at)
-        owner = e.Import(specifier) if specifier else self.look_up(steps.pop(0))
-        for step in steps:
-            owner = e.Member(owner, step)
-        return e.Instance(e.Member(owner, TYPE + name), arguments)
+    def _import_types(self, clause: str) -> None:
+        if not (match := _IMPORT.match(clause)):
+            return
+        star, whole, listed, specifier = match.groups()
+        module = e.Import(specifier)
+        if whole and star:
+            self.bind(whole, module)
+        elif whole:
+            self.bind(TYPE + whole, e.Member(module, TYPE + "default"))
+        for words in filter(None, map(str.split, (listed or "").split(","))):
+            self.bind(TYPE + words[-1], e.Member(module, TYPE + words[0]))
+
+    def _typedef(self, tags: list[Tag], templates: list[Tag], at: Node) -> Expr:
+        tag, outer, owner = tags[0], self.scope, self.owner
+        # Its key is apart from that of a value with the same name.
+        definition = self.define(TYPE + tag.name, "type", at, at, owner)
+        definition.name, definition.line = tag.name, definition.line + tag.row
+        definition.qualified_name = definition.qualified_name.replace(TYPE + tag.name, tag.name)
+        definition.signature, definition.doc = f"@{tag.kind} {tag.name}", ""
+        self.scope, self.owner = Scope(outer), definition.key
+        definition.type_parameters = self.declare_templates(templates, at)
+        definition.value = e.TypeOf(self._described(tags, at))
+        self.scope, self.owner = outer, owner
+        return e.Defined(definition.key)
+
+    def _described(self, tags: list[Tag], at: Node) -> Expr:
+        if tags[0].kind == "callback":
+            named = self.documented_parameters(tags, at).items()
+            parameters = tuple(e.Parameter(name, each, optional=True) for name, each in named)
+            return e.Signature(parameters, self.tagged(tags, "returns", at) or UNKNOWN)
+        if properties := [tag for tag in tags if tag.kind == "property"]:
+            return object_type(self, self._nested(properties, at), at)
+        return self.tagged(tags, "typedef", at) or self.tagged(tags, "type", at) or UNKNOWN
 
 
-def _split(text: str, separator: str) -> list[str]:
-    """Split outside brackets."""
-    pieces, depth = [""], 0
-    for character in text:
-        depth += (character in "<(") - (character in ">)")
-        if character == separator and not depth:
-            pieces.append("")
-        else:
-            pieces[-1] += character
-    return pieces
+def _alias(tag: Tag, templates: list[Tag]) -> Expr | None:
+    """`@typedef {import("x").Y} Y` is an import, and declares nothing of its own."""
+    match = _IMPORTED_TYPE.fullmatch(tag.type)
+    if match is None or (match[3] and not templates):
+        return None
+    module = e.Import(match[1])
+    return e.Member(module, TYPE + match[2]) if match[2] else e.Special("require", (module,))

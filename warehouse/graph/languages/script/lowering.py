@@ -4,7 +4,6 @@ from tree_sitter import Node
 
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
-from warehouse.graph.facts import Facts
 from warehouse.graph.languages.script.repair import repaired
 from warehouse.graph.languages.script.scopes import (
     FUNCTIONS,
@@ -21,8 +20,8 @@ from warehouse.graph.syntax import text_of
 
 
 class ScriptLowering(StatementLowering):
-    def lower(self, root: Node) -> Facts:
-        return super().lower(repaired(self.grammar, self.source, root))
+    def parse(self) -> Node:
+        return repaired(self.grammar, self.source, super().parse())
 
     def end(self) -> None:
         names = self.module.names

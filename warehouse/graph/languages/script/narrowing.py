@@ -59,6 +59,9 @@ class NarrowingLowering(CommentLowering):
             case "&&" | "||" as joiner if (joiner == "&&") == holds:
                 first = self.narrowing(left, holds, depth + 1)
                 return first | self.narrowing(right, holds, depth + 1)
+            case "&&" | "||":  # One side decided, so only what both speak of is known.
+                one, other = (self.narrowing(side, holds, depth + 1) for side in (left, right))
+                return {x: self.keep(x, e.either((one[x], other[x]))) for x in one if x in other}
             case "instanceof" if (subject := self.path(left)) and (tested := self.path(right)):
                 return self._narrowed(left, e.Narrowed(subject, result_of(tested), holds))
             case "in" if left.type == "string":

@@ -14,13 +14,14 @@ from warehouse.graph.languages.script.vocabulary import (
     EXPORT,
     INDEX,
     IS_MODULE,
+    RECORD,
     TYPE,
     WHOLE_EXPORT,
 )
 from warehouse.graph.linking import calls, generics, members
-from warehouse.graph.linking.linker import Linker
+from warehouse.graph.linking.linker import Linker, atom_of
 from warehouse.graph.linking.members import STATIC
-from warehouse.graph.linking.project import File, Project
+from warehouse.graph.linking.project import File, Project, Symbol
 from warehouse.graph.linking.rules import Rules
 from warehouse.graph.linking.values import (
     ANY,
@@ -81,7 +82,7 @@ class ScriptRules(Rules):
         if found := found or linker.library(self, name.name):
             return found
         if plain == "exports":
-            return (Module(file.path, file),)
+            return linker.bound(file, WHOLE_EXPORT) or (Module(file.path, file),)
         is_outside = plain in _HOST_GLOBALS or file.binding(IS_MODULE)
         return (External("", f".{plain}"),) if is_outside else ANY
 
@@ -101,6 +102,8 @@ class ScriptRules(Rules):
         file, plain = module.file, name.removeprefix(TYPE)
         if file is None:
             return ()
+        if plain != name and file.binding(EXPORT + name):  # A type that a comment declares.
+            return linker.bound(file, EXPORT + name) or ANY
         if exported := file.binding(EXPORT + plain):
             if plain == name:
                 return linker.bound(file, EXPORT + name) or ANY
@@ -174,6 +177,12 @@ class ScriptRules(Rules):
         stub = linker.stub(self)
         result = (atom,) if plain == "bind" else calls.result_without_arguments(linker, stub, atom)
         return (Closure(stub, _GIVES_RESULT, (("result", result),)),)
+
+    def conforming(self, linker: Linker, atom: Atom, interface: Symbol) -> Object | None:
+        """Whatever has an index signature is a `Record`, without saying so."""
+        if type(atom) is not Object or linker.library(self, RECORD) != (atom_of(interface),):
+            return None
+        return Object(interface, (ANY, linker.force(members.member(linker, self, atom, INDEX))))
 
     def special(self, linker: Linker, file: File, expr: e.Special) -> Value:
         return specials.evaluate(linker, file, expr)

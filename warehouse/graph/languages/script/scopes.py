@@ -14,6 +14,7 @@ FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_funct
 _TAKE_HINTS = FUNCTIONS | {
     *("array", "as_expression", "assignment_expression", "binary_expression", "class", "object"),
     *("jsx_expression", "parenthesized_expression", "satisfies_expression", "ternary_expression"),
+    *("call_expression",),
 }
 
 
@@ -69,7 +70,6 @@ def first_part(node: Node | None) -> Node | None:
 class ScopedLowering(Lowering):
     def __init__(self, grammar: str, source: bytes) -> None:
         super().__init__(grammar, source)
-        self.grammar = grammar
         self.is_typed = grammar != "javascript"
         self.module = self.scope = Scope(None)
         self.module.namespace = ""

@@ -30,6 +30,8 @@ _PRIMITIVES = {"String": "string", "Number": "number", "Boolean": "boolean"}
 def evaluate(linker: Linker, file: File, expr: e.Special) -> Value:
     if expr.name == "is":
         return linker.library_instance(file.rules, "Boolean")
+    if expr.name == "expected" and type(argument := expr.operands[0]) is e.Expected:
+        return calls.expected(linker, file, argument, expr.operands[1])
     if expr.name in ("first known", "declared"):  # The second operand is seldom needed.
         choose = _first_known if expr.name == "first known" else _declared
         return choose(linker, file, linker.value(file, expr.operands[0]), expr.operands[1])

@@ -5,7 +5,6 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.languages.script.assignments import AssignmentLowering
-from warehouse.graph.languages.script.jsdoc import VALUE
 from warehouse.graph.languages.script.patterns import NAMES
 from warehouse.graph.languages.script.scopes import (
     FUNCTIONS,
@@ -111,7 +110,8 @@ class StatementLowering(AssignmentLowering):
         self._set(variable, value)
 
     def _declare_parts(self, node: Node, whole: Node, keyword: str, scope: Scope) -> list[str]:
-        initial, declared = node.child_by_field_name("value"), self.annotation(node)
+        initial = node.child_by_field_name("value")
+        declared = self.annotation(node) or self.documented_type(whole)
         value = self.visit(initial)
         is_import = initial is not None and self._is_require(initial)
         names = []
@@ -127,7 +127,7 @@ class StatementLowering(AssignmentLowering):
         return names
 
     def _declared(self, node: Node, whole: Node) -> Expr:
-        return self.annotation(node) or self.documented_types(whole).get(VALUE, UNKNOWN)
+        return self.annotation(node) or self.documented_type(whole) or UNKNOWN
 
     def _new_variable(self, title: Title, node: Node, keyword: str, scope: Scope) -> Expr:
         if scope.namespace is None:
@@ -151,7 +151,7 @@ class StatementLowering(AssignmentLowering):
         field, outer = node.child_by_field_name, self.scope
         marks = {child.type for child in node.children}
         iterated = self.visit(field("right"))
-        each = e.TypeArgument(iterated, "Iterable") if "of" in marks else STRING
+        each: Expr = e.TypeArgument(iterated, "Iterable") if "of" in marks else STRING
         each = awaited(each) if "await" in marks else each
         self.scope = Scope(outer)
         if field("kind"):

@@ -9,6 +9,8 @@ from warehouse.graph.languages.script.classes import ClassLowering
 from warehouse.graph.languages.script.scopes import Hint, Title, first_part, parts
 from warehouse.graph.languages.script.vocabulary import (
     BOOLEAN,
+    EXPORTS,
+    MODULE_EXPORTS,
     NUMBER,
     STRING,
     awaited,
@@ -71,6 +73,8 @@ class ValueLowering(ClassLowering):
     def on_member_expression(self, node: Node, kind: ReferenceKind = "read") -> Expr:
         children = node.children
         member = e.Member(self.receiver(children[0]), text_of(children[-1]))
+        if member == MODULE_EXPORTS:
+            return EXPORTS
         self.refer(kind, children[-1], member.name, member)
         return self.property_at(node, member)
 
@@ -101,9 +105,16 @@ class ValueLowering(ClassLowering):
         return f"[{text_of(index)}]" if index and type(constant) in (e.Name, e.Defined) else None
 
     def on_parenthesized_expression(self, node: Node) -> Expr:
+        hint, tags = self.hint_for(node), self.inline_tags(node)
+        cast = self.tagged(tags, "type", node)
+        value = self.visit_with(first_part(node), hint._replace(expected=cast) if cast else hint)
+        keeps_value = type(value) in (e.Text, e.Concat) or self._is_titled(value, hint)
+        return value if cast is None or keeps_value else cast
+
+    def on_jsx_expression(self, node: Node) -> Expr:
         return self.visit_with(first_part(node), self.hint_for(node))
 
-    on_jsx_expression = on_non_null_expression = on_parenthesized_expression
+    on_non_null_expression = on_jsx_expression
 
     def on_sequence_expression(self, node: Node) -> Expr:
         return [UNKNOWN, *map(self.visit, parts(node))][-1]
@@ -214,7 +225,9 @@ class ValueLowering(ClassLowering):
         this = UNKNOWN if node and node.type == "object" else hint.this
         inner = Hint(member_of(hint.expected, title.name), title, this)
         value = self.visit_with(node, inner)
-        self.bind_member(holder.key, title.name, value)
+        is_function = self.definition_of(value) is not None
+        declared = None if is_function else self.tagged(self.inline_tags(pair), "type", pair)
+        self.bind_member(holder.key, title.name, declared or value)
         if node and node.type != "identifier" and (function := self.definition_of(value)):
             self._held(function, key)
 

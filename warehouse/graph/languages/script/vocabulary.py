@@ -6,6 +6,7 @@ from warehouse.graph.expressions import (
     Expr,
     Items,
     Member,
+    Name,
     Special,
     Spread,
     Text,
@@ -24,6 +25,10 @@ IS_MODULE = "*module"  # Bound unless the file is a classic script, which shares
 CALL = "()"
 INDEX = "[]"
 
+EXPORTS = Name("exports")
+MODULE_EXPORTS = Member(Name("module"), "exports")
+
+RECORD = TYPE + "Record"
 STRING = library("String")
 NUMBER = library("Number")
 BOOLEAN = library("Boolean")

@@ -54,7 +54,6 @@ class ScopedLowering(Lowering):
 
     def __init__(self, grammar: str, source: bytes) -> None:
         super().__init__(grammar, source)
-        self.grammar = grammar
         self.marks: dict[int, Mark] = {}
         self.taken: set[int] = set()  # Nodes that were dealt with as a part of another.
         self.lists: dict[str, list[Expr]] = defaultdict(list)  # Bindings that grow.
@@ -64,11 +63,14 @@ class ScopedLowering(Lowering):
         self._roots: list[Node] = []  # Ids are unique only while their trees live.
         self._depth = self._expansions = 0
 
-    def lower(self, root: Node) -> Facts:
+    def parse(self) -> Node:
         if self.dialect.noise:
             self._parsed = self.dialect.noise.sub(_blanked, self.source)
-        if self._parsed != self.source:
-            root = parser_for(self.grammar).parse(self._parsed).root_node
+        if not self._parsed.endswith(b"\n"):  # C's grammar wants one after a directive.
+            self._parsed += b"\n"
+        return parser_for(self.grammar).parse(self._parsed).root_node
+
+    def lower(self, root: Node) -> Facts:
         self._mark(root)
         return super().lower(root)
 
