@@ -1,7 +1,6 @@
 """Adding sources to a workspace, and removing them."""
 
 import re
-import shutil
 from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from connectors.git.command import GitError
+from connectors.git.mirror import delete_mirror
 from connectors.git.origin import has_credentials, is_url
 from connectors.git.repository import find_checkout
 from connectors.repos import origin_of
@@ -73,7 +73,7 @@ def discard_stored(workspace: Workspace, name: str) -> None:
     SourceStore(workspace, name).delete()
     update_index(workspace, name)
     update_cross_links(workspace)
-    shutil.rmtree(workspace.mirror_dir(name), ignore_errors=True)
+    delete_mirror(workspace.mirror_dir(name))
 
 
 def _canonical(location: str) -> str:

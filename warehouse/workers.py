@@ -6,15 +6,18 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BATCH_ITEMS = 40
+BATCHES_AHEAD = 6  # For each worker. Enough that one slow batch leaves no other idle.
 MOST_WORKERS = 8
 
 
@@ -30,22 +33,29 @@ def start_pool(size: int) -> ProcessPoolExecutor:
 
 def map_isolated(
     work: Callable[[Item], Result],
-    items: Sequence[Item],
+    items: Iterable[Item],
     *,
     cpu_seconds: float,
     fallback: Callable[[Item], Result],
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, or `fallback(item)` if that ran out of time or crashed."""
-    batches = [items[start : start + BATCH_ITEMS] for start in range(0, len(items), BATCH_ITEMS)]
+    remaining = iter(items)
+    unsent = iter(lambda: list(islice(remaining, BATCH_ITEMS)), [])
+    window = BATCHES_AHEAD * core_count()
+    batches = deque(islice(unsent, window))
     while batches:
         pool = start_pool(min(core_count(), len(batches)))
+        futures: deque[Future[list[Result]]] = deque()
         try:
-            futures = [pool.submit(_run_batch, work, batch, cpu_seconds) for batch in batches]
-            while futures:
-                yield from futures.pop(0).result()
-                del batches[0]
+            while batches:
+                for batch in islice(batches, len(futures), None):
+                    futures.append(pool.submit(_run_batch, work, batch, cpu_seconds))
+                yield from futures.popleft().result()
+                batches.popleft()
+                batches.extend(islice(unsent, 1))
         except BrokenProcessPool:
-            yield from _one_by_one(work, list(batches.pop(0)), cpu_seconds, fallback)
+            yield from _one_by_one(work, batches.popleft(), cpu_seconds, fallback)
+            batches.extend(islice(unsent, 1))
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -20,7 +20,7 @@ def update_mirror(path: Path, remote: Remote, branch: str | None, commit: str | 
 
     The caller must keep other writers away: every lock file found here is taken to be stale.
     """
-    draft = path.with_name(f".{path.name}.draft")
+    draft = _draft_of(path)
     try:
         _remove(draft)
         if path.exists():
@@ -36,6 +36,16 @@ def update_mirror(path: Path, remote: Remote, branch: str | None, commit: str | 
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return commit
+
+
+def delete_mirror(path: Path) -> None:
+    """With any copy that a killed fetch left beside it."""
+    for folder in (path, _draft_of(path)):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
 
 
 def _update(path: Path, remote: Remote, branch: str | None, commit: str | None) -> str | None:

@@ -39,6 +39,7 @@ def _root(
 def main() -> None:
     gc.set_threshold(200_000, 50, 100)  # The default collects all through our imports.
     os.environ["PYTHONSAFEPATH"] = "1"  # Workers must not import from the user's folder.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own hoards 100 MB.
     try:
         app(prog_name="lorehouse")
     except (LorehouseError, OSError) as error:

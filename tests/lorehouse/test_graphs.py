@@ -86,6 +86,7 @@ def test_a_working_tree_parses_each_edit_once(cli, app, monkeypatch):
     parsed, map_isolated = [], graph_step.map_isolated
 
     def spy(work, jobs, **options):
+        jobs = list(jobs)
         parsed.extend(job.path for job in jobs if not job.known_facts)
         return map_isolated(work, jobs, **options)
 

@@ -1,6 +1,5 @@
 """The first step of a sync: store the text of the files that changed."""
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
 from warehouse.graph.languages import language_of
@@ -14,7 +13,7 @@ from warehouse.text.decoding import NotTextError, decode
 from warehouse.text.redaction import redact
 from warehouse.text.roles import role_of
 
-BATCH_BYTES = 64 << 20  # Bounds the text held in memory at once.
+BATCH_FILES = 64  # Bounds the text held in memory at once.
 
 
 def update_files(draft: Draft, tree: Tree, settings: RepoSettings, progress: Progress) -> int:
@@ -39,18 +38,17 @@ def update_files(draft: Draft, tree: Tree, settings: RepoSettings, progress: Pro
     skips |= {row[0]: row for row in stored_skips if row[0] in kept}
     unread = [entry for path, entry in entries.items() if path not in kept and path not in skips]
 
-    draft.replace("files", stored.keys() - kept)
-    done = 0
-    for batch in _batches(unread):
+    with draft.replacing("files", stored.keys() - kept) as add:
         rows = []
-        for entry, content in zip(batch, tree.read(batch), strict=True):
+        for done, (entry, content) in enumerate(zip(unread, tree.read(unread), strict=True), 1):
             try:
                 rows.append(_file_row(entry, decode(content)))
             except NotTextError as error:
                 skips[entry.path] = (entry.path, entry.blob, str(error))
-            done += 1
+            if len(rows) == BATCH_FILES or done == len(unread):
+                add(rows)
+                rows = []
             progress("reading", done, len(unread))
-        draft.replace("files", (), rows)
     outdated = {row[0] for row in set(stored_skips) - set(skips.values())}
     draft.replace("skipped_files", outdated, sorted(set(skips.values()) - set(stored_skips)))
     update_owners(draft, tree, everything)
@@ -72,16 +70,3 @@ def _file_row(entry: TreeEntry, decoded: str) -> tuple[Any, ...]:
     role = role_of(entry.path, text)
     name = language.name if language else None
     return (entry.path, entry.blob, entry.size, name, role, lines, redactions, text)
-
-
-def _batches(entries: Sequence[TreeEntry]) -> Iterator[list[TreeEntry]]:
-    batch: list[TreeEntry] = []
-    size = 0
-    for entry in entries:
-        batch.append(entry)
-        size += entry.size
-        if size >= BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

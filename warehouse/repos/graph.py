@@ -1,5 +1,8 @@
 """The second step of a sync: derive chunks and the graph from the files that changed."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 from warehouse.progress import Progress
@@ -10,7 +13,7 @@ from warehouse.repos.stored import parse_id
 from warehouse.store.draft import Draft
 from warehouse.workers import map_isolated
 
-BATCH_FILES = 8000  # Bounds the text held in memory at once.
+BATCH_FILES = 200  # Bounds the rows held in memory at once.
 SPARE_PARSES = 1000  # Parses of blobs that are gone, kept in case a revert brings them back.
 _DERIVED = ("chunks", "symbols", "modules", "partial_files")
 
@@ -22,33 +25,42 @@ def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> in
     outdated = [path for path, blob in before.items() if blobs.get(path) != blob]
     parse_ids = {path: id_ for path, blob in blobs.items() if (id_ := parse_id(path, blob))}
     old_packages = dict(draft.rows("modules", ["path", "package"]))
-    for table in _DERIVED:
-        draft.replace(table, outdated)
-    parsed = 0
-    for start in range(0, len(changed), BATCH_FILES):
-        paths = changed[start : start + BATCH_FILES]
-        wanted = {parse_ids[path] for path in paths if path in parse_ids}
-        known = dict(draft.rows("parses", ["id", "facts"], wanted))
-        texts = draft.rows("files", ["path", "text"], paths)
-        jobs = [Job(path, text, known.get(parse_ids.get(path))) for path, text in texts]
-        results = map_isolated(
-            analyse, jobs, cpu_seconds=CPU_SECONDS_PER_FILE, fallback=analyse_as_text
-        )
-        parses: dict[str, bytes] = {}
-        rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _DERIVED}
-        for done, (job, result) in enumerate(zip(jobs, results, strict=True), start + 1):
-            if result.new_facts and job.path in parse_ids:
-                parses[parse_ids[job.path]] = result.new_facts
-            for table, new_rows in result.rows.items():
-                rows[table] += new_rows
-            progress("parsing", done, len(changed))
-        for table, new_rows in (rows | {"parses": list(parses.items())}).items():
-            draft.replace(table, (), new_rows)
-        parsed += len(parses)
+    parsed = _analyse_files(draft, changed, outdated, parse_ids, progress)
     update_links(draft, before, blobs, old_packages, progress)
     update_routes(draft)
     _forget_spare_parses(draft, set(parse_ids.values()))
     return parsed
+
+
+def _analyse_files(
+    draft: Draft, paths: list[str], outdated: list[str], ids: dict[str, str], progress: Progress
+) -> int:
+    jobs = _jobs(draft, paths, ids)
+    results = map_isolated(
+        analyse, jobs, cpu_seconds=CPU_SECONDS_PER_FILE, fallback=analyse_as_text
+    )
+    parsed: set[str] = set()
+    rows: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+    with ExitStack() as stack:
+        adders = {each: stack.enter_context(draft.replacing(each, outdated)) for each in _DERIVED}
+        adders["parses"] = stack.enter_context(draft.replacing("parses", ()))
+        for done, (path, result) in enumerate(zip(paths, results, strict=True), 1):
+            if result.new_facts and path in ids and ids[path] not in parsed:
+                parsed.add(ids[path])
+                rows["parses"].append((ids[path], result.new_facts))
+            for table, new_rows in result.rows.items():
+                rows[table] += new_rows
+            if done % BATCH_FILES == 0 or done == len(paths):
+                for table, add in adders.items():
+                    add(rows.pop(table, []))
+            progress("parsing", done, len(paths))
+    return len(parsed)
+
+
+def _jobs(draft: Draft, paths: list[str], ids: dict[str, str]) -> Iterator[Job]:
+    known, texts = draft.cells("parses", "facts"), draft.cells("files", "text")
+    for path in paths:
+        yield Job(path, texts[path], known[ids[path]] if ids.get(path) in known else None)
 
 
 def _forget_spare_parses(draft: Draft, in_use: set[str]) -> None:

@@ -1,8 +1,10 @@
 """Links the files that changed, and those that could now resolve differently."""
 
+import gc
 import sys
 from array import array
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import pyarrow as pa
@@ -23,6 +25,7 @@ from warehouse.workers import core_count, start_pool
 
 BATCH_FILES = 100
 MOST_FILES_WITHOUT_WORKERS = 200  # Below this, starting them costs more than it saves.
+MOST_LOADED_BYTES = 20 << 20  # Of stored facts, which take about six times that in memory.
 _TABLES = ("refs", "overrides", "link_reads", *FACT_TABLES)
 
 Blobs = Mapping[str, str]
@@ -36,13 +39,12 @@ def update_links(
     changed = {path for path, _ in before.items() ^ after.items() if language_of(path)}
     stale = changed | _affected(draft, repo, before, after, old_packages)
     paths = sorted(stale & after.keys())
-    linked: dict[str, list[pa.Table]] = {table: [] for table in _TABLES}
-    for number, tables in enumerate(_link(repo, draft.store.name, paths), 1):
-        for table, rows in tables.items():
-            linked[table].append(rows)
-        progress("linking", min(number * BATCH_FILES, len(paths)), len(paths))
-    for table, parts in linked.items():
-        draft.replace(table, stale, pa.concat_tables(parts) if parts else ())
+    with ExitStack() as stack:
+        adders = {table: stack.enter_context(draft.replacing(table, stale)) for table in _TABLES}
+        for number, tables in enumerate(_link(repo, draft.store.name, paths), 1):
+            for table, rows in tables.items():
+                adders[table](rows)
+            progress("linking", min(number * BATCH_FILES, len(paths)), len(paths))
     return len(paths)
 
 
@@ -67,22 +69,37 @@ def _affected(
 def _link(repo: StoredRepo, source: str, paths: list[str]) -> Iterator[dict[str, pa.Table]]:
     batches = [paths[start : start + BATCH_FILES] for start in range(0, len(paths), BATCH_FILES)]
     if len(paths) <= MOST_FILES_WITHOUT_WORKERS or core_count() == 1:
-        linker = Linker(repo.project())
-        yield from (_link_batch(linker, source, batch) for batch in batches)
+        yield from map(_BoundedLinker(repo, source).link, batches)
         return
     unopened = StoredRepo(repo.folder, repo.tables)
     with start_pool(min(core_count(), len(batches))) as pool:
         yield from pool.map(_link_in_worker, [(unopened, source, batch) for batch in batches])
 
 
-_worker_linker: Linker | None = None  # A worker serves one repository, and keeps what it learns.
+class _BoundedLinker:
+    """Keeps what it learns between batches, but starts afresh before that outgrows its budget."""
+
+    def __init__(self, repo: StoredRepo, source: str) -> None:
+        self._repo, self._source = repo, source
+        self._linker = Linker(repo.project())
+        self._budget = repo.bytes_loaded + MOST_LOADED_BYTES
+
+    def link(self, paths: list[str]) -> dict[str, pa.Table]:
+        if self._repo.bytes_loaded > self._budget:
+            self._linker = Linker(self._repo.project())
+            self._budget = self._repo.bytes_loaded + MOST_LOADED_BYTES
+            gc.collect()
+        return _link_batch(self._linker, self._source, paths)
+
+
+_worker_linker: _BoundedLinker | None = None  # A worker serves one repository.
 
 
 def _link_in_worker(job: tuple[StoredRepo, str, list[str]]) -> dict[str, pa.Table]:
     global _worker_linker
     repo, source, paths = job
-    _worker_linker = _worker_linker or Linker(repo.project())
-    return _link_batch(_worker_linker, source, paths)
+    _worker_linker = _worker_linker or _BoundedLinker(repo, source)
+    return _worker_linker.link(paths)
 
 
 def _link_batch(linker: Linker, source: str, paths: list[str]) -> dict[str, pa.Table]:

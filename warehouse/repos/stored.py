@@ -23,13 +23,16 @@ class StoredRepo:
 
     folder: Path
     tables: dict[str, tuple[Segment, ...]]
+    bytes_loaded: int = 0
 
     def project(self) -> Project:
         packages = {path: name for path, name in self._pairs("modules", "path", "package") if name}
         return Project(self._blobs, packages, lambda p: self.facts(p, self._blobs[p]), self._text)
 
     def facts(self, path: str, blob: str) -> Facts:
-        return decode_facts(self._parses[parse_id(path, blob) or ""])
+        packed = self._parses[parse_id(path, blob) or ""]
+        self.bytes_loaded += len(packed)
+        return decode_facts(packed)
 
     @cached_property
     def _blobs(self) -> dict[str, str]:

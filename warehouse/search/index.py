@@ -36,8 +36,8 @@ __all__ = [
     "update_index",
 ]
 
-_BATCH_BYTES = 8_000_000
-_WRITER_BYTES_PER_THREAD = 48_000_000
+_BATCH_BYTES = 2_000_000
+_WRITER_BYTES_PER_THREAD = 100_000_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,16 +2,17 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from warehouse.store.manifest import Manifest, Segment
-from warehouse.store.parquet import read_segments, schema_of, to_arrow, write_segment
+from warehouse.store.parquet import KeyedCells, SegmentWriter, read_segments, schema_of, to_arrow
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
 
@@ -21,6 +22,8 @@ MOST_DEAD_SHARE = 0.25
 MOST_SMALL_SEGMENTS = 4
 SMALL_SHARE = 0.25
 LARGE_BYTES = 16 << 20
+
+Rows: TypeAlias = "Sequence[Sequence[Any]] | pa.Table"
 
 
 class Draft:
@@ -46,15 +49,24 @@ class Draft:
         found = self.scan(table, columns, keys)
         return list(zip(*(column.to_pylist() for column in found.columns), strict=True))
 
-    def replace(
-        self, table: str, keys: Collection[str], rows: Sequence[Sequence[Any]] | pa.Table = ()
-    ) -> None:
+    def replace(self, table: str, keys: Collection[str], rows: Rows = ()) -> None:
         """Drop every row of `keys`, then add `rows`."""
+        with self.replacing(table, keys) as add:
+            add(self._as_arrow(table, rows).sort_by(TABLES[table].key))
+
+    @contextmanager
+    def replacing(self, table: str, keys: Collection[str]) -> Iterator[Callable[[Rows], None]]:
+        """As `replace`, for rows that come in parts. They are written as they come."""
+        writer = SegmentWriter(self.store.data_dir / self._folder, table)
+        yield lambda rows: writer.add(self._as_arrow(table, rows))
         segments = [self._without(table, each, keys) for each in self._tables.get(table, ())]
-        if len(rows):
-            new = rows if isinstance(rows, pa.Table) else to_arrow(table, self.store.name, rows)
-            segments.append(self._write(table, new))
-        self._tables[table] = self._compacted(table, segments)
+        self._tables[table] = self._compacted(table, [*segments, *self._finished(writer)])
+
+    def cells(self, table: str, column: str) -> KeyedCells:
+        return KeyedCells(self.store.data_dir, table, self._tables.get(table, ()), column)
+
+    def _as_arrow(self, table: str, rows: Rows) -> pa.Table:
+        return rows if isinstance(rows, pa.Table) else to_arrow(table, self.store.name, rows)
 
     def _without(self, table: str, segment: Segment, keys: Collection[str]) -> Segment:
         if not keys:
@@ -76,12 +88,15 @@ class Draft:
         if not merging:
             return tuple(segments)
         rows = read_segments(self.store.data_dir, table, merging, schema_of(table).names)
-        kept = (each for each in segments if each not in merging)
-        return (*kept, self._write(table, rows))
+        writer = SegmentWriter(self.store.data_dir / self._folder, table)
+        writer.add(rows.sort_by(TABLES[table].key))
+        return (*(each for each in segments if each not in merging), *self._finished(writer))
 
-    def _write(self, table: str, rows: pa.Table) -> Segment:
-        segment = write_segment(self.store.data_dir / self._folder, table, rows)
-        return replace(segment, file=posixpath.join(self._folder, segment.file))
+    def _finished(self, writer: SegmentWriter) -> list[Segment]:
+        segment = writer.finish()
+        return (
+            [replace(segment, file=posixpath.join(self._folder, segment.file))] if segment else []
+        )
 
 
 def _is_worn(segment: Segment) -> bool:

@@ -5,19 +5,22 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow.fs import LocalFileSystem
 
 from warehouse.disk import flush
 from warehouse.errors import DamagedError
 from warehouse.store.manifest import Segment
 from warehouse.store.tables import TABLES
 
+_LEAST_ROWS_FOR_DICTIONARY = 1000  # Smaller groups hold large values, which never repeat.
+_CACHED_GROUPS = 8
 _ARROW_TYPES = {
     "varchar": pa.string(),
     "integer": pa.int32(),
@@ -41,30 +44,57 @@ def to_arrow(table: str, source: str, rows: Sequence[Sequence[Any]]) -> pa.Table
     return pa.table(columns, schema=schema_of(table))
 
 
-def write_segment(folder: Path, table: str, rows: pa.Table) -> Segment:
-    folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{table}-{os.urandom(8).hex()}.parquet"
-    spec = TABLES[table]
-    with pa.OSFile(str(path), "wb") as sink:
-        pq.write_table(
-            rows.sort_by(spec.key),  # So that a look-up by key skips the other row groups.
-            sink,
-            row_group_size=spec.group_rows,
+class SegmentWriter:
+    """Writes one file, a row group at a time, so that a table is never held in memory whole."""
+
+    def __init__(self, folder: Path, table: str) -> None:
+        self._path = folder / f"{table}-{os.urandom(8).hex()}.parquet"
+        self._table = table
+        self._waiting = schema_of(table).empty_table()
+        self._rows = 0
+
+    def add(self, rows: pa.Table) -> None:
+        """Rows in the order of their keys let a look-up skip the other row groups."""
+        self._waiting = pa.concat_tables([self._waiting, rows])
+        self._write(len(self._waiting) - len(self._waiting) % TABLES[self._table].group_rows)
+
+    def finish(self) -> Segment | None:
+        """None if no row was added."""
+        self._write(len(self._waiting))
+        if not self._rows:
+            return None
+        self._writer.close()
+        flush(self._path)
+        return Segment(self._path.name, self._path.stat().st_size, _crc(self._path), self._rows)
+
+    def _write(self, count: int) -> None:
+        if count:
+            self._writer.write_table(self._waiting[:count], TABLES[self._table].group_rows)
+            self._waiting = self._waiting.take(pa.arange(count, len(self._waiting)))
+            self._rows += count
+
+    @cached_property
+    def _writer(self) -> pq.ParquetWriter:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        spec = TABLES[self._table]
+        return pq.ParquetWriter(
+            str(self._path),
+            schema_of(self._table),
+            filesystem=LocalFileSystem(),
             compression="zstd",
+            use_dictionary=spec.group_rows >= _LEAST_ROWS_FOR_DICTIONARY,
             write_statistics=[spec.key, "source"],
             write_page_checksum=True,
         )
-    flush(path)
-    return Segment(path.name, path.stat().st_size, _checksum(path), rows.num_rows)
 
 
 def verify_segment(folder: Path, segment: Segment) -> None:
     path = folder / segment.file
-    if not path.exists() or _checksum(path) != segment.checksum:
+    if not path.exists() or _crc(path) != segment.checksum:
         raise DamagedError(f"{path} is missing or damaged: run `lorehouse doctor --repair`")
 
 
-def _checksum(path: Path) -> int:
+def _crc(path: Path) -> int:
     return zlib.crc32(path.read_bytes())
 
 
@@ -96,21 +126,25 @@ class KeyedCells:
         self._column = column
         self._places: dict[str, tuple[Path, int]] = {}
         self._files: dict[Path, pq.ParquetFile] = {}
-        self._groups: dict[tuple[Path, int], pa.ChunkedArray] = {}
+        self._group = lru_cache(_CACHED_GROUPS)(self._read_group)
         for segment in segments:
             path, dead = folder / segment.file, set(segment.dead_keys)
             with _reading(path):
                 file = self._files[path] = _open(path)
-                keys = file.read([TABLES[table].key])[0].to_pylist()
+                keys = file.read([TABLES[table].key], use_threads=False)[0].to_pylist()
             self._places |= {key: (path, row) for row, key in enumerate(keys) if key not in dead}
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._places
 
     def __getitem__(self, key: str) -> Any:
         path, row = self._places[key]
         group, offset = divmod(row, self._files[path].metadata.row_group(0).num_rows)
-        if (path, group) not in self._groups:
-            with _reading(path):
-                self._groups[path, group] = self._files[path].read_row_group(group, [self._column])[0]
-        return self._groups[path, group][offset].as_py()
+        return self._group(path, group)[offset].as_py()
+
+    def _read_group(self, path: Path, group: int) -> pa.ChunkedArray:
+        with _reading(path):
+            return self._files[path].read_row_group(group, [self._column], use_threads=False)[0]
 
 
 def _among(column: pa.ChunkedArray, values: Sequence[str]) -> pa.ChunkedArray:

@@ -52,14 +52,16 @@ def synced(workspace, **repositories):
             },
             {
                 "go.mod": "module example.com/app\n",
-                "a.go": 'package main\nimport "example.com/pay/api"\nfunc f() { api.New().Send() }\n',
+                "a.go": 'package main\nimport "example.com/pay/api"\n'
+                "func f() { api.New().Send() }\n",
             },
             "Send",
             "api/a.go#C.Send",
         ),
         (
             {
-                "src/main/java/org/pay/Client.java": "package org.pay; public class Client { public void send() {} }"
+                "src/main/java/org/pay/Client.java": "package org.pay;"
+                "public class Client { public void send() {} }"
             },
             {"A.java": "import org.pay.Client; class A { void f(Client c) { c.send(); } }"},
             "send",

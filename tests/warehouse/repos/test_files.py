@@ -39,8 +39,8 @@ PARTLY_PARSED = {
     "broken.py": "syntax error",
     "long.py": "over 1 MiB",
     "small.min.js": "minified",
-    "brackets.py": "nested over",
-    "blocks.js": "nested over",
+    "brackets.py": "nested too deeply",
+    "blocks.js": "nested too deeply",
 }
 FILES = {
     **ENCODED,

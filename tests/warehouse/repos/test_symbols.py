@@ -21,7 +21,7 @@ SAMPLES = {
             return cart
         """,
         [
-            ("LIMIT", "variable", 1, 1, 1),
+            ("LIMIT", "constant", 1, 1, 1),
             ("Cart", "class", 3, 3, 6),
             ("Cart.total", "method", 4, 5, 6),
             ("Cart.total.rounded", "function", 6, 6, 6),
@@ -39,7 +39,7 @@ SAMPLES = {
         function* items() {}
         """,
         [
-            ("LIMIT", "variable", 1, 1, 1),
+            ("LIMIT", "constant", 1, 1, 1),
             ("Cart", "class", 2, 2, 4),
             ("Cart.total", "method", 3, 3, 3),
             ("pay", "function", 5, 5, 6),
@@ -65,6 +65,7 @@ SAMPLES = {
             ("Priced.price", "method", 2, 2, 2),
             ("Id", "type", 4, 4, 4),
             ("State", "enum", 5, 5, 5),
+            ("State.Open", "constant", 5, 5, 5),
             ("Cart", "class", 6, 6, 8),
             ("Cart.total", "method", 7, 7, 7),
             ("Tax", "module", 9, 9, 11),
@@ -120,6 +121,7 @@ SAMPLES = {
             ("Cart.total", "method", 3, 4, 4),
             ("Cart.total", "method", 5, 5, 5),
             ("Cart.State", "enum", 6, 6, 6),
+            ("Cart.State.OPEN", "constant", 6, 6, 6),
             ("Priced", "interface", 8, 8, 8),
         ],
     ),
@@ -163,7 +165,8 @@ def samples(tmp_path_factory):
 @pytest.mark.parametrize("path", SAMPLES)
 def test_definitions_have_their_names_kinds_and_lines(samples, path):
     columns = "name, qualified_name, kind, start_line, line, end_line"
-    found = run_sql(samples, f"select {columns} from symbols where path = '{path}' order by line")
+    query = f"select {columns} from symbols where path = '{path}' order by line, qualified_name"
+    found = run_sql(samples, query)
     assert found.rows == [(each[0].split(".")[-1], *each) for each in SAMPLES[path][1]]
     assert run_sql(samples, f"from problems where path = '{path}'").rows == []
 

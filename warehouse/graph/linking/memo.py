@@ -59,6 +59,11 @@ class Memo:
         self._unsettled.clear()
         return {read for read in found if read[0] != path}
 
+    def clear(self) -> None:
+        self._settled.clear()
+        self._unsettled.clear()
+        self.reads = []
+
     def _compute(self, key: Hashable, compute: Callable[..., Any], arguments: Any) -> _Entry:
         outer, cycles = self.reads, self._cycles
         reads: list[Read | _Entry] = []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cached_property
@@ -64,6 +65,8 @@ class Project:
         load_text: Callable[[str], str],
     ) -> None:
         self.memo = Memo()
+        # Values are hidden from the garbage collector, so it cannot see their cycles.
+        weakref.finalize(self, self.memo.clear).atexit = False
         self._paths = paths
         self._packages = packages  # By path, for the files that are in one.
         self._load_facts = load_facts
