@@ -28,6 +28,7 @@ def speakers(code, path="a.ts"):
         "function make(): Cat { return null! } make().speak()",
         "const make = () => new Cat(); make().speak()",
         "function f(x: { [K in 'a' | 'b']: Cat }) { x.a.speak() }",
+        "interface A<in T, out U = Dog> { x: U } function f(a: A<Dog, Cat>) { a.x.speak() }",
         "function f() { using x = new Cat(); x.speak() }",
         "async function f() { await using x = new Cat(); x.speak() }",
         "function is(x): x is Cat {} function f(x) { if (is(x) || x instanceof Cat) x.speak() }",
