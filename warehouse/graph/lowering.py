@@ -26,6 +26,7 @@ from warehouse.graph.facts import Definition, Facts, Reference, ReferenceKind, p
 from warehouse.graph.syntax import comment_above, parser_for, signature_of
 
 MOST_TEXT_CHARACTERS = 200  # Longer strings are prose or data, not paths or names.
+MOST_NESTED_FUNCTIONS = 100  # Qualified names make the cost grow with the square of the depth.
 TOO_DEEP = "nested too deeply: those parts are searchable as text only"
 _SMALL = (Unknown, Defined, Local, Name, This)
 
@@ -41,7 +42,8 @@ class Lowering:
         self.problem: str | None = None
         self.owner = ""  # The key of the definition whose code is being walked.
         self._handlers = _handlers(cast(Any, type(self)), grammar)
-        self._later: deque[Callable[[], object]] = deque()
+        self._later: deque[tuple[int, Callable[[], object]]] = deque()  # Each with its depth.
+        self._depth = 0
         self._repeats: Counter[str] = Counter()
         self._members: dict[str, list[str]] = {}
 
@@ -51,10 +53,11 @@ class Lowering:
 
     def lower(self, root: Node) -> Facts:
         self.begin(root)
-        self._later.extendleft(partial(self.visit, n) for n in reversed(root.named_children))
+        self._later.extendleft((0, partial(self.visit, n)) for n in reversed(root.named_children))
         while self._later:
+            self._depth, work = self._later.popleft()
             try:
-                self._later.popleft()()
+                work()
             except RecursionError:
                 self.problem = TOO_DEEP
                 self.reset()
@@ -91,7 +94,10 @@ class Lowering:
 
     def later(self, work: Callable[[], object]) -> None:
         """Put off a function's body until the scopes around it are complete."""
-        self._later.append(work)
+        if self._depth < MOST_NESTED_FUNCTIONS:
+            self._later.append((self._depth + 1, work))
+        else:
+            self.problem = TOO_DEEP
 
     def define(
         self,

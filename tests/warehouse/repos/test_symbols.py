@@ -23,7 +23,7 @@ SAMPLES = {
         [
             ("LIMIT", "constant", 1, 1, 1),
             ("Cart", "class", 3, 3, 6),
-            ("Cart.total", "method", 4, 5, 6),
+            ("Cart.total", "property", 4, 5, 6),
             ("Cart.total.rounded", "function", 6, 6, 6),
             ("pay", "function", 8, 8, 9),
         ],

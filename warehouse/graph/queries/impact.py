@@ -134,7 +134,7 @@ def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
 def _reach(graph: Graph, starts: Iterable[Node]) -> Reach:
     starts = dict.fromkeys(starts)
 
-    def follow(edge: Edge) -> bool:
+    def follow(edge: Edge, onward: Edge | None) -> bool:
         # Importing or annotating with a thing feels a change to it, but not one to what it uses.
         if edge.kind in ("import", "type") or (edge.doubt == "name" and edge.kind != "call"):
             return edge.target in starts

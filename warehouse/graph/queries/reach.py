@@ -10,6 +10,7 @@ from warehouse.graph.queries.graph import Graph
 MOST_POSSIBLE_NODES = 3000  # Matching by name soon reaches a whole repository.
 
 EdgeTest = Callable[[Edge], bool]
+StepTest = Callable[[Edge, Edge | None], bool]  # Of an edge, and the next one towards a start.
 
 
 @dataclass
@@ -36,7 +37,7 @@ def reach(
     starts: Iterable[Node],
     kinds: Collection[str],
     *,
-    follow: EdgeTest,
+    follow: StepTest,
     is_certain: EdgeTest,
     goal: Collection[Node] = (),
 ) -> Reach:
@@ -56,7 +57,8 @@ def reach(
             edges = [edge for node in frontier for edge in found.incoming[node]]
             frontier = []
             for edge in sorted(edges, key=lambda edge: edge.doubt is not None):
-                if edge.origin not in found.first_step and is_taken(edge) and follow(edge):
+                is_new = edge.origin not in found.first_step
+                if is_new and is_taken(edge) and follow(edge, found.first_step[edge.target]):
                     found.first_step[edge.origin] = edge
                     frontier.append(edge.origin)
 

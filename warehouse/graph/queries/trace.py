@@ -1,7 +1,7 @@
 """How control gets from one symbol to another, or to one without passing a guard."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from functools import partial
 
 import msgspec
 
@@ -9,7 +9,7 @@ from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
 from warehouse.graph.queries.guards import Guard
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
-from warehouse.graph.queries.reach import Reach, reach
+from warehouse.graph.queries.reach import Reach, StepTest, reach
 from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.graph.queries.sites import Site, is_certain, sites_of
 
@@ -45,7 +45,7 @@ def trace(graph: Graph, origin: str, target: str, *, limit: int = DEFAULT_LIMIT)
         graph,
         (each.node for each in targets),
         USE_KINDS,
-        follow=_passes_control,
+        follow=partial(_passes_control, graph),
         is_certain=is_certain,
         goal=goal,
     )
@@ -53,7 +53,7 @@ def trace(graph: Graph, origin: str, target: str, *, limit: int = DEFAULT_LIMIT)
     ways: list[_Way] = [
         (edge.origin, None, [edge, *found.path(edge.target)])
         for edge in firsts.values()
-        if edge.origin in goal and _passes_control(edge)
+        if edge.origin in goal and _passes_control(graph, edge, found.first_step[edge.target])
     ]
     resolved = [way for way in ways if all(map(is_certain, way[2]))]
     return _answer(graph, targets, found, resolved or ways, limit)
@@ -74,37 +74,43 @@ def trace_entries(
             served[Node.of(route.handler_id)].append(route)
     in_tests = any(each.node[:2] in graph.test_files for each in targets)
 
-    def is_way_in(edge: Edge) -> bool:
+    def is_way_in(edge: Edge, onward: Edge | None) -> bool:
         registers = edge.target in served and edge.kind in ("value", "http")
         from_test = not in_tests and edge.origin[:2] in graph.test_files
-        return _passes_control(edge) and not registers and not from_test
+        return _passes_control(graph, edge, onward) and not registers and not from_test
 
-    def follow(edge: Edge) -> bool:
-        return is_way_in(edge) and not (guard and guard.covers_call(edge))
+    def follow(edge: Edge, onward: Edge | None) -> bool:
+        return is_way_in(edge, onward) and not (guard and guard.covers_call(edge))
 
     found = reach(
         graph, (each.node for each in targets), USE_KINDS, follow=follow, is_certain=is_certain
     )
     ways: list[_Way] = []
-    for node, edges in found.incoming.items():
+    for node in found.incoming:
         path = found.path(node)
         if node in served:
             ways += ((node, r, path) for r in served[node] if not (guard and guard.covers_route(r)))
-        elif _is_entry(node, edges, is_way_in) and not (guard and guard.covers_entry(node)):
+        elif _is_entry(node, found, is_way_in) and not (guard and guard.covers_entry(node)):
             ways.append((node, None, path))
     return _answer(graph, targets, found, ways, limit)
 
 
-def _is_entry(node: Node, incoming: list[Edge], is_way_in: Callable[[Edge], bool]) -> bool:
+def _is_entry(node: Node, found: Reach, is_way_in: StepTest) -> bool:
     """Nothing is known to call it, so something outside does. A namesake's caller is no proof."""
     return not any(
-        is_way_in(edge) and edge.origin != node and edge.doubt != "name" for edge in incoming
+        is_way_in(edge, found.first_step[node]) and edge.origin != node and edge.doubt != "name"
+        for edge in found.incoming[node]
     )
 
 
-def _passes_control(edge: Edge) -> bool:
+def _passes_control(graph: Graph, edge: Edge, onward: Edge | None) -> bool:
     """A read runs code if it is of a property, but one matched by name is too weak to follow."""
-    return edge.kind not in ("read", "write") or edge.doubt is None
+    if edge.kind not in ("read", "write"):
+        return True
+    if edge.doubt or not onward or onward.kind in ("value", "read"):
+        return not edge.doubt
+    # What a variable's initialiser calls has run long before anything reads the variable.
+    return graph.symbols([edge.target])[edge.target].kind not in ("variable", "constant", "field")
 
 
 def _answer(

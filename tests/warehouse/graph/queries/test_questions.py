@@ -221,3 +221,11 @@ def test_a_flowchart_dashes_possible_edges(graph):
         '    n3["purge_any"]',
         "    n3 -.-> n0",
     ]
+
+
+def test_reading_a_variable_does_not_run_its_initialiser(workspace):
+    code = "def connect(): ...\npool = connect()\ndef handle(): return pool\n"
+    store_files(workspace, {"db.py": code})
+    graph = Graph(Snapshot.newest(workspace))
+    assert trace(graph, "handle", "connect").resolved == []
+    assert [path.start.name for path in trace_entries(graph, "connect").resolved] == ["pool"]
