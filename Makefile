@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test lint docs
+.PHONY: install demo test test-peers lint docs
 
 install: $(INSTALLED)
 
@@ -20,6 +20,10 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --dist worksteal --quiet
+
+# Against independent servers, which it installs with micromamba.
+test-peers: $(INSTALLED)
+	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet tests/peers
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -26,10 +26,11 @@ class Version:
     revision: str | None = None
     working_tree: bool = False
     checkout: Checkout | None = None  # Of the one repository in `repos`, if the asker has one.
+    visible: Sequence[str] | None = None  # All that the asker may see; None is every source.
 
 
 def query_graph(workspace: Workspace, version: Version, question: Callable[[Graph], T]) -> T:
-    return read(workspace, None, lambda snapshot: question(_open(snapshot, version)))
+    return read(workspace, version.visible, lambda snapshot: question(_open(snapshot, version)))
 
 
 def diff_impact(workspace: Workspace, head: Version, base: str, limit: int) -> "Impact":
@@ -45,7 +46,7 @@ def diff_impact(workspace: Workspace, head: Version, base: str, limit: int) -> "
         before = _open(snapshot, Version(head.repos, fork, checkout=head.checkout))
         return impact_of_diff(before, _open(snapshot, head), limit=limit)
 
-    return read(workspace, None, compare)
+    return read(workspace, head.visible, compare)
 
 
 def _open(snapshot: Snapshot, version: Version) -> Graph:

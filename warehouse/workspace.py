@@ -17,6 +17,7 @@ class Workspace:
         self.settings_file = self.home / "lorehouse.toml"
         self.store_dir = self.home / "store"
         self.search_dir = self.home / "search"
+        self.state_file = self.home / "state.sqlite"
         self.dagster_dir = self.home / "dagster"
 
     @classmethod

@@ -10,13 +10,13 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli import graph, health, questions, sources
+from lorehouse.cli import graph, health, questions, serving, slack, sources
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (questions.commands, graph.commands, sources.commands, health.commands):
-    app.add_typer(commands)
+for module in (questions, graph, sources, health, serving, slack):
+    app.add_typer(module.commands)
 
 
 def _show_version(wanted: bool) -> None:

@@ -23,10 +23,10 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question with sources. In a new checkout, index that first."""
-    from warehouse.answers import ask as answers
+    from lorehouse import asking
 
     scope = choose_scope(repos, everywhere, adopt=True)
-    answer = answers.ask(scope.workspace, " ".join(question), scope=scope.sources)
+    answer = asking.ask(scope.workspace, " ".join(question), scope=scope.sources)
     answer = replace(answer, notes=[*scope.notes, *answer.notes])
     if as_json:
         print_json(answer)
@@ -50,10 +50,10 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """List the passages that match, best first."""
-    from warehouse.search import query
+    from lorehouse import searching
 
     scope = choose_scope(repos, everywhere)
-    found = query.search(scope.workspace, " ".join(text), scope=scope.sources, limit=limit)
+    found = searching.search(scope.workspace, " ".join(text), scope=scope.sources, limit=limit)
     found = replace(found, notes=[*scope.notes, *found.notes])
     if as_json:
         print_json(found)

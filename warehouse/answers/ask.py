@@ -1,94 +1,24 @@
-"""The `ask` operation: the passages that answer a question, or an admission that none does."""
+"""The `ask` operation: exact for a question of structure, and by retrieval otherwise."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Callable, Sequence
 
-from warehouse.search.excerpts import excerpt_of
+from warehouse.answers.answer import Answer, Turn
+from warehouse.answers.exact import exact_answer
+from warehouse.answers.passages import PASSAGES_CONSIDERED, passage_answer
 from warehouse.search.retrieval import Retrieval, retrieve
 from warehouse.workspace import Workspace
 
-_MOST_SOURCES = 5
-_PASSAGES_CONSIDERED = 8
-_QUOTE_LINES = 14
-_QUOTE_CHARACTERS = 1_000
-_LEAST_FIT = 0.1
-_LEAST_SHARE_OF_BEST = 0.4
+Search = Callable[[Workspace, str, Sequence[str] | None, int], Retrieval]
 
 
-@dataclass(frozen=True, slots=True)
-class Citation:
-    source: str
-    path: str
-    start_line: int
-    end_line: int
-    name: str
-    quote: str  # Verbatim from those lines.
-    url: str | None
-    commit: str
-
-
-@dataclass(frozen=True, slots=True)
-class Answer:
-    answered: bool
-    answer: str
-    sources: list[Citation]
-    notes: list[str]
-
-
-def ask(workspace: Workspace, question: str, *, scope: Sequence[str] | None = None) -> Answer:
-    found = retrieve(workspace, question, scope, _PASSAGES_CONSIDERED)
-    citations = list(islice(_citations(found), _MOST_SOURCES)) if _fits(found) else []
-    if not citations:
-        return Answer(False, _admission(found), [], found.notes)
-    return Answer(True, _lead(citations[0]), citations, found.notes)
-
-
-def _fits(found: Retrieval) -> bool:
-    """A passage must hold some of the question: the more so, the more of it is foreign here."""
-    if not found.passages:
-        return False
-    known = sum(term.weight for term in found.terms if term.spellings)
-    known_share = known / sum(term.weight for term in found.terms)
-    return known_share * max(passage.ranked.coverage for passage in found.passages) >= _LEAST_FIT
-
-
-def _citations(found: Retrieval) -> Iterator[Citation]:
-    least_score = _LEAST_SHARE_OF_BEST * found.passages[0].ranked.score
-    for passage in found.passages:
-        if passage.ranked.score < least_score:
-            return
-        file, chunk = passage.ranked.file, passage.ranked.chunk
-        quote = excerpt_of(
-            passage.ranked.text,
-            chunk.start_line,
-            found.terms,
-            lines=_QUOTE_LINES,
-            characters=_QUOTE_CHARACTERS,
-        )
-        if quote:
-            yield Citation(
-                source=file.source,
-                path=file.path,
-                start_line=quote.start_line,
-                end_line=quote.end_line,
-                name=chunk.name,
-                quote=quote.text,
-                url=passage.url(quote.start_line, quote.end_line),
-                commit=passage.commit,
-            )
-
-
-def _lead(best: Citation) -> str:
-    place = f"{best.path}:{best.start_line}-{best.end_line}"
-    return f"{f'{best.name}, in {place}' if best.name else place}:\n\n{best.quote}"
-
-
-def _admission(found: Retrieval) -> str:
-    sources = ", ".join(found.sources)
-    if not found.terms:
-        return f"The question has no words to search {sources} for."
-    words = ", ".join(term.word.text for term in found.terms)
-    unknown = ", ".join(term.word.text for term in found.terms if not term.spellings)
-    admission = f"I found nothing that answers this. I searched {sources} for: {words}."
-    return f"{admission} Nothing there mentions: {unknown}." if unknown else admission
+def ask(
+    workspace: Workspace,
+    question: str,
+    *,
+    scope: Sequence[str] | None = None,
+    earlier: Sequence[Turn] = (),
+    search: Search = retrieve,
+) -> Answer:
+    if exact := exact_answer(workspace, question, scope, earlier):
+        return exact
+    return passage_answer(search(workspace, question, scope, PASSAGES_CONSIDERED))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 from tantivy import Searcher
@@ -26,6 +27,7 @@ class Passage:
     ranked: Ranked
     commit: str
     web_url: str | None
+    as_of: datetime | None
 
     def url(self, start_line: int, end_line: int) -> str | None:
         return permalink(self.web_url, self.commit, self.ranked.file.path, start_line, end_line)
@@ -82,4 +84,4 @@ def _retrieve(
 
 def _passage(hit: Ranked, snapshot: Snapshot) -> Passage:
     manifest = snapshot.manifests[hit.file.source]
-    return Passage(hit, manifest.commit or "", manifest.web_url)
+    return Passage(hit, manifest.commit or "", manifest.web_url, manifest.committed_at)

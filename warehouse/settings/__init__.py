@@ -2,27 +2,29 @@
 
 import re
 import tomllib
-from typing import Literal
 
 import msgspec
 
 from warehouse.errors import InputError
+from warehouse.settings.embeddings import EmbeddingSettings
+from warehouse.settings.model import ModelSettings
+from warehouse.settings.section import Section
+from warehouse.settings.serve import ServeSettings
+from warehouse.settings.slack import SlackSettings
+from warehouse.settings.sources import RepoSettings
+
+__all__ = ["RepoSettings", "Settings", "check_name", "parse_settings"]
 
 # A source's name becomes a folder's, and a Dagster partition's.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
-class RepoSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    kind: Literal["repo"]
-    location: str  # An absolute path, or a URL.
-    branch: str | None = None  # None follows the default branch.
-    include: tuple[str, ...] = ()  # In .gitignore syntax; none means every file.
-    exclude: tuple[str, ...] = ()
-    token_env: str | None = None
-
-
-class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    sources: dict[str, RepoSettings] = {}
+class Settings(Section, frozen=True):
+    sources: dict[str, RepoSettings] = msgspec.field(default_factory=dict)
+    serve: ServeSettings = ServeSettings()
+    slack: SlackSettings = SlackSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    model: ModelSettings | None = None
 
     def source(self, name: str) -> RepoSettings:
         if name not in self.sources:

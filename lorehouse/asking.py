@@ -1,0 +1,19 @@
+"""Questions as every door takes them, with the models that the settings name."""
+
+from collections.abc import Sequence
+
+from lorehouse.searching import find_passages
+from warehouse.answers import ask as answers
+from warehouse.answers.answer import Answer, Turn
+from warehouse.workspace import Workspace
+
+
+def ask(
+    workspace: Workspace,
+    question: str,
+    *,
+    scope: Sequence[str] | None = None,
+    earlier: Sequence[Turn] = (),
+) -> Answer:
+    """Nothing outside `scope` is read. None is every source."""
+    return answers.ask(workspace, question, scope=scope, earlier=earlier, search=find_passages)

@@ -1,0 +1,38 @@
+"""What a question is asked with, and what it gets."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    source: str
+    path: str
+    start_line: int
+    end_line: int
+    name: str
+    quote: str  # Verbatim from those lines.
+    url: str | None
+    commit: str
+    as_of: datetime | None = None  # When that version of the source was made.
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    answered: bool
+    # Plain text, but for `code`, fenced blocks, "- " lists, and [1] for the first source.
+    answer: str
+    sources: list[Citation]
+    notes: list[str]
+    basis: Literal["passages", "records", "model"] = "passages"  # Records give exact answers.
+    subject: str | None = None  # What a follow-up's "that" means: a symbol's id, or a path.
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """An earlier exchange of the same conversation, within the same scope."""
+
+    question: str
+    answer: str
+    subject: str | None = None

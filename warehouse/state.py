@@ -1,0 +1,28 @@
+"""Small mutable state, such as token hashes and votes, in one SQLite file."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from warehouse.errors import DamagedError, LorehouseError
+from warehouse.workspace import Workspace
+
+_WAIT_SECONDS = 30
+
+
+@contextmanager
+def open_state(workspace: Workspace, schema: str) -> Iterator[sqlite3.Connection]:
+    """One transaction. `schema` creates the caller's tables, if they do not exist."""
+    workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = workspace.state_file
+    try:
+        with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level="IMMEDIATE")) as database:
+            database.executescript(schema)
+            with database:
+                yield database
+    except sqlite3.OperationalError as error:
+        raise LorehouseError(f"cannot use {path}: {error}") from error
+    except sqlite3.DatabaseError as error:
+        if type(error) is not sqlite3.DatabaseError:
+            raise  # A broken constraint, which is the caller's to explain.
+        raise DamagedError(f"{path} is damaged ({error}): restore it, or delete it") from error
