@@ -5,11 +5,13 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
@@ -29,6 +31,23 @@ def core_count() -> int:
 def start_pool(size: int) -> ProcessPoolExecutor:
     # Forking would copy our locks, and Dagster's and Arrow's threads mid-step.
     return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _become_worker)
+
+
+@contextmanager
+def in_background(work: Callable[[Item], object], item: Item) -> Iterator[None]:
+    """For work that is safe to kill, as it will be if it outlasts the block."""
+    process = multiprocessing.get_context("spawn").Process(target=_work_alone, args=(work, item))
+    process.start()
+    try:
+        yield
+    finally:
+        process.kill()
+        process.join()
+
+
+def _work_alone(work: Callable[[Item], object], item: Item) -> None:
+    _become_worker()
+    work(item)
 
 
 def map_isolated(
@@ -96,6 +115,7 @@ def _become_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to report.
     atexit.register(os._exit, 0)  # Freeing millions of objects one by one would take a second.
     gc.set_threshold(200_000, 50, 100)  # The work makes many small objects and few cycles.
+    sys.modules.setdefault("numpy", None)  # type: ignore[arg-type]  # Or pyarrow would load it.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -3,8 +3,10 @@
 Both run under the source's lock, and either may be repeated or follow a crash.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
+from warehouse.errors import DamagedError
 from warehouse.progress import Progress, unwatched
 from warehouse.repos.files import update_files
 from warehouse.repos.graph import update_graph
@@ -14,6 +16,7 @@ from warehouse.repos.tree import Tree
 from warehouse.settings import RepoSettings
 from warehouse.store.draft import Draft
 from warehouse.store.manifest import Manifest
+from warehouse.store.parquet import verify_segment
 from warehouse.store.source import SourceStore
 
 
@@ -31,8 +34,10 @@ def stage_files(
     history: History | None = None,
     progress: Progress = unwatched,
 ) -> Step:
-    store.unstage()
     published = store.published()
+    if not published and (staged := _staged_earlier(store, settings, revision)):
+        return Step(staged, staged.row_count("files"))
+    store.unstage()
     if published and is_current(published, settings, revision):
         return Step(published, 0)
     inputs = inputs_of(settings)
@@ -56,6 +61,17 @@ def publish_graph(store: SourceStore, progress: Progress = unwatched) -> Step | 
     manifest = draft.manifest(version=staged.version)
     store.publish(manifest)
     return Step(manifest, parsed)
+
+
+def _staged_earlier(
+    store: SourceStore, settings: RepoSettings, revision: Revision
+) -> Manifest | None:
+    with suppress(DamagedError):
+        if (staged := store.staged()) and is_current(staged, settings, revision):
+            for segment in staged.segments():
+                verify_segment(store.data_dir, segment)
+            return staged
+    return None
 
 
 def _reusable(published: Manifest | None, inputs: dict[str, str]) -> Manifest | None:
