@@ -5,6 +5,7 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 from tantivy import Index, Searcher
@@ -43,13 +44,16 @@ class IndexDirectory:
         return self._meta.exists()
 
     def open(self) -> Index:
-        index = with_analyzer(Index.open(str(self._path)))
-        index.config_reader("manual")
-        return index
+        return _open(self._path)
 
     def searcher(self) -> Searcher:
         """The latest commit. Its files are mapped, so they outlive a writer's collection."""
-        return self.open().searcher()
+        try:
+            meta = self._meta.read_bytes()
+            times = tuple((self._path / name).stat().st_mtime_ns for name in _files_named_by(meta))
+        except _SYMPTOMS:
+            return self.open().searcher()  # A writer moved on, or tantivy will say what is wrong.
+        return _searcher(self._path, (meta, times))
 
     def create(self) -> None:
         self.discard()
@@ -97,6 +101,18 @@ class IndexDirectory:
         except IndexFailure as failure:
             return str(failure)
         return None
+
+
+def _open(path: Path) -> Index:
+    index = with_analyzer(Index.open(str(path)))
+    index.config_reader("manual")
+    return index
+
+
+@lru_cache(maxsize=1)
+def _searcher(path: Path, commit: object) -> Searcher:
+    """Shared by all threads, until `commit` changes."""
+    return _open(path).searcher()
 
 
 def _files_named_by(meta: bytes) -> Iterator[str]:

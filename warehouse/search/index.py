@@ -1,20 +1,16 @@
 """Keeps the shared index in step with what each source has published."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any
 
 from tantivy import Index, IndexWriter
 
 from warehouse.errors import DamagedError, LorehouseError
-from warehouse.search.chunks import Chunk
+from warehouse.search.contents import file_batches, file_contents, file_sizes
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
 from warehouse.search.layout import (
     INDEX_VERSION,
-    File,
-    FileContent,
     Stamp,
     among_files,
     entries,
@@ -23,7 +19,6 @@ from warehouse.search.layout import (
 )
 from warehouse.search.reader import file_keys, listed_files, stamps
 from warehouse.search.words import all_spaced_by_arrow
-from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -36,7 +31,6 @@ __all__ = [
     "update_index",
 ]
 
-_BATCH_BYTES = 2_000_000
 _WRITER_BYTES_PER_THREAD = 100_000_000
 
 
@@ -95,18 +89,18 @@ def _apply(index: Index, store: SourceStore) -> IndexUpdate:
     if stamp == previous:
         return IndexUpdate()
     held = file_keys(searcher, store.name)
-    sizes = _file_sizes(store, manifest)
+    sizes = file_sizes(store, manifest)
     keys = {file: file.key for file in sizes}
     is_same_code = stamp and previous and stamp.code == previous.code
     kept = held.intersection(keys.values()) if is_same_code else set()
-    batches = _batches({file: sizes[file] for file, key in keys.items() if key not in kept})
+    batches = file_batches({file: sizes[file] for file, key in keys.items() if key not in kept})
 
     chunks = 0
     with _transaction(index, threads=2 if len(batches) > 1 else 1) as writer:
         writer.delete_documents_by_query(among_files(list(held - kept)))
         writer.delete_documents_by_query(entries("source", store.name))
         for batch in batches:
-            contents = list(_contents(store, manifest, batch))
+            contents = list(file_contents(store, manifest, batch))
             chunks += sum(len(content.chunks) for content in contents)
             for document in file_documents(contents, all_spaced_by_arrow):
                 writer.add_document(document)
@@ -126,43 +120,3 @@ def _transaction(index: Index, threads: int) -> Iterator[IndexWriter]:
         writer.commit()
     finally:
         writer.wait_merging_threads()  # Also releases tantivy's own lock.
-
-
-def _file_sizes(store: SourceStore, manifest: Manifest | None) -> dict[File, int]:
-    rows = _rows(store, manifest, "files", ["path", "blob", "role", "size"])
-    return {File(store.name, path, blob, role): size for path, blob, role, size in rows}
-
-
-def _batches(sizes: dict[File, int]) -> list[list[File]]:
-    """Runs of neighbouring paths, each small enough to hold in memory."""
-    batches: list[list[File]] = []
-    room = 0
-    for file in sorted(sizes):
-        if room <= 0:
-            batches.append([])
-            room = _BATCH_BYTES
-        batches[-1].append(file)
-        room -= sizes[file]
-    return batches
-
-
-def _contents(
-    store: SourceStore, manifest: Manifest | None, files: Sequence[File]
-) -> Iterator[FileContent]:
-    paths = [file.path for file in files]
-    texts = dict(_rows(store, manifest, "files", ["path", "text"], paths))
-    chunks = defaultdict(list)
-    for path, *chunk in _rows(store, manifest, "chunks", ["path", *Chunk._fields], paths):
-        chunks[path].append(Chunk(*chunk))
-    return (FileContent(file, texts[file.path], chunks[file.path]) for file in files)
-
-
-def _rows(
-    store: SourceStore,
-    manifest: Manifest | None,
-    table: str,
-    columns: Sequence[str],
-    paths: Sequence[str] | None = None,
-) -> Iterator[tuple[Any, ...]]:
-    rows = store.scan(manifest, table, columns, paths)
-    return zip(*(rows[column].to_pylist() for column in columns), strict=True)

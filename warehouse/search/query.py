@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from warehouse.embeddings.model import LoadModel
 from warehouse.search.excerpts import excerpt_of
 from warehouse.search.retrieval import Passage, retrieve
 from warehouse.search.signals import Term
@@ -33,10 +34,15 @@ class SearchResults:
 
 
 def search(
-    workspace: Workspace, text: str, *, scope: Sequence[str] | None = None, limit: int = 10
+    workspace: Workspace,
+    text: str,
+    *,
+    scope: Sequence[str] | None = None,
+    limit: int = 10,
+    load_model: LoadModel | None = None,
 ) -> SearchResults:
     """The passages that best match `text` in the sources of `scope`, or in all. Best first."""
-    found = retrieve(workspace, text, scope, limit)
+    found = retrieve(workspace, text, scope, limit, load_model)
     return SearchResults([_hit(passage, found.terms) for passage in found.passages], found.notes)
 
 

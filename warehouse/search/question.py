@@ -50,6 +50,7 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    text: str
     words: list[Word]  # Those that carry meaning, each once.
     pairs: list[tuple[Word, Word]]  # Such words that stand side by side.
     identifiers: list[Word]  # Tokens of several words, such as `parseURL` or `max_age`.
@@ -60,12 +61,15 @@ class Question:
 def read_question(text: str) -> Question:
     if not text.strip():
         raise InputError("the question is empty: say what to look for")
-    tokens = _tokens(unicodedata.normalize("NFC", _shortened(text.strip())))
+    # An argument that was not UTF-8 arrives with surrogates, which no tokenizer takes.
+    text = unicodedata.normalize("NFC", _shortened(text.strip())).encode(errors="replace").decode()
+    tokens = _tokens(text)
     sequence = [word for token in tokens for word in _words(token)]
     meaningful = list(filter(_carries_meaning, sequence)) or sequence
     wholes = (Word(token, tuple(stems(token))) for token in tokens if not _is_unspaced(token[0]))
     asked = {stem for word in sequence for stem in word.stems}
     return Question(
+        text=text,
         words=list({word.stems: word for word in meaningful}.values()),
         pairs=list(dict.fromkeys(_pairs(sequence))),
         identifiers=[whole for whole in dict.fromkeys(wholes) if len(whole.stems) > 1],

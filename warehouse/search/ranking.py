@@ -1,20 +1,22 @@
 """Ranks chunks: tantivy proposes files, then each chunk is scored together with its file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from math import sqrt
 from pathlib import PurePosixPath
 
+from warehouse.embeddings.neighbours import Neighbours
 from warehouse.search.chunks import Chunk
+from warehouse.search.fusion import fused, related
 from warehouse.search.layout import File, all_of, among_files, any_of, having_any
 from warehouse.search.question import Question
 from warehouse.search.reader import Clue, Place, Reader
 from warehouse.search.signals import Signals, Term
 from warehouse.search.words import stems
 
-_ROLE_WEIGHTS = {
+ROLE_WEIGHTS = {
     "source": 1.0,
     "docs": 0.8,
     "example": 0.6,
@@ -47,28 +49,57 @@ class Ranked:
     text: str
     score: float
     coverage: float  # The share of the question's words, by weight, in the chunk or its path.
+    similarity: float | None = None  # The cosine, if it is among the nearest by meaning.
 
 
 def rank(
-    question: Question, signals: Signals, readers: Sequence[Reader], limit: int
+    question: Question,
+    signals: Signals,
+    neighbours: Neighbours,
+    readers: Sequence[Reader],
+    limit: int,
 ) -> list[Ranked]:
-    weights = _ROLE_WEIGHTS | dict.fromkeys(question.roles, _ASKED_FOR)
-    ranked = [hit for reader in readers for hit in _rank_in(reader, signals, weights, limit)]
-    return sorted(ranked, key=lambda hit: (-hit.score, hit.file, hit.chunk))[:limit]
+    weights = ROLE_WEIGHTS | dict.fromkeys(question.roles, _ASKED_FOR)
+    most_files = max(_LEAST_CANDIDATES, limit)
+    gathered = [_gather(reader, signals, neighbours, weights, most_files) for reader in readers]
+    files = {key: file for evidence in gathered for key, file in evidence.files().items()}
+    scores = {place: score for evidence in gathered for place, score in evidence.scores()}
+    scores = fused(scores, neighbours, files)
+    ranked = []
+    for score, place in nlargest(limit, _weighted(scores, files, weights), key=lambda hit: hit[0]):
+        evidence = next(each for each in gathered if each.holds(place))
+        chunk, text = evidence.reader.chunk(place)
+        coverage, similarity = evidence.coverage(place), neighbours.similarities.get(place)
+        ranked.append(Ranked(files[place[0]], chunk, text, score, coverage, similarity))
+    return sorted(ranked, key=lambda hit: (-hit.score, hit.file, hit.chunk))
 
 
-def _rank_in(
-    reader: Reader, signals: Signals, role_weights: dict[str, float], limit: int
-) -> Iterator[Ranked]:
-    keys = _candidates(reader, signals, role_weights, max(_LEAST_CANDIDATES, limit))
-    evidence = _Evidence(reader, keys)
+def _gather(
+    reader: Reader,
+    signals: Signals,
+    neighbours: Neighbours,
+    role_weights: dict[str, float],
+    most_files: int,
+) -> "_Evidence":
+    keys = _candidates(reader, signals, role_weights, most_files)
+    near = related(neighbours)
+    evidence = _Evidence(reader, list({*keys, *(key for key, _ in near)}))
     for term in signals.terms:
         evidence.add_term(term)
     for clue, weight in signals.bonuses.items():
         evidence.add_bonus(clue, weight)
-    for score, place in nlargest(limit, evidence.scores(role_weights), key=lambda hit: hit[0]):
-        chunk, text = reader.chunk(place)
-        yield Ranked(evidence.file(place), chunk, text, score, evidence.coverage(place))
+    evidence.add_places(near)
+    return evidence
+
+
+def _weighted(
+    scores: dict[Place, float], files: dict[int, File], role_weights: dict[str, float]
+) -> Iterator[tuple[float, Place]]:
+    weights = {key: role_weights[file.role] for key, file in files.items()}
+    for place in sorted(scores, key=lambda place: (-scores[place], files[place[0]], place)):
+        if scores[place] > 0:
+            yield weights[place[0]] * scores[place], place
+            weights[place[0]] *= _REPEAT
 
 
 def _candidates(
@@ -118,7 +149,7 @@ class _Evidence:
     """What some files and their chunks hold of a question."""
 
     def __init__(self, reader: Reader, keys: Sequence[int]) -> None:
-        self._reader = reader
+        self.reader = reader
         self._among = among_files(keys)
         self._candidates = {file.key: _Candidate(file, size) for file, size in reader.files(keys)}
         self._scores: defaultdict[Place, float] = defaultdict(float)
@@ -137,22 +168,25 @@ class _Evidence:
             candidate.add_term(term, mentions[key])
 
     def add_bonus(self, clue: Clue, weight: float) -> None:
-        for place in self._reader.strengths(clue, self._among):
+        for place in self.reader.strengths(clue, self._among):
             self._scores[place] += weight
 
-    def scores(self, role_weights: dict[str, float]) -> Iterator[tuple[float, Place]]:
-        in_file = defaultdict(list)
-        for place in sorted(self._scores, key=lambda place: (-self._scores[place], place)):
-            in_file[place[0]].append(place)
-        for key, candidate in self._candidates.items():
-            weight = role_weights[candidate.file.role]
-            # A file that matches by its path alone is shown from the top.
-            for place in in_file[key] or [self._reader.first_place(key)]:
-                yield weight * (candidate.score + self._scores.get(place, 0)), place
-                weight *= _REPEAT
+    def add_places(self, places: Iterable[Place]) -> None:
+        for place in filter(self.holds, places):
+            self._scores.setdefault(place, 0)
 
-    def file(self, place: Place) -> File:
-        return self._candidates[place[0]].file
+    def holds(self, place: Place) -> bool:
+        return place[0] in self._candidates
+
+    def files(self) -> dict[int, File]:
+        return {key: candidate.file for key, candidate in self._candidates.items()}
+
+    def scores(self) -> Iterator[tuple[Place, float]]:
+        for place, score in self._scores.items():
+            yield place, self._candidates[place[0]].score + score
+        # A file that matches by its path alone is shown from the top.
+        for key in self._candidates.keys() - {key for key, _ in self._scores}:
+            yield self.reader.first_place(key), self._candidates[key].score
 
     def coverage(self, place: Place) -> float:
         candidate = self._candidates[place[0]]
@@ -161,11 +195,11 @@ class _Evidence:
             for term, places in self._holders
             if place in places or candidate.path_strength(term)
         )
-        return held / sum(term.weight for term, _ in self._holders)
+        return held and held / sum(term.weight for term, _ in self._holders)
 
     def _strengths(self, field: str, term: Term) -> dict[Place, float]:
         best: dict[Place, float] = {}
         for spelling in term.spellings:
-            found = self._reader.strengths(Clue(field, spelling), self._among)
+            found = self.reader.strengths(Clue(field, spelling), self._among)
             best = found | {place: was for place, was in best.items() if was > found.get(place, 0)}
         return best

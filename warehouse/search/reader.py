@@ -52,9 +52,11 @@ def file_keys(searcher: Searcher, source: str) -> set[int]:
     return set(_integers(searcher, "file", _all(searcher, entries("file", source))))
 
 
-def listed_files(searcher: Searcher, keys: Sequence[int]) -> list[tuple[File, int]]:
+def listed_files(
+    searcher: Searcher, keys: Sequence[int], *filters: Query
+) -> list[tuple[File, int]]:
     """Each file, with its number of chunks."""
-    records = _records(searcher, all_of(having("entry", "file"), among_files(keys)))
+    records = _records(searcher, all_of(having("entry", "file"), among_files(keys), *filters))
     return sorted((File(*file), int(chunks)) for *file, chunks in records)
 
 
@@ -96,7 +98,8 @@ class Reader:
         return {place: score / scale for place, (score, _) in zip(places, hits, strict=True)}
 
     def files(self, keys: Sequence[int]) -> list[tuple[File, int]]:
-        return listed_files(self._searcher, keys)
+        """Those of `keys` that are visible, each with its number of chunks."""
+        return listed_files(self._searcher, keys, self._visible)
 
     def first_place(self, file_key: int) -> Place:
         chunks = all_of(having("file", file_key), having("entry", "chunk"))

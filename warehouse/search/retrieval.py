@@ -7,6 +7,8 @@ from functools import partial
 
 from tantivy import Searcher
 
+from warehouse.embeddings.model import LoadModel
+from warehouse.embeddings.neighbours import Neighbours, neighbours_of
 from warehouse.errors import DamagedError, InputError, LorehouseError
 from warehouse.permalinks import permalink
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
@@ -41,7 +43,14 @@ class Retrieval:
     notes: list[str]
 
 
-def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit: int) -> Retrieval:
+def retrieve(
+    workspace: Workspace,
+    text: str,
+    scope: Sequence[str] | None,
+    limit: int,
+    load_model: LoadModel | None = None,
+) -> Retrieval:
+    """By words, and by meaning too where there are vectors and a way to run their model."""
     question = read_question(text)
     if not 1 <= limit <= _MOST_PASSAGES:
         raise InputError(f"the limit must be between 1 and {_MOST_PASSAGES}")
@@ -51,7 +60,7 @@ def retrieve(workspace: Workspace, text: str, scope: Sequence[str] | None, limit
             with tantivy_failures():
                 # Opened before the snapshot, so that it is never the newer of the two.
                 searcher = directory.searcher() if directory.exists() else None
-                operation = partial(_retrieve, searcher, question, limit)
+                operation = partial(_retrieve, searcher, question, limit, load_model)
                 found = snapshots.read(workspace, scope, operation)
         except IndexFailure as failure:
             _require_intact(directory)
@@ -69,17 +78,24 @@ def _require_intact(directory: IndexDirectory) -> None:
 
 
 def _retrieve(
-    searcher: Searcher | None, question: Question, limit: int, snapshot: Snapshot
+    searcher: Searcher | None,
+    question: Question,
+    limit: int,
+    load_model: LoadModel | None,
+    snapshot: Snapshot,
 ) -> Retrieval:
     if searcher is None:
         raise not_indexed(sorted([*snapshot.manifests, *snapshot.unsynced]))
     view = view_of(searcher, snapshot)
     signals = signals_of(question, view.readers)
-    ranked = rank(question, signals, view.readers, limit)
+    neighbours = Neighbours()
+    if load_model and question.words:
+        neighbours = neighbours_of(snapshot.workspace, question.text, view.codes, load_model)
+    ranked = rank(question, signals, neighbours, view.readers, limit)
     if view.incomplete and not ranked:
         raise not_indexed(view.incomplete)
     passages = [_passage(hit, snapshot) for hit in ranked]
-    return Retrieval(passages, signals.terms, view.sources, view.notes)
+    return Retrieval(passages, signals.terms, view.sources, view.notes + neighbours.notes)
 
 
 def _passage(hit: Ranked, snapshot: Snapshot) -> Passage:

@@ -28,6 +28,7 @@ class View:
     sources: list[str]
     notes: list[str]
     incomplete: list[str]  # Sources with changed files that no reader holds.
+    codes: dict[str, str]  # What cut each source into chunks, where the readers agree on that.
 
 
 def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
@@ -55,7 +56,12 @@ def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
     readers = [Reader(searcher, sources, hidden)]
     if fresh:
         readers.append(Reader(_index_in_memory(fresh), sources))
-    return View(readers, sources, notes, incomplete)
+    codes = {
+        source: indexed[source].code
+        for source in sources
+        if indexed[source].code == snapshot.manifests[source].inputs.get("code", "")
+    }
+    return View(readers, sources, notes, incomplete, codes)
 
 
 def not_indexed(sources: Sequence[str]) -> NotIndexedError:

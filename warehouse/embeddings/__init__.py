@@ -1,0 +1,1 @@
+"""Search by meaning: a vector for each chunk, computed apart from a sync."""
