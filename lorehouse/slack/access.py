@@ -1,0 +1,137 @@
+"""Which sources a person may see in a channel. Whatever is not granted is refused."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from lorehouse.slack.api import Api, Identity, Json, SlackError
+from warehouse.settings import Settings
+from warehouse.settings.slack import EVERY_SOURCE, SlackSettings
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = 30  # How long Slack's word on a channel or a person is trusted.
+
+_UNLISTED = (
+    "I don't answer here, because this channel has not been given any sources. An admin can list"
+    " it under `[slack.channels]` in `lorehouse.toml`. Its id is `{channel}`."
+)
+_NO_DIRECT = (
+    "I don't answer direct messages, because they have not been given any sources. An admin can"
+    " set `direct_messages` under `[slack]` in `lorehouse.toml`."
+)
+_CONNECT = (
+    "I don't answer here, because this conversation is shared with another organisation through"
+    " Slack Connect."
+)
+_GUEST = "I don't answer guests, or people from other organisations."
+_UNCHECKED = (
+    "I could not check with Slack who can read this conversation ({code}), so I won't answer."
+    " Please ask again in a moment."
+)
+_GONE = "The sources listed for this conversation do not exist. An admin can correct that list."
+_SOME_GONE = "A source listed for this conversation does not exist, and was not searched."
+
+
+class RefusedError(Exception):
+    """Its message is for the person who asked, and names no source."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    sources: list[str]  # Never empty.
+    notes: list[str]
+
+
+class Access:
+    def __init__(self, api: Api, identity: Identity) -> None:
+        self._identity = identity
+        self._channel = _Recent(api.channel)
+        self._user = _Recent(api.user)
+
+    def grant(
+        self, settings: Settings, channel: str, user: str, *, direct: bool, external: bool
+    ) -> Grant:
+        """Raises RefusedError."""
+        slack = settings.slack
+        try:
+            if direct:
+                listed = _direct_sources(slack, external)
+            else:
+                listed = _channel_sources(slack, channel, self._channel.get(channel), external)
+            person = self._user.get(user)
+        except SlackError as error:
+            log.warning("Slack did not say who can read a conversation: %s", error.code)
+            raise RefusedError(_UNCHECKED.format(code=error.code)) from None
+        if self._is_outsider(person) and direct:
+            raise RefusedError(_CONNECT)
+        if (self._is_outsider(person) or _is_guest(person)) and not slack.allow_guests:
+            raise RefusedError(_GUEST)
+        return _existing(settings, listed)
+
+    def _is_outsider(self, person: Json) -> bool:
+        enterprise = (person.get("enterprise_user") or {}).get("enterprise_id")
+        colleague = person.get("team_id") == self._identity.team or (
+            enterprise is not None and enterprise == self._identity.enterprise
+        )
+        return bool(person.get("is_stranger")) or not colleague
+
+
+def _is_guest(person: Json) -> bool:
+    return bool(person.get("is_restricted") or person.get("is_ultra_restricted"))
+
+
+def _direct_sources(slack: SlackSettings, external: bool) -> tuple[str, ...]:
+    if external:
+        raise RefusedError(_CONNECT)
+    if not slack.direct_messages:
+        raise RefusedError(_NO_DIRECT)
+    return slack.direct_messages
+
+
+def _channel_sources(
+    slack: SlackSettings, channel: str, info: Json, external: bool
+) -> tuple[str, ...]:
+    shared = external or info.get("is_ext_shared") or info.get("is_pending_ext_shared")
+    if shared and not _key_of(slack.connect_channels, channel, info):
+        raise RefusedError(_CONNECT)
+    key = _key_of(slack.channels, channel, info)
+    if not key or not slack.channels[key]:
+        raise RefusedError(_UNLISTED.format(channel=channel))
+    return slack.channels[key]
+
+
+def _key_of(keys: Iterable[str], channel: str, info: Json) -> str | None:
+    """An id wins over a name. Case matters, or a channel could be named after another's id."""
+    if channel in keys:
+        return channel
+    return next((key for key in keys if key.removeprefix("#") == info.get("name")), None)
+
+
+def _existing(settings: Settings, listed: tuple[str, ...]) -> Grant:
+    sources = [name for name in settings.sources if name in listed or EVERY_SOURCE in listed]
+    missing = set(listed) - {EVERY_SOURCE, *sources}
+    if missing:
+        log.warning("[slack] lists sources that do not exist: %s", ", ".join(sorted(missing)))
+    if not sources:
+        raise RefusedError(_GONE)
+    return Grant(sources, [_SOME_GONE] if missing else [])
+
+
+class _Recent:
+    """Remembers look-ups briefly. Threads that want the same key share one call."""
+
+    def __init__(self, look_up: Callable[[str], Json]) -> None:
+        self._look_up = look_up
+        self._found: dict[str, tuple[float, Json]] = {}
+        self._locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    def get(self, key: str) -> Json:
+        with self._locks[key]:
+            if key not in self._found or time.monotonic() - self._found[key][0] >= CHECK_SECONDS:
+                found = self._look_up(key)
+                self._found[key] = time.monotonic(), found
+            return self._found[key][1]

@@ -1,0 +1,170 @@
+"""Takes each question from its arrival to exactly one reply, and each press to its action."""
+
+import logging
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from lorehouse import asking
+from lorehouse.slack.access import Access, RefusedError
+from lorehouse.slack.actions import ACTIONS, Action, Press, buttons_for
+from lorehouse.slack.api import Api, Identity, Json, SlackError, StoppedError
+from lorehouse.slack.events import is_direct
+from lorehouse.slack.lanes import Lanes
+from lorehouse.slack.messages import Message, answer_message, notice, replies_to
+from lorehouse.slack.mrkdwn import escape
+from warehouse.conversations import Conversations, Question
+from warehouse.errors import NotIndexedError
+from warehouse.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY_SECONDS = 1.0
+_LONGEST_RETRY_SECONDS = 60.0
+_ANSWERS_AT_ONCE = 3  # They use the processor, so more would only slow each other and the acks.
+_ANSWERS_AT_ONCE_WITH_A_MODEL = 20  # They mostly wait.
+_BAD_MESSAGE = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
+
+_HELP = (
+    "Ask me about the code and documents here, such as “how are refunds retried?” or"
+    " “who calls `charge_card`?”. Follow up in the same thread."
+)
+# An error's own words may name a source, a file or a setting that the channel must not see.
+_FAILED = "Something went wrong on my side, so that did not work. The service's log has the cause."
+_NOT_INDEXED = "The sources for this conversation are not indexed yet. Please ask again soon."
+_UNSHOWN = "I found an answer, but Slack would not show it ({code}). Try a narrower question."
+_UNPOSTED = "I could not reply to your question in that channel: Slack said `{code}`."
+
+
+class Responder:
+    def __init__(self, workspace: Workspace, api: Api, identity: Identity) -> None:
+        self.lanes = Lanes()
+        self.problem: str | None = None  # Why the last reply is still waiting to be posted.
+        self._workspace = workspace
+        self._api = api
+        self._identity = identity
+        self._access = Access(api, identity)
+        self._conversations = Conversations(workspace)
+        self._computing = threading.Semaphore(_ANSWERS_AT_ONCE)
+        self._consulting = threading.Semaphore(_ANSWERS_AT_ONCE_WITH_A_MODEL)
+        self._left_over = self._conversations.unsettled()
+
+    def resume(self) -> None:
+        """Take up the questions that an earlier process acknowledged and did not settle."""
+        while self._left_over:
+            self._queue(self._left_over.pop(0), maybe_posted=True)
+
+    def receive(self, question: Question) -> None:
+        """Returns as soon as the question is on disk, when it is safe to acknowledge."""
+        if self._conversations.receive(question):
+            self._queue(question, maybe_posted=False)
+
+    def press(self, body: Json) -> None:
+        pressed = body["actions"][0]
+        channel, user = body["channel"]["id"], body["user"]["id"]
+        thread = (body.get("message") or {}).get("thread_ts")
+        for action in ACTIONS:
+            if action.name == pressed["action_id"]:
+                job = partial(self._act, action, channel, thread, user, pressed.get("value", ""))
+                self.lanes.add((channel, user), job)
+
+    def _queue(self, question: Question, *, maybe_posted: bool) -> None:
+        job = partial(self._respond, question, maybe_posted)
+        self.lanes.add((question.channel, question.thread), job)
+
+    def _respond(self, question: Question, maybe_posted: bool) -> None:
+        with suppress(StoppedError):
+            self._reply_once(question, maybe_posted)
+            self._conversations.settle(question)
+
+    def _reply_once(self, question: Question, maybe_posted: bool) -> None:
+        """Outlasts an outage. Each attempt checks access anew, since time has passed."""
+        seconds = FIRST_RETRY_SECONDS
+        while True:
+            try:
+                if not (maybe_posted and self._was_posted(question)):
+                    self._post(question, self._reply(question))
+                self.problem = None
+                return
+            except SlackError as error:
+                self.problem = f"replies are waiting: {error}"
+                log.warning("A reply could not be posted, and will be retried: %s", error.code)
+            self._api.pause(seconds)
+            maybe_posted, seconds = True, min(2 * seconds, _LONGEST_RETRY_SECONDS)
+
+    def _was_posted(self, question: Question) -> bool:
+        try:
+            thread = self._api.replies(question.channel, question.thread, since=question.message)
+            ours = (posted for posted in thread if posted.get("user") == self._identity.user)
+            return any(replies_to(posted, question.message) for posted in ours)
+        except SlackError as error:
+            if error.passing or error.bad_token:
+                raise
+            return False  # The thread cannot be read, and a repeat is better than silence.
+
+    def _reply(self, question: Question) -> Message:
+        try:
+            return self._answer(question)
+        except StoppedError:
+            raise
+        except RefusedError as refusal:
+            return notice(str(refusal))
+        except NotIndexedError:
+            return notice(_NOT_INDEXED)
+        except Exception:
+            log.exception("A question from Slack could not be answered")
+            return notice(_FAILED)
+
+    def _answer(self, question: Question) -> Message:
+        settings = self._workspace.settings()
+        where = {"direct": question.direct, "external": question.external}
+        grant = self._access.grant(settings, question.channel, question.user, **where)
+        if question.text.lower().strip("?!. ") in ("", "help"):
+            return notice(_HELP)
+        follows = question.thread != question.message
+        earlier = self._conversations.earlier(question, grant.sources) if follows else []
+        with self._consulting if settings.model else self._computing:
+            self._api.pause(0)  # A stop does not wait for the whole queue.
+            answer = asking.ask(
+                self._workspace, question.text, scope=grant.sources, earlier=earlier
+            )
+        self._conversations.keep_answer(question, grant.sources, answer)
+        answer = replace(answer, notes=[*grant.notes, *answer.notes])
+        return answer_message(answer, buttons_for(question, answer))
+
+    def _post(self, question: Question, message: Message) -> None:
+        """Raises SlackError only when a later attempt could work."""
+        channel, thread = question.channel, question.thread
+        try:
+            self._api.post(channel, thread, message.text, message.replying_to(question.message))
+            return
+        except SlackError as error:
+            if error.passing or error.bad_token:
+                raise
+            code = error.code
+        log.error("Slack refused a reply: %s", code)
+        with suppress(SlackError):
+            if code in _BAD_MESSAGE:
+                excuse = notice(_UNSHOWN.format(code=code))
+                self._api.post(channel, thread, excuse.text, excuse.replying_to(question.message))
+            else:
+                excuse = notice(_UNPOSTED.format(code=code))
+                self._api.post(question.user, None, excuse.text, excuse.blocks)
+
+    def _act(self, action: Action, channel: str, thread: str | None, user: str, value: str) -> None:
+        try:
+            settings, direct = self._workspace.settings(), is_direct(channel)
+            grant = self._access.grant(settings, channel, user, direct=direct, external=False)
+            outcome = action.run(
+                Press(self._workspace, channel, thread, user, value, grant.sources)
+            )
+        except StoppedError:
+            return
+        except RefusedError as refusal:
+            outcome = str(refusal)
+        except Exception:
+            log.exception("A button in Slack failed")
+            outcome = _FAILED
+        with suppress(StoppedError):
+            self._api.whisper(channel, thread, user, escape(outcome))

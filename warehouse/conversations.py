@@ -1,0 +1,129 @@
+"""Questions asked in chat, the answers they got, and what people thought of those."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
+from datetime import UTC, datetime
+
+from warehouse.answers.answer import Answer, Turn
+from warehouse.state import open_state
+from warehouse.state_views import StateView
+from warehouse.workspace import Workspace
+
+_MOST_TURNS = 6
+_SCHEMA = """
+create table if not exists chat_questions (
+    channel text not null, message text not null, thread text not null, user text not null,
+    text text not null, direct integer not null, external integer not null,
+    asked_at text not null, settled integer not null default 0,
+    scope text, answer text, answered integer, basis text, subject text, cited text,
+    primary key (channel, message)
+);
+create index if not exists chat_threads on chat_questions (channel, thread);
+create table if not exists chat_votes (
+    channel text not null, message text not null, user text not null,
+    helpful integer not null, voted_at text not null,
+    primary key (channel, message, user)
+);
+"""
+
+VOTES = StateView(
+    row="One person's latest vote on an answer in Slack. `message` is the question's timestamp.",
+    columns="voted_at timestamptz, helpful boolean, voter varchar, channel varchar,"
+    " message varchar, asker varchar, question varchar, answer varchar, answered boolean,"
+    " basis varchar, scope varchar[], cited varchar[]",
+    schema=_SCHEMA,
+    sql="""select voted_at, helpful, vote.user, channel, message, asked.user, text, answer,
+                  answered, basis, scope, cited
+           from chat_votes as vote join chat_questions as asked using (channel, message)""",
+)
+
+# SQLite makes a second writer sleep and poll. Threads that queue here lose no time.
+_WRITER = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    channel: str
+    message: str  # With the channel, names the question however often it is sent or edited.
+    thread: str
+    user: str
+    text: str
+    direct: bool = False
+    external: bool = False  # Another organisation reads the channel.
+
+
+class Conversations:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def receive(self, question: Question) -> bool:
+        """Keep a question until it is settled. False if it was received before."""
+        with self._open() as database:
+            added = database.execute(
+                "insert or ignore into chat_questions (channel, message, thread, user, text,"
+                " direct, external, asked_at) values (?, ?, ?, ?, ?, ?, ?, ?)",
+                (*astuple(question), _now()),
+            )
+            return added.rowcount == 1
+
+    def unsettled(self) -> list[Question]:
+        with self._open() as database:
+            rows = database.execute(
+                "select channel, message, thread, user, text, direct, external"
+                " from chat_questions where not settled order by rowid"
+            ).fetchall()
+        return [Question(*row[:5], *map(bool, row[5:])) for row in rows]  # type: ignore[call-arg]
+
+    def earlier(self, question: Question, scope: Sequence[str]) -> list[Turn]:
+        """The thread's last turns, oldest first, but for any that could see beyond `scope`."""
+        with self._open() as database:
+            rows = database.execute(
+                "select scope, text, answer, subject from chat_questions where channel = ?"
+                " and thread = ? and settled and answer is not null order by rowid",
+                (question.channel, question.thread),
+            ).fetchall()
+        turns = [Turn(*turn) for seen, *turn in rows if set(json.loads(seen)) <= set(scope)]
+        return turns[-_MOST_TURNS:]
+
+    def keep_answer(self, question: Question, scope: Sequence[str], answer: Answer) -> None:
+        cited = [f"{each.source}:{each.path}:{each.start_line}" for each in answer.sources]
+        outcome = (answer.answer, answer.answered, answer.basis, answer.subject)
+        lists = (json.dumps(each, ensure_ascii=False) for each in (list(scope), cited))
+        with self._open() as database:
+            database.execute(
+                "update chat_questions set answer = ?, answered = ?, basis = ?, subject = ?,"
+                " scope = ?, cited = ? where channel = ? and message = ?",
+                (*outcome, *lists, question.channel, question.message),
+            )
+
+    def settle(self, question: Question) -> None:
+        """It has had its reply. The words of a question that got no answer are not kept."""
+        with self._open() as database:
+            database.execute(
+                "update chat_questions set settled = 1, text = iif(answer is null, '', text)"
+                " where channel = ? and message = ?",
+                (question.channel, question.message),
+            )
+
+    def vote(self, channel: str, message: str, user: str, *, helpful: bool) -> bool:
+        """Replaces that person's earlier vote. False if no such question was answered."""
+        with self._open() as database:
+            added = database.execute(
+                "insert or replace into chat_votes select channel, message, ?, ?, ?"
+                " from chat_questions where channel = ? and message = ? and answer is not null",
+                (user, helpful, _now(), channel, message),
+            )
+            return added.rowcount == 1
+
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
+        with _WRITER, open_state(self._workspace, _SCHEMA) as database:
+            yield database
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat()
