@@ -1,0 +1,24 @@
+"""Whether a source has anything to sync, found without starting Dagster."""
+
+from connectors.repos import origin_of, web_url_of
+from warehouse.errors import LorehouseError
+from warehouse.repos.inputs import Revision, is_current
+from warehouse.search.index import indexed_versions
+from warehouse.settings import RepoSettings
+from warehouse.store.source import SourceStore
+
+
+def is_behind(store: SourceStore, settings: RepoSettings) -> bool:
+    try:
+        manifest = store.published()
+        if not manifest or store.last_failure():
+            return True
+        origin = origin_of(store.workspace, store.name, settings)
+        head = origin.head()
+        revision = Revision(head.branch, head.commit, web_url=web_url_of(origin))
+    except LorehouseError:
+        return True  # The run will meet the same trouble, and record it.
+    return (
+        not is_current(manifest, settings, revision)
+        or indexed_versions(store.workspace).get(store.name) != manifest.version
+    )
