@@ -1,6 +1,55 @@
-"""What `dagster dev` loads."""
+"""What `lorehouse serve` and `dagster dev` load: the jobs of `sync`, and what launches them."""
 
+import os
+from collections.abc import Iterator
+
+import dagster as dg
+
+from pipelines.embeddings import EMBED_JOB
 from pipelines.jobs import build_definitions
+from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNC_JOBS, clear_request
+from pipelines.sensors import (
+    background_sensor,
+    nightly_schedule,
+    sync_sensor,
+    trim_history,
+    trim_history_nightly,
+)
+from warehouse.embeddings.status import needs_embedding
 from warehouse.workspace import Workspace
 
-defs = build_definitions(Workspace.from_environment())
+_LOWEST_PRIORITY = 19
+
+
+def served_definitions(workspace: Workspace) -> dg.Definitions:
+    @dg.resource
+    def workspace_for_run(context: dg.InitResourceContext) -> Iterator[Workspace]:
+        """Lasts as long as the run, so it is where a launched run takes its turn."""
+        run = context.run
+        if run and run.tags.get(LANE_TAG) == "background":
+            os.nice(_LOWEST_PRIORITY)
+        if run and run.job_name in SYNC_JOBS.values() and (source := run.tags.get(PARTITION_TAG)):
+            with workspace.lock(f"run-{source}"):  # As `lorehouse sync` does.
+                clear_request(workspace, source)
+                yield workspace
+        else:
+            yield workspace
+
+    shared = build_definitions(workspace)
+    return dg.Definitions(
+        assets=shared.assets,
+        jobs=[*(shared.jobs or ()), trim_history],
+        sensors=[
+            *(sync_sensor(workspace, kind) for kind in SYNC_JOBS),
+            background_sensor(workspace, EMBED_JOB, needs_embedding),
+        ],
+        schedules=[
+            *(nightly_schedule(workspace, kind) for kind in SYNC_JOBS),
+            trim_history_nightly,
+        ],
+        resources={**(shared.resources or {}), "workspace": workspace_for_run},
+        executor=shared.executor,
+    )
+
+
+defs = served_definitions(Workspace.from_environment())

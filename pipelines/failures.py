@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 import dagster as dg
 
+from connectors.error_reports import report_error
 from warehouse.errors import LorehouseError, one_line
 from warehouse.store.source import SourceStore
 
@@ -17,4 +18,6 @@ def recording_failure(store: SourceStore) -> Iterator[None]:
         with suppress(OSError):  # The failure may be a full disk.
             store.record_failure(one_line(error))
         cause = None if isinstance(error, LorehouseError) else error
+        if cause:
+            report_error(store.workspace, cause, "lorehouse.sync")
         raise dg.Failure(one_line(error)) from cause

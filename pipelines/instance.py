@@ -44,9 +44,12 @@ def dagster_home(workspace: Workspace) -> Path:
 
 
 @contextmanager
-def open_instance(workspace: Workspace) -> Iterator[dg.DagsterInstance]:
+def open_instance(
+    workspace: Workspace, settings: dict[str, Any] | None = None
+) -> Iterator[dg.DagsterInstance]:
+    overrides = _NO_CAPTURE | (settings or {})
     try:
-        reference = InstanceRef.from_dir(str(dagster_home(workspace)), overrides=_NO_CAPTURE)
+        reference = InstanceRef.from_dir(str(dagster_home(workspace)), overrides=overrides)
         with dg.DagsterInstance.from_ref(reference) as instance:
             yield instance
     except (DatabaseError, sqlite3.DatabaseError) as error:

@@ -16,12 +16,3 @@ def match_partitions_to_settings(instance: dg.DagsterInstance, workspace: Worksp
             instance.add_dynamic_partitions(PARTITIONS_NAME, sorted(missing))
         for name in present - wanted:
             instance.delete_dynamic_partition(PARTITIONS_NAME, name)
-
-
-@dg.sensor(minimum_interval_seconds=15, default_status=dg.DefaultSensorStatus.RUNNING)
-def source_partitions(
-    context: dg.SensorEvaluationContext, workspace: dg.ResourceParam[Workspace]
-) -> dg.SkipReason:
-    """Gives each source in lorehouse.toml a partition."""
-    match_partitions_to_settings(context.instance, workspace)
-    return dg.SkipReason("The partitions match the settings.")

@@ -2,7 +2,7 @@ import dagster as dg
 
 from pipelines.instance import open_instance
 from pipelines.jobs import SYNC_JOB, build_definitions
-from pipelines.partitions import PARTITIONS_NAME, source_partitions
+from pipelines.partitions import PARTITIONS_NAME
 from tests.support.runs import last_metadata
 
 ASSETS = ("repo_files", "code_graph", "search_index")
@@ -56,12 +56,3 @@ def test_a_run_that_dagster_launched_leaves_its_failure_in_status(cli, workspace
     cli.ok("add", "repo", shop.path)
     assert not materialize(workspace, "code_graph").success
     assert "materialize repo_files first" in cli.json("status")["sources"][0]["last_error"]
-
-
-def test_the_sensor_keeps_the_partitions_equal_to_the_settings(cli, workspace, shop):
-    cli.ok("add", "repo", shop.path)
-    with open_instance(workspace) as instance:
-        instance.add_dynamic_partitions(PARTITIONS_NAME, ["removed"])
-        context = dg.build_sensor_context(instance=instance, resources={"workspace": workspace})
-        source_partitions(context)
-        assert instance.get_dynamic_partitions(PARTITIONS_NAME) == ["shop"]

@@ -1,0 +1,70 @@
+"""Puts the routes together."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from typing import Literal
+
+from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+
+from lorehouse.http import graph, questions, reference, sources, webhooks
+from lorehouse.http.access import admit, backend_of
+from lorehouse.http.backend import Backend, PartHealth
+from lorehouse.http.guards import BodyLimit
+from lorehouse.http.replies import explain_failures, reply, returning
+from warehouse.errors import LorehouseError
+
+MOST_BODY_BYTES = {"/v1/webhooks/": 25_000_000, "": 1_000_000}  # GitHub sends up to 25 MB.
+
+# These use asyncio's threads, not FastAPI's, so that they never queue behind slow questions.
+_service = APIRouter(tags=["Service"])
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    state: Literal["ok", "starting", "down"]
+    parts: dict[str, PartHealth]
+
+
+def build_app(backend: Backend) -> FastAPI:
+    app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
+    app.state.backend = backend
+    for module in (questions, graph, sources, webhooks):
+        app.include_router(module.router, prefix="/v1")
+    app.include_router(_service)
+    app.include_router(reference.router)
+    app.add_middleware(BodyLimit, MOST_BODY_BYTES)
+    explain_failures(app)
+    return app
+
+
+@_service.get("/health", responses=returning(Health))
+async def health(request: Request) -> Response:
+    """200 when every part is at work, else 503. Needs no token."""
+    return await asyncio.to_thread(_health, request)
+
+
+@_service.post("/slack/events", include_in_schema=False)
+async def slack_events(request: Request) -> Response:
+    if not (handle := backend_of(request).slack_events):
+        raise HTTPException(404, "Slack is off, as its tokens are not set")
+    status, headers, body = await asyncio.to_thread(handle, await request.body(), request.headers)
+    return Response(body, status, headers)
+
+
+def _health(request: Request) -> Response:
+    backend = backend_of(request)
+    parts = dict(backend.health())
+    try:
+        backend.workspace.settings()
+    except LorehouseError as error:
+        parts["settings"] = PartHealth("down", problem=str(error))
+    sees_everything = False
+    with suppress(HTTPException, LorehouseError):
+        sees_everything = admit(request).sources is None
+    if not sees_everything:
+        parts = {name: replace(part, problem=None) for name, part in parts.items()}
+    states = (part.state for part in parts.values())
+    worst = max(states, key=["ok", "starting", "down"].index, default="ok")
+    return reply(Health(worst, parts), 200 if worst == "ok" else 503)

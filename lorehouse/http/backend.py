@@ -1,0 +1,25 @@
+"""What the API needs from the service around it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from warehouse.workspace import Workspace
+
+SlackEvents = Callable[[bytes, Mapping[str, str]], tuple[int, dict[str, str], str]]
+
+
+@dataclass(frozen=True, slots=True)
+class PartHealth:
+    state: Literal["ok", "starting", "down"]
+    restarts: int = 0
+    problem: str | None = None  # The present one, or what caused the last restart.
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    workspace: Workspace
+    needs_tokens: bool
+    request_sync: Callable[[str], None]
+    health: Callable[[], dict[str, PartHealth]]
+    slack_events: SlackEvents | None = None

@@ -1,0 +1,87 @@
+"""Results and failures as JSON, in the shapes that `--json` prints."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.base import RequestResponseEndpoint
+from starlette.requests import ClientDisconnect
+
+from lorehouse.http.access import backend_of
+from warehouse.errors import InputError, LorehouseError, NotIndexedError
+from warehouse.graph.queries.lookup import UnknownSymbolError
+
+SCHEMAS = "#/components/schemas/"
+RESULT_TYPES: list[type] = []  # Those that the OpenAPI document refers to.
+
+_STATUSES = {UnknownSymbolError: 404, InputError: 400, NotIndexedError: 409, LorehouseError: 503}
+_ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    error: str
+
+
+def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(
+        _ENCODER.encode(value), status, {**_HEADERS, **(headers or {})}, "application/json"
+    )
+
+
+def returning(result: type, status: int = 200) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`. msgspec describes them, since it is what encodes them."""
+    RESULT_TYPES.extend((result, Failure))
+
+    def described(kind: type, description: str) -> dict[str, Any]:
+        schema = {"$ref": f"{SCHEMAS}{kind.__name__}"}
+        return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+    return {status: described(result, "Success"), "default": described(Failure, "Failure")}
+
+
+def explain_failures(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    def refused(request: Request, error: HTTPException) -> Response:
+        return _failure(error.detail, error.status_code, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        if first["type"] == "json_invalid" or tuple(first["loc"]) == ("body",):
+            return _failure("send a JSON object, with `Content-Type: application/json`", 400)
+        return _failure(f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}", 400)
+
+    @app.exception_handler(LorehouseError)
+    def failed(request: Request, error: LorehouseError) -> Response:
+        status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+        message = str(error)
+        if not getattr(request.state, "sees_everything", False):
+            # These can name any source: settings that are broken, or that changed under us.
+            settings_file = str(backend_of(request).workspace.settings_file)
+            if status == 503 or message.startswith((settings_file, "no source is named")):
+                _log.warning("%s", message)
+                return _failure("the service cannot answer now: its log says why", 503)
+        return _failure(message, status)
+
+    @app.middleware("http")
+    async def unexpected(request: Request, proceed: RequestResponseEndpoint) -> Response:
+        try:
+            return await proceed(request)
+        except ClientDisconnect:
+            return _failure("the request was cut short", 400)
+        except Exception:
+            _log.exception("a request failed")
+            return _failure("lorehouse met an unexpected error: the service's log has it", 500)
+
+
+def _failure(message: str, status: int, headers: Mapping[str, str] | None = None) -> Response:
+    return reply(Failure(message.encode(errors="replace").decode()), status, headers)

@@ -1,0 +1,1 @@
+"""`lorehouse serve`: the process that a team leaves running, and its children."""

@@ -1,0 +1,70 @@
+import os
+import signal
+
+from tests.support.git import Repo
+from tests.support.serving import serving, wait_until_gone
+from tests.support.slack import FakeSlack
+
+QUESTION = "when do refunds reach the customer?"
+
+
+def test_one_service_answers_in_slack_stays_fresh_and_stops_cleanly(cli, workspace, shop, tmp_path):
+    cli.index(shop.path)
+    for package in ("pipelines", "warehouse", "connectors"):
+        (cli.cwd / package).mkdir()
+        (cli.cwd / package / "__init__.py").write_text("raise SystemExit('the wrong package')")
+    with workspace.editing_settings() as document:
+        # Polling is too rare to explain any sync here.
+        document["serve"] = {"poll_seconds": 3600, "sync_niceness": 1}
+        document["embeddings"] = {"enabled": False}
+
+    with FakeSlack() as slack:
+        slack.configure(workspace, channels={"eng": ["shop"]})
+        with serving(workspace.home, cli.cwd, slack.environment()) as service:
+            asked = slack.mention(QUESTION)
+            asked.wait_for_ack()
+            reply = asked.wait_for_reply()
+            assert reply.arguments["thread_ts"] == asked.ts
+            assert "five days" in reply.shown
+            assert "already running" in cli.run("serve").error
+
+            service.wait_until_healthy()
+            a_new_source_is_synced(service, cli, tmp_path)
+            a_push_changes_the_answer(service, slack, shop)
+            a_child_that_dies_is_restarted(service)
+            assert service.ui.get("/", headers={"Host": "example.com"}).status_code == 403
+
+            service.push("shop")
+            service.until(lambda: any("spawn_main" in c for c in service.descendants().values()))
+            children = service.descendants()
+            assert service.stop() == 0
+            wait_until_gone(children)
+            assert "Traceback" not in service.printed()
+
+
+def a_new_source_is_synced(service, cli, tmp_path):
+    wiki = Repo(tmp_path / "wiki")
+    head = wiki.commit({"oncall.md": "# On call\n\nThe pager rotates on Mondays.\n"})
+    cli.ok("add", "repo", wiki.path)
+    service.until(lambda: service.commit_of("wiki") == head)
+    found = service.api.get("/v1/search", params={"text": "pager"}).json()["results"]
+    assert [hit["source"] for hit in found] == ["wiki"]
+    assert service.runs()[0]["tags"]["dagster/sensor_name"] == "repo_freshness"
+
+
+def a_push_changes_the_answer(service, slack, shop):
+    head = shop.commit({"README.md": "# Refunds\n\nRefunds reach the customer within nine days.\n"})
+    assert service.push("shop").json() == {"syncing": ["shop"]}
+    service.until(lambda: service.commit_of("shop") == head)
+    assert "nine days" in slack.mention(QUESTION).wait_for_reply().shown
+    run = service.runs()[0]
+    assert run["tags"]["dagster/partition"] == "shop"
+    assert "dagster/sensor_name" not in run["tags"]
+    assert os.getpriority(os.PRIO_PROCESS, service.child("code")) == min(os.nice(0) + 1, 19)
+
+
+def a_child_that_dies_is_restarted(service):
+    service.until(lambda: {run["status"] for run in service.runs()} == {"SUCCESS"})
+    os.kill(service.child("code"), signal.SIGKILL)
+    service.until(lambda: service.api.get("/health").json()["parts"]["dagster-code"]["restarts"])
+    service.wait_until_healthy()
