@@ -10,6 +10,7 @@ from typing import Any
 import typer
 
 from lorehouse.cli.app import app
+from warehouse.sql import STATE_VIEWS
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.views import VIEWS
 from warehouse.workspace import Workspace
@@ -48,7 +49,10 @@ A query sees one whole commit of each source, even during a sync. It cannot writ
 extension, or read any file but the Parquet files behind the views. `--json` prints a list of row
 objects with full values; the plain table shortens long cells.
 
-`show tables` also lists `stored_*` views. Those are internal, and may change in any release.
+`votes` holds people's questions, so it is empty for a reader who is limited to some sources.
+
+`show tables` also lists views that are not on this page, such as `stored_*`. Those are internal,
+and may change in any release.
 """
 
 
@@ -71,7 +75,9 @@ def cli_page() -> str:
 def sql_page() -> str:
     empty = Snapshot(Workspace(DOCS), {})  # With no manifests, it never looks at its workspace.
     sections = []
-    for name, view in VIEWS.items():
+    for name, state_view in STATE_VIEWS.items():
+        state_view.define(empty.connection, name, [])
+    for name, view in (VIEWS | STATE_VIEWS).items():
         rows = (f"| `{row[0]}` | {row[1].lower()} |\n" for row in empty.rows(f"describe {name}"))
         sections.append(f"## {name}\n\n{view.row}\n\n| Column | Type |\n|---|---|\n{''.join(rows)}")
     return "\n".join([NOTICE, SQL_INTRODUCTION, *sections])

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 
+import msgspec
+
 from warehouse.answers.answer import Answer, Turn
 from warehouse.state import open_state
 from warehouse.state_views import StateView
@@ -72,11 +74,12 @@ class Conversations:
 
     def unsettled(self) -> list[Question]:
         with self._open() as database:
+            database.row_factory = sqlite3.Row
             rows = database.execute(
                 "select channel, message, thread, user, text, direct, external"
                 " from chat_questions where not settled order by rowid"
             ).fetchall()
-        return [Question(*row[:5], *map(bool, row[5:])) for row in rows]  # type: ignore[call-arg]
+        return [msgspec.convert(dict(row), Question, strict=False) for row in rows]
 
     def earlier(self, question: Question, scope: Sequence[str]) -> list[Turn]:
         """The thread's last turns, oldest first, but for any that could see beyond `scope`."""

@@ -3,6 +3,7 @@
 import logging
 import ssl
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ class StoppedError(Exception):
 
 class _LimitedError(Exception):
     def __init__(self, seconds: float) -> None:
-        self.seconds = seconds
+        self.until = time.monotonic() + seconds
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,14 +110,14 @@ class Api:
         try:
             return _once(method, arguments)
         except _LimitedError as limited:
-            seconds = limited.seconds
+            until = limited.until
         with self._queues[limit]:
             while True:
-                self.pause(seconds)
+                self.pause(until - time.monotonic())
                 try:
                     return _once(method, arguments)
                 except _LimitedError as limited:
-                    seconds = limited.seconds
+                    until = limited.until
 
 
 def _once(method: Callable[..., SlackResponse], arguments: Json) -> SlackResponse:

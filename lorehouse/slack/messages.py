@@ -23,6 +23,7 @@ _ANSWER_BLOCKS = 40
 _SOURCE_CHARACTERS = 2_900
 _NOTE_CHARACTERS = 1_200
 _PREVIEW_CHARACTERS = 300
+_EMPTY = "The answer is empty."
 _SHORTENED = "This answer was shortened to fit Slack. `lorehouse ask` prints all of it."
 
 
@@ -48,7 +49,7 @@ def answer_message(answer: Answer, buttons: Sequence[tuple[Action, str]]) -> Mes
     """`buttons` pairs each action with the value that a press hands back."""
     whole = list(sections(answer.answer, [cited.url for cited in answer.sources]))
     shown = _within(whole[:_ANSWER_BLOCKS], _ANSWER_CHARACTERS)
-    blocks = [_section(text) for text in shown or ["I have no words for this answer."]]
+    blocks = [_section(text) for text in shown or [_EMPTY]]
     if answer.sources:
         blocks.append(_context(_source_lines(answer.sources)))
     notes = [*[_SHORTENED] * (shown != whole), *answer.notes]
@@ -57,7 +58,7 @@ def answer_message(answer: Answer, buttons: Sequence[tuple[Action, str]]) -> Mes
     if buttons:
         blocks.append({"type": "actions", "elements": [_button(*each) for each in buttons]})
     preview = shorten(" ".join(answer.answer.replace("```", " ").split()), _PREVIEW_CHARACTERS)
-    return Message(escape(preview), blocks)
+    return Message(escape(preview or _EMPTY), blocks)
 
 
 def _source_lines(sources: Sequence[Citation]) -> list[str]:

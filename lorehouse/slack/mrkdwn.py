@@ -6,6 +6,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 SECTION_CHARACTERS = 3_000
+_CODE_CHARACTERS = SECTION_CHARACTERS - len("```\n\n```")
 _LINE_CHARACTERS = 500  # Even if all of it is escaped, a line fits a section.
 _URL_CHARACTERS = 600
 _FENCE = re.compile(r" {0,3}(`{3,})([^`]*)")
@@ -40,7 +41,7 @@ def sections(text: str, urls: Sequence[str | None]) -> Iterator[str]:
         lines = [line for _, line in group]
         if block:
             code = (escape(re.sub("`(?=`|$)", "`" + _BREAK, line)) for line in lines)
-            yield from (f"```\n{part}\n```" for part in packed(code, SECTION_CHARACTERS - 8))
+            yield from (f"```\n{part}\n```" for part in packed(code, _CODE_CHARACTERS))
         else:
             yield from packed((_prose(line, urls) for line in lines), SECTION_CHARACTERS)
 
@@ -73,7 +74,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _parts(line: str) -> Iterator[str]:
     """The line whole if it fits, and otherwise cut, between words where there are any."""
-    if length(escape(line)) <= SECTION_CHARACTERS - 8:
+    if length(escape(line)) + line.count("`") <= _CODE_CHARACTERS:
         yield line
         return
     while line:

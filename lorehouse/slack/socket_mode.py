@@ -24,6 +24,7 @@ class Socket(SocketModeClient):
         super().__init__(app_token, library_log, app.client, receive_buffer_size=16_384)
         self._app = app
         self.socket_mode_request_listeners.append(self._dispatch)
+        self.on_close_listeners.append(self._reconnect)
 
     def connect(self) -> None:
         self.disconnect()
@@ -35,6 +36,12 @@ class Socket(SocketModeClient):
             with suppress(OSError):
                 socket.socket.shutdown(connection, socket.SHUT_RD)  # Beneath TLS, which stays on.
         super().disconnect()
+
+    def _reconnect(self, code: int, reason: str | None) -> None:
+        """The library would notice only at its next ping."""
+        if self.auto_reconnect_enabled:
+            self.disconnect()
+            self.connect_to_new_endpoint()
 
     def _dispatch(self, client: BaseSocketModeClient, request: SocketModeRequest) -> None:
         began = time.time()

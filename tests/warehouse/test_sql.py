@@ -1,7 +1,8 @@
 import pytest
 
 from warehouse.errors import InputError, NotIndexedError
-from warehouse.sql import run_sql
+from warehouse.repos.crossing import update_cross_links
+from warehouse.sql import STATE_VIEWS, run_sql
 from warehouse.store.views import VIEWS
 
 
@@ -11,8 +12,9 @@ def warehouse(indexed):
 
 
 def test_every_view_can_be_queried(warehouse):
-    assert {name for (name,) in run_sql(warehouse, "show tables").rows} >= VIEWS.keys()
-    for view in VIEWS:
+    views = {*VIEWS, *STATE_VIEWS}
+    assert {name for (name,) in run_sql(warehouse, "show tables").rows} >= views
+    for view in views:
         assert run_sql(warehouse, f"select * from {view}").columns
 
 
@@ -79,3 +81,35 @@ def test_a_mistake_is_explained_in_one_line(warehouse, query, message):
 def test_an_empty_workspace_is_not_mistaken_for_no_rows(workspace):
     with pytest.raises(NotIndexedError):
         run_sql(workspace, "from files")
+
+
+def test_a_query_that_outlasts_its_time_is_stopped(warehouse):
+    endless = "select sum(hash(range)) from range(1000000000000000)"
+    with pytest.raises(InputError, match=r"stopped after 0\.01 s"):
+        run_sql(warehouse, endless, seconds=0.01)
+    assert run_sql(warehouse, "select 1", seconds=60).rows == [(1,)]
+
+
+def test_rows_past_the_limit_are_never_fetched_and_never_go_unmentioned(warehouse):
+    cut = run_sql(warehouse, "from range(1000000000000)", most_rows=2, seconds=60)
+    assert (cut.rows, cut.truncated) == ([(0,), (1,)], True)
+    assert cut.notes == ["only the first 2 rows are shown"]
+    whole = run_sql(warehouse, "from range(2)", most_rows=2)
+    assert (whole.rows, whole.truncated, whole.notes) == ([(0,), (1,)], False, [])
+
+
+def test_tables_that_span_sources_show_a_limited_reader_only_its_own(indexed):
+    for name in ("lib", "classified"):
+        files = {"pyproject.toml": f'[project]\nname = "{name}"\n'}
+        indexed(files | {f"{name}/__init__.py": "def run(): ...\n"}, source=name)
+    workspace = indexed({"main.py": "import lib, classified\nlib.run()\nclassified.run()\n"})
+    update_cross_links(workspace)
+    links = "select distinct target_repo from stored_cross_links order by all"
+    assert run_sql(workspace, links).rows == [("classified",), ("lib",)]
+
+    scope = ["app", "lib"]
+    assert run_sql(workspace, links, scope=scope).rows == [("lib",)]
+    assert run_sql(workspace, "select target_repo from calls", scope=scope).rows == [("lib",)]
+    for file in (workspace.store_dir / "_shared").rglob("*.parquet"):
+        with pytest.raises(InputError, match="no other file"):
+            run_sql(workspace, f"from '{file}'", scope=scope)

@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -6,10 +7,23 @@ from lorehouse.slack import responder
 from lorehouse.slack.service import open_bot
 from tests.support.samples import SHOP
 from tests.support.slack import HANG_SECONDS, FakeSlack
+from tests.support.trees import store_files
+from warehouse.search.index import update_index
+from warehouse.workspace import Workspace
+
+
+@pytest.fixture(scope="session")
+def shop_home(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("shop"))
+    store_files(workspace, SHOP)
+    update_index(workspace, "app")
+    return workspace.home
 
 
 @pytest.fixture
-def slack(workspace, monkeypatch):
+def slack(workspace, shop_home, monkeypatch):
+    """A Slack in which #eng and direct messages may see the indexed source `app`."""
+    shutil.copytree(shop_home, workspace.home)
     monkeypatch.setattr(responder, "FIRST_RETRY_SECONDS", 0.01)
     with FakeSlack() as slack:
         slack.configure(workspace, channels={"eng": ["app"]}, direct_messages=["app"])
@@ -34,8 +48,7 @@ def start_bot(slack, workspace, monkeypatch):
 
 
 @pytest.fixture
-def bot(start_bot, indexed):
-    indexed(SHOP)
+def bot(start_bot):
     return start_bot()
 
 

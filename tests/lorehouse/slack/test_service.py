@@ -4,7 +4,6 @@ import logging
 import pytest
 
 from lorehouse.slack.service import open_bot
-from tests.support.samples import SHOP
 from tests.support.slack import BOT_TOKEN, CHANNEL, HANG_SECONDS, signed
 from warehouse.errors import InputError, LorehouseError
 
@@ -12,10 +11,7 @@ REFUNDS = "when do refunds reach the customer?"
 
 
 @pytest.mark.parametrize("socket_mode", [True, False])
-def test_a_mention_is_answered_in_its_thread_and_can_be_voted_on(
-    slack, start_bot, indexed, socket_mode
-):
-    indexed(SHOP)
+def test_a_mention_is_answered_in_its_thread_and_can_be_voted_on(slack, start_bot, socket_mode):
     bot = start_bot(socket_mode)
     asked = slack.mention(REFUNDS)
     asked.wait_for_ack()
@@ -31,8 +27,7 @@ def test_a_mention_is_answered_in_its_thread_and_can_be_voted_on(
     assert (bot.health(), slack.errors) == (None, [])
 
 
-def test_the_bot_outlives_recycled_and_dropped_connections(slack, start_bot, indexed, caplog):
-    indexed(SHOP)
+def test_the_bot_outlives_recycled_and_dropped_connections(slack, start_bot, caplog):
     bot = start_bot(socket_mode=True)
     slack.recycle_connection()
     assert "five days" in slack.mention(REFUNDS).wait_for_reply().shown
@@ -44,8 +39,7 @@ def test_the_bot_outlives_recycled_and_dropped_connections(slack, start_bot, ind
     assert bot.health() == "not connected to Slack"
 
 
-def test_twenty_askers_are_each_answered_once_with_one_check(slack, start_bot, indexed):
-    indexed(SHOP)
+def test_twenty_askers_are_each_answered_once_with_one_check(slack, start_bot):
     bot = start_bot(socket_mode=True)
     asked = [slack.mention(REFUNDS) for _ in range(20)]
     for delivery in [*asked, *map(slack.retry, asked)]:
