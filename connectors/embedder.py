@@ -80,7 +80,7 @@ def _digest(settings: EmbeddingSettings, paths: tuple[str, str]) -> str:
     recipe = f"{_MOST_TOKENS} {settings.pooling} {settings.passage_prefix}"
     digest = blake2b(recipe.encode(), digest_size=16)
     for path in paths:
-        with open(path, "rb") as file:
+        with Path(path).open("rb") as file:
             digest.update(file_digest(file, "sha256").digest())
     return digest.hexdigest()
 

@@ -10,6 +10,8 @@ from connectors.repos import origin_of
 from lorehouse.run_history import set_run_history_aside, verify_run_history
 from lorehouse.sources import discard_stored
 from lorehouse.syncing import sync
+from warehouse.embeddings.status import embedding_status
+from warehouse.embeddings.store import VectorStore, sources_with_vectors
 from warehouse.errors import DamagedError, LorehouseError, one_line
 from warehouse.graph.extraction import extract
 from warehouse.graph.languages import LANGUAGES
@@ -53,7 +55,21 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
     for name in _leftovers(workspace):
         with SourceStore(workspace, name).lock():
             discard_stored(workspace, name)
+    sources = workspace.settings().sources
+    lost = [name for name in sources if _discard_if_damaged(VectorStore(workspace, name))]
     sync(workspace, watch=watch)
+    if lost and workspace.settings().embeddings.enabled:
+        sync(workspace, lost, watch, embed=True)
+
+
+def _discard_if_damaged(vectors: VectorStore) -> bool:
+    try:
+        vectors.verify()
+    except DamagedError:
+        with vectors.lock():
+            vectors.delete()
+        return True
+    return False
 
 
 def _run(name: str, probe: Callable[[], str]) -> Check:
@@ -76,6 +92,7 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
     for name in sources:
         yield f"{name}: origin", partial(_origin, workspace, name)
         yield f"{name}: store", partial(_stored, SourceStore(workspace, name))
+        yield f"{name}: embeddings", partial(_embeddings, workspace, name)
     yield "links between repositories", partial(_links, workspace)
     yield "search index", partial(_search_index, workspace)
     yield "run history", partial(verify_run_history, workspace)
@@ -112,7 +129,9 @@ def _settings(workspace: Workspace) -> str:
 
 
 def _leftovers(workspace: Workspace) -> list[str]:
-    stored = {path.name for path in workspace.store_dir.glob("*/")}
+    stored = {path.name for path in workspace.store_dir.glob("*/")} | sources_with_vectors(
+        workspace
+    )
     return sorted(stored - workspace.settings().sources.keys() - {SHARED})
 
 
@@ -128,6 +147,12 @@ def _stored(store: SourceStore) -> str:
     if not store.published():
         raise LorehouseError("never synced: run `lorehouse sync`")
     return f"{verified} Parquet files verified"
+
+
+def _embeddings(workspace: Workspace, name: str) -> str:
+    """Only damage is a problem: search works without them."""
+    VectorStore(workspace, name).verify()
+    return embedding_status(workspace, name).describe()
 
 
 def _links(workspace: Workspace) -> str:

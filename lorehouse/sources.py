@@ -12,6 +12,7 @@ from connectors.git.mirror import delete_mirror
 from connectors.git.origin import has_credentials, is_url
 from connectors.git.repository import find_checkout
 from connectors.repos import origin_of
+from warehouse.embeddings.store import VectorStore
 from warehouse.errors import InputError
 from warehouse.repos.globs import path_filter
 from warehouse.search.index import update_index
@@ -71,6 +72,9 @@ def discard_stored(workspace: Workspace, name: str) -> None:
     from warehouse.repos.crossing import update_cross_links  # Adding does without pyarrow.
 
     SourceStore(workspace, name).delete()
+    vectors = VectorStore(workspace, name)
+    with vectors.lock():
+        vectors.delete()
     update_index(workspace, name)
     update_cross_links(workspace)
     delete_mirror(workspace.mirror_dir(name))

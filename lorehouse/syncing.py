@@ -1,15 +1,14 @@
 """Bring sources up to date, starting Dagster only for those that are behind."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from connectors.repos import origin_of, web_url_of
-from warehouse.errors import LorehouseError
+from connectors.freshness import is_behind
+from warehouse.embeddings.status import EmbeddingStatus, embedding_status
+from warehouse.embeddings.store import VectorStore
+from warehouse.errors import DamagedError, InputError, LorehouseError
 from warehouse.progress import Progress, unwatched
-from warehouse.repos.inputs import Revision, is_current
-from warehouse.search.index import indexed_versions
-from warehouse.settings import RepoSettings
 from warehouse.store.shared import is_shared_behind
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
@@ -25,37 +24,50 @@ class SyncOutcome:
     symbols: int = 0
     problems: int = 0  # Files skipped or only partly parsed.
     error: str | None = None
+    embeddings: EmbeddingStatus | None = None  # If they were asked for.
 
 
 def sync(
     workspace: Workspace,
     names: Sequence[str] = (),
     watch: Callable[[str], Progress] = lambda source: unwatched,
+    *,
+    embed: bool = False,
 ) -> list[SyncOutcome]:
     """Sync the named sources, or all. One that fails does not stop the others."""
     settings = workspace.settings()
+    if embed and not settings.embeddings.enabled:
+        raise InputError(f"embeddings are turned off in {workspace.settings_file}")
     chosen = {name: settings.source(name) for name in names or settings.sources}
     stores = [SourceStore(workspace, name) for name in chosen]
     outcomes = [_sync_one(each, is_behind(each, chosen[each.name]), watch) for each in stores]
     if outcomes and outcomes[-1].state == "up to date" and _are_links_behind(workspace):
         outcomes[-1] = _sync_one(stores[-1], True, watch)  # Any source's run brings them along.
+    if embed:  # Last, so that every source can be searched in the meantime.
+        outcomes = [each if each.error else _embed_one(workspace, each, watch) for each in outcomes]
     return outcomes
 
 
-def is_behind(store: SourceStore, settings: RepoSettings) -> bool:
+def _embed_one(
+    workspace: Workspace, outcome: SyncOutcome, watch: Callable[[str], Progress]
+) -> SyncOutcome:
+    source = outcome.source
+    if embedding_status(workspace, source).state != "ready" or not _are_intact(workspace, source):
+        from pipelines.in_process import run_embed_job
+
+        try:
+            run_embed_job(workspace, source, watch(source))
+        except LorehouseError as error:
+            outcome = replace(outcome, error=f"{error}; search by words carries on")
+    return replace(outcome, embeddings=embedding_status(workspace, source))
+
+
+def _are_intact(workspace: Workspace, source: str) -> bool:
     try:
-        manifest = store.published()
-        if not manifest or store.last_failure():
-            return True
-        origin = origin_of(store.workspace, store.name, settings)
-        head = origin.head()
-        revision = Revision(head.branch, head.commit, web_url=web_url_of(origin))
-    except LorehouseError:
-        return True  # The run will meet the same trouble, and record it.
-    return (
-        not is_current(manifest, settings, revision)
-        or indexed_versions(store.workspace).get(store.name) != manifest.version
-    )
+        VectorStore(workspace, source).verify()
+    except DamagedError:
+        return False
+    return True
 
 
 def _are_links_behind(workspace: Workspace) -> bool:

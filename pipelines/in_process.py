@@ -1,7 +1,8 @@
-"""Runs the sync job in this process, on the workspace's own Dagster instance."""
+"""Runs a source's jobs in this process, on the workspace's own Dagster instance."""
 
 import dagster as dg
 
+from pipelines.embeddings import EMBED_JOB
 from pipelines.instance import open_instance
 from pipelines.jobs import SYNC_JOB, build_definitions
 from pipelines.partitions import match_partitions_to_settings
@@ -20,11 +21,23 @@ _SILENT = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 def run_sync_job(workspace: Workspace, source: str, progress: Progress) -> None:
     """Raises LorehouseError with the reason if the run fails."""
-    job = build_definitions(workspace, progress).resolve_job_def(SYNC_JOB)
+    with workspace.lock(f"run-{source}"):
+        _run(workspace, SYNC_JOB, source, progress)
+
+
+def run_embed_job(workspace: Workspace, source: str, progress: Progress) -> None:
+    """Raises LorehouseError with the reason if the run fails. No sync waits for it."""
+    with workspace.lock(f"embed-run-{source}"):
+        _run(workspace, EMBED_JOB, source, progress)
+
+
+def _run(workspace: Workspace, name: str, source: str, progress: Progress) -> None:
+    """The caller holds the lock of this job and source."""
+    job = build_definitions(workspace, progress).resolve_job_def(name)
     tags = {_IN_PROCESS_TAG: source}
-    with workspace.lock(f"run-{source}"), open_instance(workspace) as instance:
+    with open_instance(workspace) as instance:
         # We hold the lock, so the process behind any such run is gone.
-        for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)):
+        for run in instance.get_runs(dg.RunsFilter(job_name=name, statuses=_UNFINISHED, tags=tags)):
             instance.report_run_failed(run, "Its process ended before the run did.")
         match_partitions_to_settings(instance, workspace)
         result = job.execute_in_process(

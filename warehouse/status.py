@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
+from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.errors import DamagedError
 from warehouse.search.index import indexed_versions
 from warehouse.store.snapshot import Snapshot, read
@@ -33,6 +34,7 @@ class SourceStatus:
     age_seconds: int | None = None  # Since `synced_at`, when the tables last changed.
     counts: dict[str, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    embeddings: EmbeddingStatus | None = None  # None until the source is synced.
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,4 +80,5 @@ def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None
         age_seconds=int((datetime.now(UTC) - manifest.synced_at).total_seconds()),
         counts=counts | {"redactions": redactions},
         problems=[Problem(*row) for row in problems],
+        embeddings=embedding_status(snapshot.workspace, known.name),
     )

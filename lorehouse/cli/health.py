@@ -21,7 +21,7 @@ def status(
     brief: Annotated[bool, typer.Option("--brief", help="Count left-out files only.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show each source's commit, age, counts, last error and left-out files."""
+    """Show each source's commit, age, counts, embeddings, last error and left-out files."""
     from warehouse.status import status
 
     report = status(Workspace.from_environment(), names or ())
@@ -68,6 +68,9 @@ def _print_source(source: "SourceStatus") -> None:
         made = f", committed {ago(source.committed_at)}" if source.committed_at else ""
         say(f"  {at}{made}, indexed {ago(source.synced_at)}")
         say("  " + ", ".join(counted(count, noun[:-1]) for noun, count in source.counts.items()))
+    if source.embeddings:
+        colour = "yellow" if source.embeddings.error else None
+        say(f"  embeddings: {source.embeddings.describe()}", fg=colour)
     if source.last_error:
         when = f" ({ago(source.last_error_at)})" if source.last_error_at else ""
         say(f"  last error{when}: {source.last_error}", fg="red")

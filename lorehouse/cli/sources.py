@@ -63,22 +63,25 @@ def remove(name: Annotated[str, typer.Argument(help="The source's name.")]) -> N
 @commands.command()
 def sync(
     names: Annotated[list[str] | None, typer.Argument(help="Default: every source.")] = None,
+    embed: Annotated[
+        bool, typer.Option("--embed", help="Then compute embeddings, to search by meaning too.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Bring sources up to date. Exits 1 if any of them fails."""
     from lorehouse import syncing
 
     with watching() as watch:
-        outcomes = syncing.sync(Workspace.from_environment(), names or (), watch)
+        outcomes = syncing.sync(Workspace.from_environment(), names or (), watch, embed=embed)
     if not outcomes:
         raise InputError("there are no sources yet: add one with `lorehouse add repo PATH_OR_URL`")
     if as_json:
         print_json({"sources": outcomes})
     for outcome in outcomes:
+        if outcome.state != "failed" and not as_json:
+            say(describe_outcome(outcome))
         if outcome.error:
             complain(f"{outcome.source}: {outcome.error}")
-        elif not as_json:
-            say(describe_outcome(outcome))
     if any(outcome.error for outcome in outcomes):
         raise typer.Exit(1)
 
@@ -87,6 +90,8 @@ def describe_outcome(outcome: "SyncOutcome") -> str:
     if not outcome.commit:
         return f"{outcome.source}: {outcome.state}, with no commits yet"
     counts = f"{counted(outcome.files, 'file')}, {counted(outcome.symbols, 'symbol')}"
+    if outcome.embeddings:
+        counts += f", {counted(outcome.embeddings.embedded, 'chunk')} embedded"
     if outcome.problems:
         counts += f"; {outcome.problems:,} skipped or partly parsed, see `lorehouse status`"
     return f"{outcome.source}: {outcome.state} at {outcome.commit[:7]} ({counts})"

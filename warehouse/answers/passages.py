@@ -1,25 +1,34 @@
 """An answer without a model: the passages that answer, or an admission that none does."""
 
-from collections.abc import Iterator
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from warehouse.answers.answer import Answer, Citation
+from warehouse.answers.summaries import summary_of
+from warehouse.search.chunks import NAME_SEPARATOR, SECTION
 from warehouse.search.excerpts import excerpt_of
-from warehouse.search.retrieval import Retrieval
+from warehouse.search.retrieval import Passage, Retrieval
 
 _MOST_SOURCES = 5
 PASSAGES_CONSIDERED = 8
 _QUOTE_LINES = 14
 _QUOTE_CHARACTERS = 1_000
 _LEAST_FIT = 0.1
+_LEAST_JOINT_FIT = 0.45  # Of words and meaning, added up.
+_MOST_MENTIONS = 2
 _LEAST_SHARE_OF_BEST = 0.4
 
 
 def passage_answer(found: Retrieval) -> Answer:
-    citations = list(islice(_citations(found), _MOST_SOURCES)) if _fits(found) else []
-    if not citations:
+    cited = list(islice(_citations(found), _MOST_SOURCES)) if _fits(found) else []
+    if not cited:
         return Answer(False, _admission(found), [], found.notes)
-    return Answer(True, _lead(citations[0]), citations, found.notes)
+    citations = [citation for _, citation in cited]
+    is_shared = len(found.sources) > 1
+    paragraphs = [*_lead(*cited[0], is_shared), *_see_also(citations, is_shared)]
+    return Answer(True, "\n\n".join(paragraphs), citations, found.notes)
 
 
 def _fits(found: Retrieval) -> bool:
@@ -27,11 +36,17 @@ def _fits(found: Retrieval) -> bool:
     if not found.passages:
         return False
     known = sum(term.weight for term in found.terms if term.spellings)
-    known_share = known / sum(term.weight for term in found.terms)
-    return known_share * max(passage.ranked.coverage for passage in found.passages) >= _LEAST_FIT
+    known_share = known and known / sum(term.weight for term in found.terms)
+    fit = known_share * max(passage.ranked.coverage for passage in found.passages)
+    if found.similarity is None:
+        return fit >= _LEAST_FIT
+    if found.is_fully_embedded:
+        return fit + found.similarity >= _LEAST_JOINT_FIT
+    # The answer may be among the chunks that have no vector yet.
+    return fit >= _LEAST_FIT or fit + found.similarity >= _LEAST_JOINT_FIT
 
 
-def _citations(found: Retrieval) -> Iterator[Citation]:
+def _citations(found: Retrieval) -> Iterator[tuple[Passage, Citation]]:
     least_score = _LEAST_SHARE_OF_BEST * found.passages[0].ranked.score
     for passage in found.passages:
         if passage.ranked.score < least_score:
@@ -45,22 +60,58 @@ def _citations(found: Retrieval) -> Iterator[Citation]:
             characters=_QUOTE_CHARACTERS,
         )
         if quote:
-            yield Citation(
-                source=file.source,
-                path=file.path,
-                start_line=quote.start_line,
-                end_line=quote.end_line,
-                name=chunk.name,
-                quote=quote.text,
-                url=passage.url(quote.start_line, quote.end_line),
-                commit=passage.commit,
-                as_of=passage.as_of,
+            yield (
+                passage,
+                Citation(
+                    source=file.source,
+                    path=file.path,
+                    start_line=quote.start_line,
+                    end_line=quote.end_line,
+                    name=chunk.name,
+                    quote=quote.text,
+                    url=passage.url(quote.start_line, quote.end_line),
+                    commit=passage.commit,
+                    as_of=passage.as_of,
+                ),
             )
 
 
-def _lead(best: Citation) -> str:
-    place = f"{best.path}:{best.start_line}-{best.end_line}"
-    return f"{f'{best.name}, in {place}' if best.name else place}:\n\n{best.quote}"
+def _lead(passage: Passage, best: Citation, is_shared: bool) -> Iterator[str]:
+    chunk = passage.ranked.chunk
+    place = _place(best, is_shared)
+    if chunk.kind == SECTION or passage.ranked.file.role in ("docs", "changelog"):
+        yield f"This is what {place} says [1]:"
+    elif (
+        chunk.name
+        and NAME_SEPARATOR not in chunk.name
+        and (summary := summary_of(passage.ranked.text))
+    ):
+        yield f"Start with {place}, which is described as “{_inert(summary)}” [1]:"
+    else:
+        yield f"Start with {place} [1]:"
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", best.quote))])
+    yield f"{fence}\n{textwrap.dedent(best.quote)}\n{fence}"
+
+
+def _see_also(citations: Sequence[Citation], is_shared: bool) -> Iterator[str]:
+    places = [_place(citation, is_shared) for citation in citations]
+    others = [f"{place} [{at + 1}]" for at, place in enumerate(places) if place not in places[:at]]
+    if mentions := others[1 : 1 + _MOST_MENTIONS]:
+        yield f"See also {', and '.join(mentions)}."
+
+
+def _place(cited: Citation, is_shared: bool) -> str:
+    file = _code(cited.path) + (f" of {cited.source}" if is_shared else "")
+    return f"{_code(cited.name)} in {file}" if cited.name else file
+
+
+def _code(text: str) -> str:
+    return f"`{' '.join(text.replace('`', '').split())}`"
+
+
+def _inert(prose: str) -> str:
+    """Someone else's sentence must not open a span of code or pass for a citation."""
+    return re.sub(r"\S*\[\d+\]\S*", r"`\g<0>`", prose.replace("`", ""))
 
 
 def _admission(found: Retrieval) -> str:

@@ -1,7 +1,7 @@
 """What the warehouse knows of an embedding model. A connector finds it and runs it."""
 
-import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -22,7 +22,7 @@ class ModelFile(msgspec.Struct, frozen=True):
 
     @classmethod
     def at(cls, path: str) -> "ModelFile":
-        found = os.stat(path)
+        found = Path(path).stat()
         return cls(path, found.st_size, found.st_mtime_ns)
 
     def is_unchanged(self) -> bool:

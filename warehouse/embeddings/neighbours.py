@@ -30,6 +30,7 @@ class Neighbours:
 
     similarities: dict[Place, float] = field(default_factory=dict)
     finished_files: dict[str, frozenset[int]] = field(default_factory=dict)  # By source.
+    finished_versions: dict[str, str] = field(default_factory=dict)  # Those that lack no vector.
     notes: list[str] = field(default_factory=list)
 
 
@@ -56,8 +57,11 @@ def neighbours_of(
         except (LorehouseError, OSError) as error:
             found.notes.append(f"{source} was searched by words alone: {one_line(error)}")
             continue
-        found.similarities.update(vectors.nearest(questions[model], NEIGHBOURS))
+        for place, cosine in vectors.nearest(questions[model], NEIGHBOURS).items():
+            found.similarities[place] = (cosine - settings.baseline) / (1 - settings.baseline)
         found.finished_files[source] = vectors.finished_files
+        if vectors.embedded.done == vectors.embedded.places.rows:
+            found.finished_versions[source] = vectors.embedded.version
     return found
 
 

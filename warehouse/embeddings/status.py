@@ -20,6 +20,20 @@ class EmbeddingStatus:
     chunks: int = 0
     error: str | None = None
 
+    def describe(self) -> str:
+        if self.state == "ready":
+            return f"ready, by {self.model}"
+        if self.state == "off":
+            return "off; search is by words alone"
+        extent = "search is by words alone"
+        if self.embedded == self.chunks > 0:
+            extent = "changed files are searched by words alone"
+        elif self.embedded:
+            extent = f"{self.embedded:,} of {self.chunks:,} chunks are searched by meaning too"
+        if self.error:
+            return f"{self.error}; {extent}"
+        return f"{self.state}; {extent} (`lorehouse serve` or `sync --embed` computes them)"
+
 
 def embedding_status(workspace: Workspace, source: str) -> EmbeddingStatus:
     settings = workspace.settings().embeddings

@@ -15,6 +15,7 @@ from warehouse.settings.embeddings import EmbeddingSettings
 from warehouse.store.manifest import Segment
 from warehouse.workspace import Workspace
 
+_FOLDER = "embeddings"
 _LAYOUT = "v1"  # Raise it with any change to the files, or to the text that a chunk is read as.
 
 
@@ -36,13 +37,17 @@ class Failure(msgspec.Struct, frozen=True):
     settings: EmbeddingSettings
 
 
+def sources_with_vectors(workspace: Workspace) -> set[str]:
+    return {path.name for path in (workspace.home / _FOLDER).glob("*/")}
+
+
 class VectorStore:
     """Reading takes no lock. Whoever writes must hold `lock()`, and only briefly."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.workspace = workspace
         self.name = name
-        self._root = workspace.home / "embeddings" / name
+        self._root = workspace.home / _FOLDER / name
         self.folder = self._root / _LAYOUT
         self._manifest = self.folder / "manifest.json"
         self._failure = self._root / "failure.json"

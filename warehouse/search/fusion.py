@@ -6,7 +6,6 @@ from warehouse.embeddings.neighbours import NEIGHBOURS, Neighbours
 from warehouse.search.layout import File
 from warehouse.search.reader import Place
 
-_MEANING = 0.5  # What the nearest chunk gains, as a share of the best score by words.
 _UNRELATED = 0.2  # A cosine that any two texts may reach.
 
 
@@ -17,9 +16,12 @@ def related(neighbours: Neighbours) -> list[Place]:
 
 
 def fused(
-    scores: dict[Place, float], neighbours: Neighbours, files: dict[int, File]
+    scores: dict[Place, float], neighbours: Neighbours, files: dict[int, File], share: float
 ) -> dict[Place, float]:
-    """Scores are added, not ranks, so that a clear winner by words stays one."""
+    """The nearest chunk gains `share` of the best score by words, and the furthest nothing.
+
+    Scores are added, not ranks, so that a clear winner by words stays one.
+    """
     nearest = related(neighbours)
     near = {place: neighbours.similarities[place] for place in nearest if place in scores}
     if not near:
@@ -37,4 +39,4 @@ def fused(
         # Words stand in for a vector that is yet to come, or new code would rank below old.
         return 0.0 if is_embedded else scores[place]
 
-    return {place: score + _MEANING * gain(place) for place, score in scores.items()}
+    return {place: score + share * gain(place) for place, score in scores.items()}

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from heapq import nlargest
+from functools import lru_cache
+from heapq import heappush, heappushpop
 from math import sqrt
 from pathlib import PurePosixPath
 
@@ -40,6 +41,7 @@ _REPEAT = 0.7  # Applied for each better chunk of the same file, so that none fi
 _TYPICAL_FILE_CHUNKS = 10
 _LEAST_CANDIDATES = 30
 _CHUNKS_PER_CANDIDATE = 5
+_PATHS_REMEMBERED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,6 @@ class Ranked:
     text: str
     score: float
     coverage: float  # The share of the question's words, by weight, in the chunk or its path.
-    similarity: float | None = None  # The cosine, if it is among the nearest by meaning.
 
 
 def rank(
@@ -64,13 +65,17 @@ def rank(
     gathered = [_gather(reader, signals, neighbours, weights, most_files) for reader in readers]
     files = {key: file for evidence in gathered for key, file in evidence.files().items()}
     scores = {place: score for evidence in gathered for place, score in evidence.scores()}
-    scores = fused(scores, neighbours, files)
+    holders = {key: evidence for evidence in gathered for key in evidence.files()}
+    if neighbours.similarities and files:
+        # Meaning makes up for what words miss. An identifier or a message found whole needs none.
+        leader = _best(scores, files, weights, 1)
+        found = sum(holders[place[0]].coverage(place) for _, place in leader)
+        scores = fused(scores, neighbours, files, 1 - found)
     ranked = []
-    for score, place in nlargest(limit, _weighted(scores, files, weights), key=lambda hit: hit[0]):
-        evidence = next(each for each in gathered if each.holds(place))
+    for score, place in _best(scores, files, weights, limit):
+        evidence = holders[place[0]]
         chunk, text = evidence.reader.chunk(place)
-        coverage, similarity = evidence.coverage(place), neighbours.similarities.get(place)
-        ranked.append(Ranked(files[place[0]], chunk, text, score, coverage, similarity))
+        ranked.append(Ranked(files[place[0]], chunk, text, score, evidence.coverage(place)))
     return sorted(ranked, key=lambda hit: (-hit.score, hit.file, hit.chunk))
 
 
@@ -83,7 +88,8 @@ def _gather(
 ) -> "_Evidence":
     keys = _candidates(reader, signals, role_weights, most_files)
     near = related(neighbours)
-    evidence = _Evidence(reader, list({*keys, *(key for key, _ in near)}))
+    keys += list(dict.fromkeys(key for key, _ in near))[: most_files // 2]
+    evidence = _Evidence(reader, list(set(keys)))
     for term in signals.terms:
         evidence.add_term(term)
     for clue, weight in signals.bonuses.items():
@@ -92,14 +98,18 @@ def _gather(
     return evidence
 
 
-def _weighted(
-    scores: dict[Place, float], files: dict[int, File], role_weights: dict[str, float]
-) -> Iterator[tuple[float, Place]]:
+def _best(
+    scores: dict[Place, float], files: dict[int, File], role_weights: dict[str, float], limit: int
+) -> list[tuple[float, Place]]:
     weights = {key: role_weights[file.role] for key, file in files.items()}
-    for place in sorted(scores, key=lambda place: (-scores[place], files[place[0]], place)):
-        if scores[place] > 0:
-            yield weights[place[0]] * scores[place], place
-            weights[place[0]] *= _REPEAT
+    best: list[tuple[float, Place]] = []
+    for place in sorted(sorted(scores), key=scores.__getitem__, reverse=True):
+        is_full = len(best) == limit
+        if scores[place] <= (best[0][0] if is_full else 0):
+            break  # No weight is above 1.
+        (heappushpop if is_full else heappush)(best, (weights[place[0]] * scores[place], place))
+        weights[place[0]] *= _REPEAT
+    return best
 
 
 def _candidates(
@@ -122,16 +132,21 @@ def _candidates(
     return keys
 
 
+@lru_cache(maxsize=_PATHS_REMEMBERED)
+def _path_stems(text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Those of the file's name, and those of the rest."""
+    path = PurePosixPath(text)
+    return frozenset(stems(path.stem)), frozenset(stems(f"{path.parent} {path.suffix}"))
+
+
 class _Candidate:
     """A file, and the score that it lends to each of its chunks."""
 
     def __init__(self, file: File, chunks: int) -> None:
-        path = PurePosixPath(file.path)
         self.file = file
         self.score = 0.0
         self._length = chunks / _TYPICAL_FILE_CHUNKS
-        self._name = set(stems(path.stem))
-        self._folders = set(stems(f"{path.parent} {path.suffix}"))
+        self._name, self._folders = _path_stems(file.path)
 
     def add_term(self, term: Term, mentions: float) -> None:
         # BM25's curve: further mentions count for less, and a long file needs more of them.
@@ -150,8 +165,8 @@ class _Evidence:
 
     def __init__(self, reader: Reader, keys: Sequence[int]) -> None:
         self.reader = reader
-        self._among = among_files(keys)
-        self._candidates = {file.key: _Candidate(file, size) for file, size in reader.files(keys)}
+        self._candidates = {key: _Candidate(*listed) for key, listed in reader.files(keys).items()}
+        self._among = among_files(list(self._candidates))
         self._scores: defaultdict[Place, float] = defaultdict(float)
         self._holders: list[tuple[Term, dict[Place, float]]] = []
 
@@ -168,15 +183,13 @@ class _Evidence:
             candidate.add_term(term, mentions[key])
 
     def add_bonus(self, clue: Clue, weight: float) -> None:
-        for place in self.reader.strengths(clue, self._among):
+        for place in self._matches(clue):
             self._scores[place] += weight
 
     def add_places(self, places: Iterable[Place]) -> None:
-        for place in filter(self.holds, places):
-            self._scores.setdefault(place, 0)
-
-    def holds(self, place: Place) -> bool:
-        return place[0] in self._candidates
+        for place in places:
+            if place[0] in self._candidates:
+                self._scores.setdefault(place, 0)
 
     def files(self) -> dict[int, File]:
         return {key: candidate.file for key, candidate in self._candidates.items()}
@@ -197,9 +210,12 @@ class _Evidence:
         )
         return held and held / sum(term.weight for term, _ in self._holders)
 
+    def _matches(self, clue: Clue) -> dict[Place, float]:
+        return self.reader.strengths(clue, self._candidates.keys(), self._among)
+
     def _strengths(self, field: str, term: Term) -> dict[Place, float]:
         best: dict[Place, float] = {}
         for spelling in term.spellings:
-            found = self.reader.strengths(Clue(field, spelling), self._among)
+            found = self._matches(Clue(field, spelling))
             best = found | {place: was for place, was in best.items() if was > found.get(place, 0)}
         return best

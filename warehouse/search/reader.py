@@ -1,7 +1,8 @@
 """Look-ups in one commit of an index, limited to the documents an asker may see."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple, cast
 
 from tantivy import DocAddress, Occur, Query, Searcher
@@ -21,6 +22,8 @@ from warehouse.search.layout import (
 )
 
 _MOST_MATCHES = 2_000
+_FEW_MATCHES = 200  # Cheaper to fetch all of them than to build a filter by file.
+_COUNTS_REMEMBERED = 20_000
 
 
 Place = tuple[int, int]  # A chunk, by its file's key and its first line.
@@ -61,6 +64,8 @@ def listed_files(
 
 
 class Reader:
+    """What it sees never changes, so it remembers what it has read, and threads may share it."""
+
     def __init__(
         self, searcher: Searcher, sources: Sequence[str], hidden_files: Sequence[int] = ()
     ) -> None:
@@ -73,33 +78,44 @@ class Reader:
         )
         # Deleted documents included, as in tantivy's own statistics.
         self._documents = sum(searcher.doc_freq("entry", entry) for entry in ENTRIES)
+        self._count_visible = lru_cache(_COUNTS_REMEMBERED)(
+            partial(_count_among, searcher, self._visible)
+        )
+        self._listed: dict[int, tuple[File, int]] = {}
 
     def count(self, clue: Clue) -> int:
         if not all(self._searcher.doc_freq(clue.field, term) for term in clue.terms):
             return 0
-        return _count(self._searcher, all_of(clue.query(), self._visible))
+        return self._count_visible(clue)
 
     def best_files(self, query: Query, chunks: int) -> list[int]:
         """The files of the best `chunks` chunks, best first."""
         hits = self._searcher.search(all_of(query, self._visible), chunks, False).hits
         return list(dict.fromkeys(_integers(self._searcher, "file", [at for _, at in hits])))
 
-    def strengths(self, clue: Clue, files: Query) -> dict[Place, float]:
-        """BM25 without its rarity, so comparable between indexes: 1 for one ordinary mention."""
+    def strengths(self, clue: Clue, files: Container[int], among: Query) -> dict[Place, float]:
+        """BM25 without its rarity, so comparable between indexes: 1 for one ordinary mention.
+
+        `files` and `among` name the same visible files, as keys and as a filter.
+        """
         counts = [self._searcher.doc_freq(clue.field, term) for term in clue.terms]
         if not all(counts):
             return {}
         scale = sum(rarity(count, self._documents) for count in counts)
-        hits = self._searcher.search(all_of(clue.query(), files), _MOST_MATCHES, False).hits
+        query = clue.query() if min(counts) <= _FEW_MATCHES else all_of(clue.query(), among)
+        hits = self._searcher.search(query, min(_MOST_MATCHES, *counts), False).hits
         addresses = [at for _, at in hits]
         keys = _integers(self._searcher, "file", addresses)
         lines = _integers(self._searcher, "start_line", addresses)
-        places = zip(keys, lines, strict=True)
-        return {place: score / scale for place, (score, _) in zip(places, hits, strict=True)}
+        found = zip(keys, lines, hits, strict=True)
+        return {(key, line): score / scale for key, line, (score, _) in found if key in files}
 
-    def files(self, keys: Sequence[int]) -> list[tuple[File, int]]:
+    def files(self, keys: Sequence[int]) -> dict[int, tuple[File, int]]:
         """Those of `keys` that are visible, each with its number of chunks."""
-        return listed_files(self._searcher, keys, self._visible)
+        if unread := [key for key in keys if key not in self._listed]:
+            for file, chunks in listed_files(self._searcher, unread, self._visible):
+                self._listed[file.key] = file, chunks
+        return {key: self._listed[key] for key in keys if key in self._listed}
 
     def first_place(self, file_key: int) -> Place:
         chunks = all_of(having("file", file_key), having("entry", "chunk"))
@@ -109,7 +125,8 @@ class Reader:
         """The chunk, with its text."""
         file_key, start_line = place
         query = all_of(having("file", file_key), having("start_line", start_line))
-        [document] = map(self._searcher.doc, _all(self._searcher, query))
+        [(_, address)] = self._searcher.search(query, 1, False).hits
+        document = self._searcher.doc(address)
         _, end_line, kind, name, *_ = record_of(document)
         return Chunk(start_line, int(end_line), kind, name), document["text"][0].decode()
 
@@ -121,6 +138,10 @@ def _records(searcher: Searcher, query: Query) -> list[list[str]]:
 def _count(searcher: Searcher, query: Query) -> int:
     count: int = searcher.search(query, 1).count  # type: ignore[attr-defined]
     return count
+
+
+def _count_among(searcher: Searcher, visible: Query, clue: Clue) -> int:
+    return _count(searcher, all_of(clue.query(), visible))
 
 
 def _all(searcher: Searcher, query: Query) -> list[DocAddress]:

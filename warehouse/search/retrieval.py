@@ -14,6 +14,7 @@ from warehouse.permalinks import permalink
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
 from warehouse.search.question import Question, read_question
 from warehouse.search.ranking import Ranked, rank
+from warehouse.search.reader import Reader
 from warehouse.search.signals import Term, signals_of
 from warehouse.search.view import not_indexed, view_of
 from warehouse.store import snapshot as snapshots
@@ -41,6 +42,8 @@ class Retrieval:
     terms: list[Term]
     sources: list[str]  # Those that were searched.
     notes: list[str]
+    similarity: float | None = None  # The cosine of the chunk nearest by meaning, if any was asked.
+    is_fully_embedded: bool = False
 
 
 def retrieve(
@@ -95,7 +98,22 @@ def _retrieve(
     if view.incomplete and not ranked:
         raise not_indexed(view.incomplete)
     passages = [_passage(hit, snapshot) for hit in ranked]
-    return Retrieval(passages, signals.terms, view.sources, view.notes + neighbours.notes)
+    versions = {source: snapshot.manifests[source].version for source in view.sources}
+    return Retrieval(
+        passages,
+        signals.terms,
+        [*view.sources],
+        view.notes + neighbours.notes,
+        _nearest(neighbours, view.readers),
+        neighbours.finished_versions == versions,
+    )
+
+
+def _nearest(neighbours: Neighbours, readers: Sequence[Reader]) -> float | None:
+    for (key, _), similarity in sorted(neighbours.similarities.items(), key=lambda hit: -hit[1]):
+        if any(reader.files([key]) for reader in readers):
+            return similarity
+    return None
 
 
 def _passage(hit: Ranked, snapshot: Snapshot) -> Passage:

@@ -1,12 +1,13 @@
 """The index as it would be if it had caught up with one snapshot.
 
-A sync publishes a source and then indexes it. In between, the old indexed of changed files are
+A sync publishes a source and then indexes it. In between, the old chunks of changed files are
 hidden, and the new ones are indexed in memory. So whatever a view finds is in the snapshot.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import Lock
 
 from tantivy import Index, Searcher
 
@@ -19,6 +20,7 @@ from warehouse.store.snapshot import Snapshot
 
 _RUN_SYNC = "run `lorehouse sync`"
 _MOST_FRESH_BYTES = 4_000_000
+_VIEWS_REMEMBERED = 32
 _SMALLEST_WRITER_BYTES = 15_000_000
 
 
@@ -31,7 +33,28 @@ class View:
     codes: dict[str, str]  # What cut each source into chunks, where the readers agree on that.
 
 
+_recent: dict[tuple[Searcher, object, object], View] = {}
+_building = Lock()
+
+
 def view_of(searcher: Searcher, snapshot: Snapshot) -> View:
+    """Built once for each scope and state, however many threads ask for it during a sync."""
+    versions = frozenset((name, each.version) for name, each in snapshot.manifests.items())
+    key = (searcher, versions, frozenset(snapshot.unsynced))
+    if view := _recent.get(key):
+        return view
+    with _building:
+        if key not in _recent:
+            view = _built(searcher, snapshot)
+            # An old searcher keeps deleted files on the disk.
+            for other in list(_recent):
+                if other[0] is not searcher or len(_recent) >= _VIEWS_REMEMBERED:
+                    del _recent[other]
+            _recent[key] = view
+        return _recent[key]
+
+
+def _built(searcher: Searcher, snapshot: Snapshot) -> View:
     indexed = stamps(searcher)
     sources = sorted(snapshot.manifests.keys() & indexed.keys())
     absent = sorted({*snapshot.unsynced, *snapshot.manifests} - {*sources})

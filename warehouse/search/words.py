@@ -42,7 +42,10 @@ def stems(text: str) -> list[str]:
 
 def spaced(text: str) -> str:
     """Put spaces between the words of identifiers and unspaced scripts, keeping the lines."""
-    for pattern, replacement in _CASE_RULES if text.isascii() else _SCRIPT_RULES + _CASE_RULES:
+    is_ascii = text.isascii()
+    if is_ascii and text.islower():
+        return text
+    for pattern, replacement in _CASE_RULES if is_ascii else _SCRIPT_RULES + _CASE_RULES:
         text = re.sub(pattern, replacement, text)
     return text
 

@@ -14,3 +14,5 @@ class EmbeddingSettings(Section, frozen=True):
     pooling: Literal["mean", "cls"] = "mean"
     question_prefix: str = ""
     passage_prefix: str = ""
+    # The cosine that the model gives to texts with nothing in common.
+    baseline: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.0

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from warehouse.answers.ask import ask
+from warehouse.answers.summaries import summary_of
 from warehouse.errors import InputError
 from warehouse.text.redaction import MARK
 
@@ -22,7 +23,42 @@ def test_an_answer_leads_with_the_best_passage(indexed):
     assert answer.answered
     assert (cited.path, cited.name, cited.quote) == ("billing.py", "refund_order", BILLING.strip())
     assert cited.url.endswith(f"{cited.commit}/billing.py#L1-L3")
-    assert "billing.py:1-3" in answer.answer and cited.quote in answer.answer
+    assert answer.answer == (
+        "Start with `refund_order` in `billing.py`, which is described as "
+        f"“Refunds go back to the card that paid” [1]:\n\n```\n{cited.quote}\n```"
+    )
+
+
+def test_a_section_is_quoted_in_a_fence_that_it_cannot_close(indexed):
+    section = "# Backups\nRun:\n```\nbackup --all\n```"
+    workspace = indexed({"ops.md": section, "cron.md": "# Nightly\nBackups run at two.\n"})
+
+    assert ask(workspace, "backups").answer == (
+        f"This is what `Backups` in `ops.md` says [1]:\n\n````\n{section}\n````\n\n"
+        "See also `Nightly` in `cron.md` [2]."
+    )
+
+
+def test_a_docstring_cannot_pass_for_a_citation(indexed):
+    workspace = indexed({"a.py": 'def refund(args):\n    """Refunds args[2] in `full."""\n'})
+
+    assert "“Refunds `args[2]` in full” [1]" in ask(workspace, "refund").answer
+
+
+@pytest.mark.parametrize(
+    ("definition", "summary"),
+    [
+        ('def f():\n    """\n    Pays, e.g. by\n    card. More.\n    """', "Pays, e.g. by card"),
+        ("/**\n * Pays the bill\n * @param bill which\n */\nfunction f() {}", "Pays the bill"),
+        ("/** Pays the bill. */\nvoid f() {}", "Pays the bill"),
+        ("/// Pays the bill\n///\n/// More.\n#[inline]\nfn f() {}", "Pays the bill"),
+        ("#[derive(Clone, Debug)]\nstruct Bill;", None),
+        ('def f():\n    if x:\n        """select a from b"""', None),
+        (f"// Logs in with {MARK}.\nfunc f() {{}}", None),
+    ],
+)
+def test_a_summary_is_the_first_sentence_of_the_documentation(definition, summary):
+    assert summary_of(definition) == summary
 
 
 def test_there_are_at_most_five_sources(indexed):
