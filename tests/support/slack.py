@@ -92,7 +92,7 @@ class FakeSlack:
         self.connections = 0
         self._faults = defaultdict(deque)
         self._sockets, self._unacked, self._last_post = [], {}, {}
-        self._numbers = itertools.count(1)
+        self._born, self._numbers = time.time_ns() // 10_000, itertools.count(1)
         self._changed = threading.Condition()
         self.add_channel(CHANNEL, "eng")
         self.add_channel(DIRECT, None, is_im=True)
@@ -251,7 +251,9 @@ class FakeSlack:
             self._changed.notify_all()
 
     def _new_ts(self):
-        return f"1790000000.{next(self._numbers) * 10:06}"  # As a float it would lose its last 0.
+        """Never one that an earlier Slack gave out. As a float it would lose its last 0."""
+        microseconds = (self._born + next(self._numbers)) * 10
+        return f"{microseconds // 10**6}.{microseconds % 10**6:06}"
 
     # The Web API
 
