@@ -4,13 +4,13 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from importlib.metadata import version
-from typing import Literal
+from typing import get_args
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
 from lorehouse.http import graph, questions, reference, sources, webhooks
 from lorehouse.http.access import admit, backend_of
-from lorehouse.http.backend import Backend, PartHealth
+from lorehouse.http.backend import Backend, PartHealth, State
 from lorehouse.http.guards import BodyLimit
 from lorehouse.http.replies import explain_failures, reply, returning
 from warehouse.errors import LorehouseError
@@ -23,7 +23,7 @@ _service = APIRouter(tags=["Service"])
 
 @dataclass(frozen=True, slots=True)
 class Health:
-    state: Literal["ok", "starting", "down"]
+    state: State
     parts: dict[str, PartHealth]
 
 
@@ -65,6 +65,6 @@ def _health(request: Request) -> Response:
         sees_everything = admit(request).sources is None
     if not sees_everything:
         parts = {name: replace(part, problem=None) for name, part in parts.items()}
-    states = (part.state for part in parts.values())
-    worst = max(states, key=["ok", "starting", "down"].index, default="ok")
+    states: list[State] = ["ok", *(part.state for part in parts.values())]
+    worst = max(states, key=get_args(State).index)
     return reply(Health(worst, parts), 200 if worst == "ok" else 503)

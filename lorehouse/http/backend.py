@@ -6,12 +6,13 @@ from typing import Literal
 
 from warehouse.workspace import Workspace
 
+State = Literal["ok", "starting", "down"]  # From best to worst.
 SlackEvents = Callable[[bytes, Mapping[str, str]], tuple[int, dict[str, str], str]]
 
 
 @dataclass(frozen=True, slots=True)
 class PartHealth:
-    state: Literal["ok", "starting", "down"]
+    state: State
     restarts: int = 0
     problem: str | None = None  # The present one, or what caused the last restart.
 

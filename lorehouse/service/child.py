@@ -34,6 +34,8 @@ def main(role: str, code_socket: str, number: str = "0") -> None:
                 server = uvicorn.Server(uvicorn.Config(LocalOnly(app), log_level="warning"))
                 ready()
                 server.run([socket.socket(fileno=int(number))])
+    except KeyboardInterrupt:
+        pass  # What Dagster turns SIGTERM into.
     except LorehouseError as error:
         sys.exit(f"error: {error}")
     except Exception as error:

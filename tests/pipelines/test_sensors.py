@@ -7,6 +7,7 @@ import pytest
 from pipelines.definitions import served_definitions
 from pipelines.embeddings import EMBED_JOB
 from pipelines.history import History, cancel_abandoned_runs
+from pipelines.instance import open_instance
 from pipelines.jobs import SYNC_JOB
 from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNCING_TAG, leave_request, sync_tags
 from pipelines.partitions import PARTITIONS_NAME
@@ -14,9 +15,9 @@ from pipelines.sensors import sources_to_sync, trim_history
 
 
 @pytest.fixture
-def instance(cli, shop):
+def instance(cli, shop, workspace):
     cli.ok("add", "repo", shop.path)
-    with dg.DagsterInstance.ephemeral() as instance:
+    with open_instance(workspace) as instance:
         yield instance
 
 
@@ -32,8 +33,10 @@ def due(instance, workspace, later=0, checked_at=None):
 
 def tick(instance, workspace, name):
     definitions = served_definitions(workspace)
-    context = dg.build_sensor_context(instance=instance, definitions=definitions)
-    return definitions.resolve_sensor_def(name).evaluate_tick(context).run_requests
+    with dg.build_sensor_context(
+        instance_ref=instance.get_ref(), definitions=definitions
+    ) as context:
+        return definitions.resolve_sensor_def(name).evaluate_tick(context).run_requests
 
 
 def test_a_new_source_gets_a_partition_and_a_run(instance, workspace):

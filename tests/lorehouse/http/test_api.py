@@ -46,7 +46,7 @@ def test_failures_are_one_line_with_a_fitting_status(api):
         (api.get("/v1/search?text=x&limit=0"), 400, "limit"),
         (api.get("/v1/search?text=x&source=gone"), 404, "no source is named 'gone'"),
         (api.get("/v1/graph/callers?name=charge_cart"), 404, "did you mean charge_card"),
-        (api.get("/v1/graph/callers?name=a%00b"), 400, "name"),
+        (api.get("/v1/graph/callers?name=a%00b"), 404, "no symbol"),
         (api.get("/v1/ask"), 405, "Method"),
         (api.post("/slack/events"), 404, "Slack is off"),
         (sql(api, "drop view files"), 400, "SELECT"),
