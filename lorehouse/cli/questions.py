@@ -2,13 +2,16 @@
 
 import textwrap
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lorehouse.cli.output import AsJson, counted, print_json, print_notes, print_table, say
 from lorehouse.cli.scope import Everywhere, Repos, choose_scope
 from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from warehouse.answers.answer import Answer
 
 MOST_CELL_CHARACTERS = 100
 
@@ -26,18 +29,14 @@ def ask(
     from lorehouse import asking
 
     scope = choose_scope(repos, everywhere, adopt=True)
+    for name in scope.sources or ():
+        scope.workspace.settings().source(name)  # Here, the error may list the other sources.
     answer = asking.ask(scope.workspace, " ".join(question), scope=scope.sources)
     answer = replace(answer, notes=[*scope.notes, *answer.notes])
     if as_json:
         print_json(answer)
-    elif not answer.sources:
-        say(answer.answer)
     else:
-        for number, cited in enumerate(answer.sources, 1):
-            place = _place(
-                scope.sources, cited.source, cited.path, cited.start_line, cited.end_line
-            )
-            _print_passage(f"[{number}] {place}", cited.name, cited.url, cited.quote)
+        _print_answer(answer, scope.sources)
     print_notes(answer.notes)
 
 
@@ -83,6 +82,17 @@ def sql(
     print_notes(result.notes)
 
 
+def _print_answer(answer: "Answer", scope: list[str] | None) -> None:
+    say(answer.answer + "\n" * bool(answer.sources))
+    for number, cited in enumerate(answer.sources, 1):
+        place = _place(scope, cited.source, cited.path, cited.start_line, cited.end_line)
+        is_further_passage = answer.basis == "passages" and number > 1
+        quote = cited.quote if is_further_passage else ""
+        if is_further_passage and number == 2:
+            say()
+        _print_passage(f"[{number}] {place}", cited.name, cited.url, quote)
+
+
 def _place(scope: list[str] | None, source: str, path: str, first: int, last: int) -> str:
     lines = f"{first}-{last}" if last > first else str(first)
     return f"{path}:{lines}" if scope == [source] else f"{source}: {path}:{lines}"
@@ -93,7 +103,8 @@ def _print_passage(place: str, name: str | None, url: str | None, text: str) -> 
     say(f"  {name}" if name else "", fg="cyan")
     if url:
         say(f"    {url}", dim=True)
-    say(textwrap.indent(textwrap.dedent(text), "    ") + "\n")
+    if text:
+        say(textwrap.indent(textwrap.dedent(text), "    ") + "\n")
 
 
 def _cell(value: object) -> str:

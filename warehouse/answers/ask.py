@@ -1,12 +1,19 @@
 """The `ask` operation: exact for a question of structure, and by retrieval otherwise."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from warehouse.answers.answer import Answer, Turn
 from warehouse.answers.exact import exact_answer
+from warehouse.answers.follow_ups import search_in_context, with_subject
 from warehouse.answers.passages import PASSAGES_CONSIDERED, passage_answer
+from warehouse.errors import InputError
 from warehouse.search.retrieval import Retrieval, retrieve
+from warehouse.settings.model import ModelSettings
 from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from warehouse.language_model import LanguageModel
 
 Search = Callable[[Workspace, str, Sequence[str] | None, int], Retrieval]
 
@@ -18,7 +25,26 @@ def ask(
     scope: Sequence[str] | None = None,
     earlier: Sequence[Turn] = (),
     search: Search = retrieve,
+    connect: "Callable[[ModelSettings], LanguageModel] | None" = None,
 ) -> Answer:
+    """`connect` reaches the language model, if the settings name one."""
+    settings = workspace.settings()
+    if scope is not None and not scope:
+        return Answer(False, "There is no source that I may answer from here.", [], [])
+    for name in scope or ():
+        if name not in settings.sources:  # The usual message would list the other sources.
+            raise InputError(f"no source is named {name!r}")
     if exact := exact_answer(workspace, question, scope, earlier):
         return exact
-    return passage_answer(search(workspace, question, scope, PASSAGES_CONSIDERED))
+
+    def search_scope(text: str) -> Retrieval:
+        return search(workspace, text, scope, PASSAGES_CONSIDERED)
+
+    found = search_in_context(search_scope, question, earlier)
+    answer = passage_answer(found)
+    if connect and settings.model:
+        from warehouse.answers.worded.writing import Writer
+
+        writer = Writer(connect(settings.model), settings.model, workspace, scope, search_scope)
+        answer = writer.answer(question, earlier, found, answer)
+    return with_subject(answer, found)

@@ -1,0 +1,1 @@
+"""Language models, over OpenAI's protocol or Anthropic's."""

@@ -1,0 +1,47 @@
+"""Questions of structure, answered exactly from what is stored."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+from warehouse.answers.answer import Answer, Turn
+from warehouse.answers.exact import calls, changes, definitions, impact, owners, paths, routes
+from warehouse.answers.exact.graphs import with_graph
+from warehouse.answers.exact.kind import Asked
+from warehouse.answers.exact.reading import readings
+from warehouse.answers.exact.subjects import Unsettled
+from warehouse.graph.queries.graph import Graph
+from warehouse.workspace import Workspace
+
+# The registry. Where a question fits several kinds equally well, the earlier is tried first.
+KINDS = (
+    paths.PATHS,
+    routes.ROUTES,
+    impact.TESTS,
+    impact.IMPACT,
+    changes.CHANGES,
+    owners.OWNERS,
+    calls.CALLEES,
+    calls.CALLERS,
+    definitions.DEFINITION,
+)
+_MOST_READINGS = 3
+
+
+def exact_answer(
+    workspace: Workspace, question: str, scope: Sequence[str] | None, earlier: Sequence[Turn]
+) -> Answer | None:
+    """None if the question is of another kind."""
+    found = readings(KINDS, question, earlier, datetime.now(UTC))[:_MOST_READINGS]
+    return with_graph(workspace, scope, partial(_first_answer, found)) if found else None
+
+
+def _first_answer(found: Sequence[Asked], graph: Graph) -> Answer | None:
+    for asked in found:
+        try:
+            answer = asked.kind.handler(graph, asked)
+        except Unsettled as unsettled:
+            answer = unsettled.answer
+        if answer:
+            return answer
+    return None

@@ -1,0 +1,1 @@
+"""Answers that a language model words, from sources that we retrieve and then check."""
