@@ -1,17 +1,14 @@
 """Questions asked in chat, the answers they got, and what people thought of those."""
 
 import json
-import sqlite3
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 
 import msgspec
 
 from warehouse.answers.answer import Answer, Turn
-from warehouse.state import open_state
+from warehouse.state_batches import Batches
 from warehouse.state_views import StateView
 from warehouse.workspace import Workspace
 
@@ -43,9 +40,6 @@ VOTES = StateView(
            from chat_votes as vote join chat_questions as asked using (channel, message)""",
 )
 
-# SQLite makes a second writer sleep and poll. Threads that queue here lose no time.
-_WRITER = threading.Lock()
-
 
 @dataclass(frozen=True, slots=True)
 class Question:
@@ -60,72 +54,56 @@ class Question:
 
 class Conversations:
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self._state = Batches(workspace, _SCHEMA)
 
     def receive(self, question: Question) -> bool:
         """Keep a question until it is settled. False if it was received before."""
-        with self._open() as database:
-            added = database.execute(
-                "insert or ignore into chat_questions (channel, message, thread, user, text,"
-                " direct, external, asked_at) values (?, ?, ?, ?, ?, ?, ?, ?)",
-                (*astuple(question), _now()),
-            )
-            return added.rowcount == 1
+        added = self._state.run(
+            "insert or ignore into chat_questions (channel, message, thread, user, text, direct,"
+            " external, asked_at) values (?, ?, ?, ?, ?, ?, ?, ?) returning 1",
+            (*astuple(question), _now()),
+        )
+        return bool(added)
 
     def unsettled(self) -> list[Question]:
-        with self._open() as database:
-            database.row_factory = sqlite3.Row
-            rows = database.execute(
-                "select channel, message, thread, user, text, direct, external"
-                " from chat_questions where not settled order by rowid"
-            ).fetchall()
+        rows = self._state.run("select * from chat_questions where not settled order by rowid")
         return [msgspec.convert(dict(row), Question, strict=False) for row in rows]
 
     def earlier(self, question: Question, scope: Sequence[str]) -> list[Turn]:
         """The thread's last turns, oldest first, but for any that could see beyond `scope`."""
-        with self._open() as database:
-            rows = database.execute(
-                "select scope, text, answer, subject from chat_questions where channel = ?"
-                " and thread = ? and settled and answer is not null order by rowid",
-                (question.channel, question.thread),
-            ).fetchall()
+        rows = self._state.run(
+            "select scope, text, answer, subject from chat_questions"
+            " where channel = ? and thread = ? and settled and answer is not null order by rowid",
+            (question.channel, question.thread),
+        )
         turns = [Turn(*turn) for seen, *turn in rows if set(json.loads(seen)) <= set(scope)]
         return turns[-_MOST_TURNS:]
 
     def keep_answer(self, question: Question, scope: Sequence[str], answer: Answer) -> None:
         cited = [f"{each.source}:{each.path}:{each.start_line}" for each in answer.sources]
         outcome = (answer.answer, answer.answered, answer.basis, answer.subject)
-        lists = (json.dumps(each, ensure_ascii=False) for each in (list(scope), cited))
-        with self._open() as database:
-            database.execute(
-                "update chat_questions set answer = ?, answered = ?, basis = ?, subject = ?,"
-                " scope = ?, cited = ? where channel = ? and message = ?",
-                (*outcome, *lists, question.channel, question.message),
-            )
+        self._state.run(
+            "update chat_questions set answer = ?, answered = ?, basis = ?, subject = ?,"
+            " scope = ?, cited = ? where channel = ? and message = ?",
+            (*outcome, json.dumps(scope), json.dumps(cited), question.channel, question.message),
+        )
 
     def settle(self, question: Question) -> None:
         """It has had its reply. The words of a question that got no answer are not kept."""
-        with self._open() as database:
-            database.execute(
-                "update chat_questions set settled = 1, text = iif(answer is null, '', text)"
-                " where channel = ? and message = ?",
-                (question.channel, question.message),
-            )
+        self._state.run(
+            "update chat_questions set settled = 1, text = iif(answer is null, '', text)"
+            " where channel = ? and message = ?",
+            (question.channel, question.message),
+        )
 
     def vote(self, channel: str, message: str, user: str, *, helpful: bool) -> bool:
         """Replaces that person's earlier vote. False if no such question was answered."""
-        with self._open() as database:
-            added = database.execute(
-                "insert or replace into chat_votes select channel, message, ?, ?, ?"
-                " from chat_questions where channel = ? and message = ? and answer is not null",
-                (user, helpful, _now(), channel, message),
-            )
-            return added.rowcount == 1
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        with _WRITER, open_state(self._workspace, _SCHEMA) as database:
-            yield database
+        added = self._state.run(
+            "insert or replace into chat_votes select channel, message, ?, ?, ? from chat_questions"
+            " where channel = ? and message = ? and answer is not null returning 1",
+            (user, helpful, _now(), channel, message),
+        )
+        return bool(added)
 
 
 def _now() -> str:

@@ -54,9 +54,9 @@ def _run(
     snapshot: Snapshot,
     query: str,
     *,
-    scoped: bool = True,
-    seconds: float | None = None,
-    most_rows: int | None = None,
+    scoped: bool,
+    seconds: float | None,
+    most_rows: int | None,
 ) -> Rows:
     notes = _confine(snapshot, query, scoped=scoped)
     with _time_limit(snapshot.connection, seconds):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 
 from slack_bolt import Ack, App, BoltRequest
-from slack_bolt.error import BoltError
+from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.errors import SlackClientError
 from slack_sdk.signature import SignatureVerifier
 
@@ -34,9 +34,13 @@ class SlackBot:
         self._verifier = SignatureVerifier(secret) if secret else None
         self._socket: Socket | None = None
         self._responder = Responder(workspace, api, identity)
+        bot = AuthorizeResult(
+            enterprise_id=identity.enterprise, team_id=identity.team, bot_user_id=identity.user
+        )
         self._app = App(
             name="lorehouse",
             client=api.client,
+            authorize=lambda: bot,  # Or Bolt would ask Slack again, and heed OAuth variables.
             logger=library_log,
             request_verification_enabled=False,  # `handle_http` checks before anything is parsed.
             # The listeners only store and queue. So an ack is quick, and means "this is on disk".
@@ -122,13 +126,11 @@ def open_bot(workspace: Workspace) -> SlackBot | None:
         if app_token:
             checking = names.app_token_env
             api.socket_url(app_token)
-        return SlackBot(workspace, api, identity, app_token, secret)
     except SlackError as error:
         if error.passing:
             raise LorehouseError(f"cannot reach {names.api_url} ({error.code})") from None
         raise InputError(f"Slack refused ${checking} ({error.code})") from None
-    except (BoltError, OSError) as error:
-        raise LorehouseError(f"cannot reach {names.api_url} ({type(error).__name__})") from None
+    return SlackBot(workspace, api, identity, app_token, secret)
 
 
 def _token(variable: str, prefix: str) -> str:

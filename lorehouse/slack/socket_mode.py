@@ -12,6 +12,8 @@ from slack_sdk.socket_mode.request import SocketModeRequest
 
 from lorehouse.slack.api import library_log
 
+_AT_ONCE = 32  # Events that are stored together share one wait for the disk.
+
 
 class Socket(SocketModeClient):
     """The library's client, but prompt to let go of a connection.
@@ -21,7 +23,9 @@ class Socket(SocketModeClient):
     """
 
     def __init__(self, app: App, app_token: str) -> None:
-        super().__init__(app_token, library_log, app.client, receive_buffer_size=16_384)
+        super().__init__(
+            app_token, library_log, app.client, concurrency=_AT_ONCE, receive_buffer_size=16_384
+        )
         self._app = app
         self.socket_mode_request_listeners.append(self._dispatch)
         self.on_close_listeners.append(self._reconnect)

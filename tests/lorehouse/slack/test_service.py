@@ -112,3 +112,10 @@ def test_an_outage_is_not_blamed_on_the_token(slack, start_bot):
     slack.fail("auth.test", 503)
     with pytest.raises(LorehouseError, match="cannot reach"):
         start_bot()
+
+
+def test_another_apps_oauth_variables_do_not_silence_the_bot(slack, start_bot, monkeypatch):
+    monkeypatch.setenv("SLACK_CLIENT_ID", "1.2")
+    monkeypatch.setenv("SLACK_CLIENT_SECRET", "another")
+    start_bot()
+    assert "Ask me" in slack.mention("help").wait_for_reply().shown
