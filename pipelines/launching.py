@@ -11,13 +11,22 @@ from warehouse.errors import LorehouseError
 from warehouse.workspace import Workspace
 
 CODE_LOCATION = "lorehouse"
+PARTITIONS_NAME = "sources"
 SYNC_JOBS = {"repo": "sync_source"}  # By kind of source.
 
 PARTITION_TAG = "dagster/partition"
 LANE_TAG = "lorehouse/lane"  # Each lane has its own room in the queue, so none waits for another.
 SYNCING_TAG = "lorehouse/syncing"  # The queue starts one run at a time for each value.
 
-_LAUNCH = """mutation($run: ExecutionParams!) { launchRun(executionParams: $run) { __typename } }"""
+# A source that was only just added has no partition yet.
+_LAUNCH = """mutation(
+  $code: RepositorySelector!, $partitions: String!, $source: String!, $run: ExecutionParams!
+) {
+  addDynamicPartition(
+    repositorySelector: $code, partitionsDefName: $partitions, partitionKey: $source
+  ) { __typename }
+  launchRun(executionParams: $run) { __typename }
+}"""
 _LAUNCH_SECONDS = 120
 
 
@@ -52,18 +61,16 @@ def launch_sync(ui_url: str, source: str, kind: str) -> None:
     import httpx  # `lorehouse sync` does without.
 
     tags = sync_tags(source) | {PARTITION_TAG: source}
+    code = {"repositoryLocationName": CODE_LOCATION, "repositoryName": "__repository__"}
     run = {
-        "selector": {
-            "repositoryLocationName": CODE_LOCATION,
-            "repositoryName": "__repository__",
-            "jobName": SYNC_JOBS[kind],
-        },
+        "selector": code | {"jobName": SYNC_JOBS[kind]},
         "executionMetadata": {"tags": [{"key": key, "value": tags[key]} for key in tags]},
     }
+    variables = {"code": code, "partitions": PARTITIONS_NAME, "source": source, "run": run}
     try:
         reply = httpx.post(
             f"{ui_url}/graphql",
-            json={"query": _LAUNCH, "variables": {"run": run}},
+            json={"query": _LAUNCH, "variables": variables},
             timeout=_LAUNCH_SECONDS,
             trust_env=False,
         )

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
+from pipelines.launching import PARTITIONS_NAME
 from warehouse.workspace import Workspace
 
-PARTITIONS_NAME = "sources"
 SOURCES = dg.DynamicPartitionsDefinition(name=PARTITIONS_NAME)
 
 

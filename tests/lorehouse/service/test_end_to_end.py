@@ -32,6 +32,7 @@ def test_one_service_answers_in_slack_stays_fresh_and_stops_cleanly(cli, workspa
             a_new_source_is_synced(service, cli, tmp_path)
             a_push_changes_the_answer(service, slack, shop)
             a_child_that_dies_is_restarted(service)
+            a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path)
             assert service.ui.get("/", headers={"Host": "example.com"}).status_code == 403
 
             service.push("shop")
@@ -68,3 +69,13 @@ def a_child_that_dies_is_restarted(service):
     os.kill(service.child("code"), signal.SIGKILL)
     service.until(lambda: service.api.get("/health").json()["parts"]["dagster-code"]["restarts"])
     service.wait_until_healthy()
+
+
+def a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path):
+    notes = Repo(tmp_path / "notes")
+    head = notes.commit({"notes.md": "# Notes\n"})
+    cli.ok("add", "repo", notes.path)
+    assert service.api.post("/v1/sync", json={"sources": ["notes"]}).status_code == 202
+    service.until(lambda: service.commit_of("notes") == head)
+    service.until(lambda: all(run["status"] in ("SUCCESS", "FAILURE") for run in service.runs()))
+    assert {run["status"] for run in service.runs()} == {"SUCCESS"}
