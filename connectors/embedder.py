@@ -57,7 +57,11 @@ def _files(locate: _Locate) -> tuple[str, str] | None:
 
 def _from_hub(repository: str) -> tuple[str, str] | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import (
+        LocalEntryNotFoundError,
+        RemoteEntryNotFoundError,
+        RepositoryNotFoundError,
+    )
 
     def cached(name: str) -> str | None:
         path = try_to_load_from_cache(repository, name)
@@ -72,7 +76,12 @@ def _from_hub(repository: str) -> tuple[str, str] | None:
     try:
         return _files(cached) or _files(downloaded)
     except Exception as error:  # The hub's client lets those of its HTTP library through.
+        # Its own messages run to paragraphs, and may quote an endpoint's credentials.
         reason = f"it could not be downloaded: {type(error).__name__}"
+        if isinstance(error, LocalEntryNotFoundError):
+            reason = "the hub cannot be reached; `model` under [embeddings] may name a folder"
+        elif isinstance(error, RepositoryNotFoundError):
+            reason = "the hub has no such model, or it needs HF_TOKEN"
         raise _unavailable(repository, reason) from error
 
 

@@ -102,7 +102,16 @@ def _see_also(citations: Sequence[Citation], is_shared: bool) -> Iterator[str]:
 
 def _place(cited: Citation, is_shared: bool) -> str:
     file = _code(cited.path) + (f" of {cited.source}" if is_shared else "")
-    return f"{_code(cited.name)} in {file}" if cited.name else file
+    name = _name_quoted(cited)
+    return f"{_code(name)} in {file}" if name else file
+
+
+def _name_quoted(cited: Citation) -> str:
+    """Tiny definitions share a chunk, and listing them all would read badly."""
+    names = cited.name.split(NAME_SEPARATOR)
+    quoted = [name for name in names if name.rpartition(".")[2] in cited.quote]
+    is_heading = any(" " in name for name in names)
+    return cited.name if is_heading else (quoted or names)[0]
 
 
 def _code(text: str) -> str:

@@ -50,6 +50,7 @@ def test_a_docstring_cannot_pass_for_a_citation(indexed):
     [
         ('def f():\n    """\n    Pays, e.g. by\n    card. More.\n    """', "Pays, e.g. by card"),
         ("/**\n * Pays the bill\n * @param bill which\n */\nfunction f() {}", "Pays the bill"),
+        ('def f():\n    """Pays a\n    :class:`Bill`\n    :param x: y"""', "Pays a `Bill`"),
         ("/** Pays the bill. */\nvoid f() {}", "Pays the bill"),
         ("/// Pays the bill\n///\n/// More.\n#[inline]\nfn f() {}", "Pays the bill"),
         ("#[derive(Clone, Debug)]\nstruct Bill;", None),

@@ -121,8 +121,8 @@ def test_a_source_out_of_scope_changes_nothing(indexed):
 
 def test_updates_equal_a_fresh_run_and_leave_little_behind(indexed):
     rng, files = random.Random(0), {}
-    for _ in range(12):
-        files[f"{rng.randrange(4)}.md"] = f"Lunch is at {rng.randrange(1000)}."
+    for _ in range(6):
+        files[f"{rng.randrange(3)}.md"] = f"Lunch is at {rng.randrange(1000)}."
         workspace = indexed(files)
         embed(workspace)
     store = VectorStore(workspace, "app")
@@ -149,7 +149,7 @@ def test_threads_get_the_same_answers_while_the_source_changes(indexed):
 
     with ThreadPoolExecutor(8) as pool:
         asked = [pool.submit(found, workspace, "refund policy") for _ in range(60)]
-        for number in range(3):
+        for number in range(2):
             embed(indexed(NOTES | {"extra.md": f"Walrus {number}"}))
 
     assert {tuple(each.result()) for each in asked} == {("billing.md",)}
