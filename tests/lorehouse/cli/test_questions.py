@@ -12,9 +12,9 @@ def test_ask_in_a_new_checkout_indexes_it_and_cites_a_permalink(cli, shop):
 
     first = cli.ok("ask", QUESTION, cwd=shop.path / "shop")
 
-    assert first.out.startswith("[1] shop/billing.py:1-3  charge_card\n")
+    assert "\n[1] shop/billing.py:1-3  charge_card\n" in first.out
     assert f"https://github.com/example/shop/blob/{commit}/shop/billing.py#L1-L3\n" in first.out
-    assert "retrying a declined payment twice" in first.out
+    assert first.out.count("return order.total") == 1
     assert "shop: parsing" in first.err
     assert shop.git("status", "--porcelain", "--ignored") == ""
     again = cli.ok("ask", *QUESTION.split(), cwd=shop.path)
@@ -80,6 +80,23 @@ def test_a_missing_index_is_never_reported_as_no_results(cli, shop, words):
     result = cli.run(*words)
     assert (result.code, result.out) == (1, "")
     assert "sync" in result.error
+
+
+def test_an_exact_answer_is_followed_by_its_sources(cli, indexed):
+    indexed({"a.py": "def ping():\n    pass\n\ndef pong():\n    ping()\n"})
+    page = cli.json("ask", "who calls ping?")["sources"][0]["url"].removesuffix("#L1")
+
+    assert cli.ok("ask", "who calls ping?", "--repo", "app").out == (
+        "`ping` [1] is called from one place:\n- `pong` at `a.py:5` [2]\n\n"
+        f"[1] a.py:1  ping\n    {page}#L1\n[2] a.py:5  pong\n    {page}#L5\n"
+    )
+    assert "known: app" in cli.run("ask", "who calls ping?", "--repo", "ap").error
+
+
+def test_further_passages_are_quoted_under_their_sources(cli, indexed):
+    indexed({"a.md": "Refunds take a day.\n", "b.md": "Refunds take a week.\n"})
+    out = cli.ok("ask", "refunds").out
+    assert (out.count("take a day"), out.count("take a week")) == (1, 1)
 
 
 def test_not_knowing_is_an_answer(cli, indexed):

@@ -14,7 +14,7 @@ from warehouse.store.snapshot import literals
 
 _CALLS = (
     "(call|calls|calling|invoke|invokes|invoking|use|uses|using|reference|references|referencing"
-    "|hit|hits|trigger|triggers|run|runs|execute|executes|import|imports|importing|instantiate"
+    "|hit|hits|hitting|triggering|running|reading|needing|trigger|triggers|run|runs|execute|executes|import|imports|importing|instantiate"
     "|instantiates|construct|constructs|creates|read|reads|write|writes|access|accesses|refer"
     "|refers|consume|consumes|rely|relies|depend|depends|delegate|delegates)"
 )
@@ -190,19 +190,20 @@ CALLEES = Kind(
     f"^(about )?X {_CALLS} … (what|which|who|whom)",
     f"(does|do) X {_CALLS} (anything|something)",
     f"{_CALLED} (by|from|in) X",
+    f"^what (is|gets) {_CALLED} X$",  # "Inside" is filler.
     "(callee|callees|dependencies|deps|outgoing) … X",
     "X (s )?(callees|dependencies|deps|outgoing)",
     "calls (made |that are made )?(by|from|in) X",
     "(what|which) calls (does|do) X (make|do)",
     "^(that )?X (calls|invokes|uses)$",
     "everything (that )?X (calls|invokes|uses)",
-    words="internally hood turn downstream",
+    words="services internally hood turn downstream",
 )
 CALLERS = Kind(
     _callers,
     f"{_CALLS} (on |to |into |of |for |from |upon )?X",
     f"X … {_CALLED}",
-    f"{_USES} … X",
+    f"{_USES} … (of|for|to|on|into|does|do) X",
     f"X (s |have |has |got )?(call )?{_USES}",
     "X (s )?(references|uses)$",
     "(is|whether|if) X (is )?(dead|unused|in use|needed)",

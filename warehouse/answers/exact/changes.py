@@ -1,5 +1,6 @@
 """What changed in X, or anywhere, in some period."""
 
+import re
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -12,10 +13,10 @@ from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import literals
 
 _CHANGED = (
-    "(changed|change|changing|modified|modify|edited|touched|touching|updated|altered|committed"
+    "(changed|change|changing|modified|modify|edited|touch|touched|touching|edit|update|updated|altered|committed"
     "|merged|landed|shipped|pushed|happened|happening|worked|working|different)"
 )
-_CHANGES = "(changes|commits|commit|history|updates|edits|modifications|activity|log|churn)"
+_CHANGES = "(changes|commits|commit|history|updates|edits|modifications|activity|churn)"
 
 
 class _Commit(NamedTuple):
@@ -28,6 +29,8 @@ class _Commit(NamedTuple):
 
 
 def _changes(graph: Graph, asked: Asked) -> Answer | None:
+    if any(re.fullmatch(r"v?\d[\d.]*", name.text) for name in asked.names):
+        return None  # What a release changed is in its notes.
     subject = subject_of(graph, asked.names[0], folders=True) if asked.names else None
     period, reply = asked.period or Period(None), Reply(graph)
     commits = _commits(graph, subject)
@@ -99,9 +102,11 @@ CHANGES = Kind(
     f"((how|when) )?(has|have|did|was|were|is) X … {_CHANGED}",
     f"when … {_CHANGED} X",
     f"(last time|when) X … {_CHANGED}",
-    f"{_CHANGES} … X",
+    f"(when … )?{_CHANGES} … X",
+    "^which does X change$",
+    "(git log|log (of|for)) … X",
     f"X (s )?(recent |latest |git |change )?{_CHANGES}",
-    "(what|anything) (is |has been )?(new|going on) (in|with|to|on) X",
+    "(what|anything) (is |is been |has been )?(new|going on) (in|with|to|on) X",
     "(what|which) (went|has gone) into X",
     f"(what|who|which|anything) … {_CHANGED}$",
     f"(recent|latest|new|newest|which|what) (are )?{_CHANGES}( (were|was|are) (made|there))?$",

@@ -51,9 +51,11 @@ DEFINITION = Kind(
     "(define|defines|declare|declares|implement|implements|contains|holds|locate) X$",
     "where (is |are |cani |(do|would|will) (i|we) )(for |of )?X( at| in)?$",
     "where X is$",
+    "X where is it$",
     "(what|which) (is X in|has X)$",
     "in (what|which) is X$",
     "where (does|did) X (come|comes) from",
-    "(go|jump|take|navigate) to X$",
+    "(go|jump|navigate) to X$",
+    "^(can|could|i could) X$",  # "You" and "find" are filler.
     words="originally",
 )

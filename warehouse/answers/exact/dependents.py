@@ -8,7 +8,6 @@ from typing import NamedTuple
 from warehouse.answers.exact.subjects import Subject, nodes_of
 from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph
-from warehouse.graph.queries.reach import reach
 
 _ENOUGH_NODES = 100
 _MOST_STEPS = 8
@@ -28,6 +27,8 @@ class Dependents(NamedTuple):
 
 
 def dependents(graph: Graph, subject: Subject) -> Dependents:
+    from warehouse.graph.queries.reach import reach
+
     starts = nodes_of(graph, subject, members=True)
     distances = dict.fromkeys(starts, 0)
     enough: set[Node] = set()  # The search ends with the round that finds one of these.

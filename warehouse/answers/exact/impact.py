@@ -19,7 +19,7 @@ _CHANGE = (
 _BREAKS = (
     "(break|breaks|broken|breaking|broke|affect|affects|affected|impact|impacts|impacted|fail"
     "|fails|wrong|risk|risks|risky|safe|safely|dangerous|consequences|fallout|effect|effects"
-    "|radius|ripple|blow|blows|suffer|suffers|implications|stop|stops|careful|worry)"
+    "|radius|ripple|blow|blows|suffer|suffers|implications|stop|stops|careful|worry|watch|bad|harmless)"
 )
 _TESTS = "(test|tests|spec|specs|testcase|testcases|coverage)"
 
@@ -124,7 +124,7 @@ def _list_tests(graph: Graph, reply: Reply, tests: list[Dependent], most: int) -
 
 TESTS = Kind(
     _tests,
-    f"(?<!cani ){_TESTS} … X",
+    f"(?<!cani ){_TESTS} … (?<!are )(?<!is )X",
     f"(?<!cani )X … {_TESTS}",
     "(how (is|are) )?X … (tested|covered|untested|exercised)",
     "(covers|cover|covering|exercises|testing) X",
@@ -132,8 +132,9 @@ TESTS = Kind(
     f"{_TESTS} … when … X",
     f"should (i|we) (run|rerun) … {_CHANGE} … X",
     words=f"{_CHANGE} {_BREAKS} unit integration cases case suite hit hits reach reaches call calls"
-    " use uses using exercise exercising verify verifies checks run runs after before catch"
-    " regression related relevant exist exists written apply associated notice touches against",
+    " use uses using exercise exercising verify verifies checks run runs after before catch bug"
+    " bugs regression related relevant exist exists written apply associated notice touches"
+    " against",
 )
 IMPACT = Kind(
     _impact,
@@ -145,8 +146,9 @@ IMPACT = Kind(
     f"(happen|happens) … (if|when) X (is |gets |was |were )?{_CHANGE}",
     f"(cani|what if (i|we)) (safely )?(get )?{_CHANGE} … X",
     f"if (i|we) {_CHANGE} … X",
-    f"should … {_BREAKS} … {_CHANGE} … X",
-    f"how (much|far|badly|big|bad) … {_BREAKS} … X",
+    f"should … {_BREAKS} … (when … )?{_CHANGE} … X",
+    f"how (much|far|badly|big) … {_BREAKS} … X",
+    f"is it (to|if (i|we)) {_CHANGE} X",  # "OK" is filler.
     "(impact|radius|dependents|dependants|downstream) … X",
     "X (s )?(blast )?(impact|radius|dependents|dependants)",
     "(depends|depend|depending|dependent|relies|rely|relying) (on|upon) X",

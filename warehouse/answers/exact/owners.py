@@ -11,6 +11,7 @@ from warehouse.graph.queries.graph import Graph
 
 _RULE_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _MOST_AUTHORS = 3
+_CONSULT = "(ask|talk|ping|contact|speak|review|approve|bug|tag|reach)"
 _OWNER = (
     "(owner|owners|ownership|maintainer|maintainers|codeowner|codeowners|reviewer|reviewers|expert"
     "|experts|author|authors|contact|contributors)"
@@ -21,8 +22,9 @@ def _owners(graph: Graph, asked: Asked) -> Answer | None:
     subject, reply = subject_of(graph, asked.names[0], folders=True), Reply(graph)
     files: dict[tuple[str, ...], list[str]] = defaultdict(list)
     rows = graph.snapshot.rows(
-        f"""select owners, path from file_history join (select source as repo, path, size from files)
-            using (repo, path) where {subject.files} order by churn desc, size desc, path"""
+        f"""select owners, path from file_history
+            join (select source as repo, path, size from files) using (repo, path)
+            where {subject.files} order by churn desc, size desc, path"""
     )
     for owners, path in rows:
         files[tuple(owners)].append(path)
@@ -83,15 +85,16 @@ def _authors(graph: Graph, subject: Subject) -> str:
 
 OWNERS = Kind(
     _owners,
-    "(own|owns|owning|maintain|maintains|maintaining|reviews|approves|wrote|authored) X",
+    "(own|owns|owning|maintain|maintains|maintaining|reviews|approves|wrote|authored) (in )?X",
     f"{_OWNER} … X",
     f"X (s |have |has )?{_OWNER}",
     "X … (owned|maintained|belong|belongs)",
     "(responsible|accountable|charge|responsibility|familiar) … X",
     "(looks after|takes care of|cares for) X",
-    "(who|whom|team) … (ask|talk|ping|contact|speak|review|approve|bug|tag|reach) … X",
-    "(who|whom|team) should … (ask|talk|ping|contact|speak|review|approve|bug|tag|reach) … X",
+    f"(who|whom|team) … {_CONSULT} … X",
+    f"(who|whom|team) (should|cani) … {_CONSULT} … X",
     "whose (is )?X",
-    "^who (most |best )?(about )?X( best)?$",  # "Knows" is filler.
+    "who is go to … X",
+    "who (knows|understands) … X",
     words="person people teams squad group best most changes change pr questions sign off primary",
 )

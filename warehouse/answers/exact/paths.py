@@ -1,6 +1,9 @@
 """How control gets from X to Y, or from outside to X."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
@@ -8,10 +11,13 @@ from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, cod
 from warehouse.answers.exact.subjects import Subject, nodes_of, subject_of
 from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import CALL_KINDS, Graph
-from warehouse.graph.queries.reach import Reach, reach
 from warehouse.graph.queries.sites import is_certain, sites_of
 
+if TYPE_CHECKING:
+    from warehouse.graph.queries.reach import Reach
+
 _ENOUGH_NODES = 300
+_MOST_DOUBTFUL_STEPS = 6
 _LONGEST_WHOLE_CHAIN = 3
 _REACH = (
     "(reach|reaches|reaching|call|calls|calling|invoke|invokes|trigger|triggers|hit|hits|use|uses)"
@@ -82,11 +88,14 @@ def _entries(graph: Graph, target: Subject) -> Answer:
 
 def _ways_to(graph: Graph, target: Subject, origins: Collection[Node]) -> Reach:
     """Like the `trace` command, but it gives up before it takes seconds."""
+    from warehouse.graph.queries.reach import reach
+
     with_tests = any(each[:2] in graph.test_files for each in (target, *origins))
-    goal, count = set(origins), 0
+    goal = set(origins)  # The search ends with the round that finds one of these.
+    distances: dict[Node, int] = {}
+    doubtful: set[Node] = set()
 
     def follow(edge: Edge, onward: Edge | None) -> bool:
-        nonlocal count
         if edge.origin[:2] in graph.test_files and not with_tests:
             return False
         if edge.doubt == "name" and onward and graph.has_common_name(edge.target):
@@ -95,14 +104,18 @@ def _ways_to(graph: Graph, target: Subject, origins: Collection[Node]) -> Reach:
             edge.doubt or (onward and not _is_property(graph, edge.target))
         ):
             return False
-        count += 1
-        if count > _ENOUGH_NODES:
+        distances[edge.origin] = distances.get(edge.target, 0) + 1
+        is_doubtful = not is_certain(edge) or edge.target in doubtful
+        if is_doubtful:
+            doubtful.add(edge.origin)
+        is_far = is_doubtful and distances[edge.origin] >= _MOST_DOUBTFUL_STEPS
+        if is_far or len(distances) > _ENOUGH_NODES:
             goal.add(edge.origin)
         return True
 
     starts, kinds = sorted(nodes_of(graph, target)), (*CALL_KINDS, "read")
     found = reach(graph, starts, kinds, follow=follow, is_certain=is_certain, goal=goal)
-    found.truncated |= count > _ENOUGH_NODES
+    found.truncated |= len(goal) > len(origins)
     return found
 
 
@@ -128,7 +141,7 @@ PATHS = Kind(
     _paths,
     f"(how (does|do|can|is|would) )?X (end |ends |eventually |indirectly )?{_REACH} (into )?Y",
     f"(how (does|do|can|is|would) )?X {_LEAD} (down )?(to|in|into|at) Y",
-    f"how X ({_REACH}|{_LEAD} to) Y",
+    f"how X ({_REACH}|{_LEAD} (to|in)) Y",
     f"{_WAY} … X (to|and|down to|into|through to) Y",
     f"(how … )?{_LEAD} from X to Y",
     "(how (is|does) )?X … (reached|reachable|called|invoked|triggered|used) (from|by|in) Y",

@@ -32,6 +32,9 @@ _TELLTALES = frozenset(
     [*_WEEKDAYS, *_MONTH.split("|"), *_DAYS, *(f"{unit}s" for unit in _DAYS)]
 ) | {"lately", "recently", "late", "today", "morning", "yesterday"}
 
+_LEADS = ("since", "after", "over", "during", "last", "past", "previous")
+PERIOD_WORDS = _TELLTALES | {*_COUNTS, *_LEADS, "ago"}
+
 
 class Period(NamedTuple):
     start: datetime | None  # None for "lately": the newest, however old.

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from warehouse.answers.answer import Turn
 from warehouse.answers.exact.kind import Asked, Kind, Name
-from warehouse.answers.exact.periods import Period, split_period
+from warehouse.answers.exact.periods import PERIOD_WORDS, Period, split_period
 from warehouse.answers.exact.words import (
     ARTICLES,
     FILLER,
@@ -22,6 +22,7 @@ from warehouse.answers.exact.words import (
 MOST_TURNS = 10
 _MOST_CHARACTERS = 300
 _MOST_TOKENS = 30
+_MOST_NAMES = 2
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 _CONTAINING = ("in", "of", "on", "from", "inside")
 _NEVER_NAMES = (GLUE | ARTICLES | LOADED) - {"get"}
@@ -37,8 +38,7 @@ def readings(
     subject = None
     for turn in earlier[-MOST_TURNS:]:
         previous = next(iter(_read(kinds, turn.question, subject, previous, now)), None)
-        # An answer that could not tell what was meant leaves the subject as it was.
-        subject = turn.subject or subject
+        subject = turn.subject
     return _read(kinds, question, subject, previous, now)
 
 
@@ -48,13 +48,15 @@ def _read(
     question = " ".join(question.split())
     if len(question) > _MOST_CHARACTERS or not question.isprintable():
         return []
+    if _foreign_words(kinds, question) > _MOST_NAMES:
+        return []  # Most questions end here, before any phrasing is compiled.
     rest, period = split_period(question, now)
     tokens = tokens_of(rest)
     if len(tokens) > _MOST_TOKENS:
         return []
     recalled = Name(subject or "", is_recalled=True)
     ranked = [
-        (rank, asked)
+        (rank + _doubt(asked), asked)
         for kind in kinds
         if kind.dated or not period
         for rank, slots, kept in _assignments(kind, tokens, recalled, is_continuation(question))
@@ -62,6 +64,17 @@ def _read(
     ]
     found = [asked for _, asked in sorted(ranked, key=lambda pair: pair[0])]
     return found or ([*_repeated(previous, tokens, period)] if previous else [])
+
+
+def _foreign_words(kinds: Sequence[Kind], question: str) -> int:
+    known = (FILLER, PERIOD_WORDS, *(kind.vocabulary for kind in kinds))
+    words = (token.word for token in tokens_of(question) if not token.text[:1].isdigit())
+    return sum(not any(word in each for each in known) for word in words)
+
+
+def _doubt(asked: Asked) -> int:
+    """Of two names, one that is a plain word more likely belongs to another kind's phrasing."""
+    return 2 * (len(asked.names) > 1 and not all(name.is_code for name in asked.names))
 
 
 def _assignments(
@@ -74,10 +87,10 @@ def _assignments(
         if token.word not in FILLER and token.word not in kind.vocabulary
     ]
     names = {at: name for at in strange if (name := _name(tokens, at))}
-    if len(names) < len(strange) or len(names) > 2:
+    if len(names) < len(strange) or len(names) > _MOST_NAMES:
         return
     yield 0 if names else 2, names, tokens
-    if len(names) == 2:
+    if len(names) == _MOST_NAMES:
         yield from ((1, *merged) for merged in _qualified(tokens, names))
         return
     for at, token in enumerate(tokens):
@@ -86,7 +99,7 @@ def _assignments(
     if recalled.text and not names:
         yield 1 if continues else 3, {len(tokens) + 1: recalled}, [*tokens, *tokens_of("of it")]
     # A function may be called `run`, `list` or `change`.
-    for at in range(1, len(tokens)):
+    for at in reversed(range(1, len(tokens))):
         if at not in names and tokens[at].word not in _NEVER_NAMES and (name := _name(tokens, at)):
             yield 4, names | {at: name}, tokens
 
@@ -98,8 +111,9 @@ def _name(tokens: list[Token], at: int) -> Name | None:
     if not word or (at and not text.islower() and not text[0].isdigit()):
         return Name(text) if text else None
     is_labelled = after in NOUNS or after in ("route", "routes", "endpoint", "endpoints")
-    if word in LOADED or (before in ARTICLES and not is_labelled):
-        return None  # "Who calls the shots?"
+    ends_phrase = at > 1 and tokens[at - 2].word in ARTICLES and before not in GLUE | NOUNS
+    if word in LOADED or ((before in ARTICLES or ends_phrase) and not is_labelled):
+        return None  # "Who calls the shots?", "What is the read timeout?"
     return Name(text, is_code=False)
 
 
@@ -117,6 +131,8 @@ def _fit(kind: Kind, tokens: list[Token], slots: _Slots, period: Period | None) 
     letters = dict(zip(sorted(slots), "XY", strict=False))
     words = [letters.get(at, token.word) for at, token in enumerate(tokens)]
     skeleton = " ".join(word for word in words if word not in NOISE)
+    if GLUE.isdisjoint(words) and not all(name.is_code for name in slots.values()):
+        return None  # Bare keywords, such as "test client", are a search.
     loaded = LOADED.intersection(words)
     if any(loaded <= set(match[0].split()) for match in kind.matches(skeleton)):
         return Asked(kind, tuple(slots[at] for at in letters), frozenset(words), period)

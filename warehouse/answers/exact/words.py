@@ -10,28 +10,38 @@ def _set(words: str) -> frozenset[str]:
 
 # These say that the word beside them is a name.
 NOUNS = _set(
-    """function functions func fn method methods class classes constructor interface struct enum
+    """
+    function functions func fn method methods class classes constructor interface struct enum
     trait type helper symbol constant variable var field property attribute decorator component
-    hook macro file files module modules package folder directory dir code repo repository"""
+    helpers symbols components hook macro file files module modules package folder directory dir
+    code repo repository
+    """
 )
 ARTICLES = _set("the a an our my your their")
 # Phrasings never see these.
 NOISE = NOUNS | ARTICLES | _set(
-    """all any every each some other else please pls plz hi hey hello thanks thank thx ok okay so
+    """
+    all any every each some other else please pls plz hi hey hello thanks thank thx ok okay so
     also then now just still ever even again actually exactly really currently directly already
     quick quickly question kindly curious wonder wondering um hmm btw but yet too well right
-    codebase project here around anywhere everywhere somewhere across inside within one ones
-    list show tell give find see know knows want need like look looking let check help remind
-    point enumerate print display idea sure able trying figure understand out up me us you
-    thing things place places part parts piece pieces bit bits stuff line lines full complete
-    whole entire existing current main different various actual specific first possibly
-    potentially likely probably today overall total set number count"""
+    codebase project here around anywhere everywhere somewhere across inside within one ones list
+    show tell give find see know want need like look looking let check help remind point enumerate
+    print display idea sure able trying figure understand out up me us you thing things place
+    places part parts piece pieces bit bits stuff line lines full complete whole entire existing
+    current main various actual specific first possibly potentially likely probably today overall
+    total set number count walk through eventually indirectly basically generally typically
+    normally anyway anyhow either both needs wanted hoping care share send grab pull fetch bring
+    kinds kind sort folks guys morning left remaining thinking planning considering
+    """
 )  # fmt: skip
 GLUE = _set(
-    """who what which where whom whose whether is are was were be been being am do does did has
-    have had get gets got getting i we they there to of in on at by for from with into about under
-    and or if that this it its them those these s can could would will might may go going
-    anything anyone anybody something someone somebody everything everyone"""
+    """
+    who what which where whom whose whether is are was were be been being am do does did has have
+    had get gets got getting i we they there to of in on at by for from with into about under
+    between regarding concerning knows and or if that this it its them those these s can could
+    would will might may go going anything anyone anybody something someone somebody everything
+    everyone
+    """
 )
 FILLER = NOISE | GLUE
 # These change what is asked, so they count only as part of a phrasing.
@@ -45,6 +55,8 @@ _SPELLED_OUT = {
     **{f"{word}'s": f"{word} is" for word in ("it", "that", "there", "how")},
     **dict.fromkeys(("u", "ya"), "you"),
     "im": "i am",
+    "go-to": "go to",
+    **dict.fromkeys(("can't", "cant", "cannot", "couldn't"), "could"),  # As in "I can't find X".
     "gonna": "going to",
     "wanna": "want to",
     "whereabouts": "where",
@@ -52,7 +64,11 @@ _SPELLED_OUT = {
 _ENDINGS = {"s": "s", "d": "would", "ll": "will", "m": "am", "re": "are", "ve": "have"}
 _PAIRS = {
     ("how", "many"): "which",
+    ("how", "often"): "which",
+    ("these", "days"): "now",
     ("how", "about"): "about",
+    ("point", "me"): "go",
+    ("take", "me"): "go",
     ("what", "about"): "about",
     **{(verb, who): "cani" for verb in ("can", "could", "may") for who in ("i", "we")},
     **{("this", noun): "here" for noun in ("repo", "repository", "codebase", "project")},

@@ -12,6 +12,7 @@ from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import CALL_KINDS, Graph
 from warehouse.graph.queries.sites import is_certain
 from warehouse.language_model import tokens_in
+from warehouse.search.chunks import NAME_SEPARATOR
 from warehouse.search.excerpts import excerpt_of
 from warehouse.search.retrieval import Retrieval
 
@@ -81,7 +82,8 @@ def passages(found: Retrieval, room_tokens: int) -> list[Found]:
 
 def neighbours(best: Sequence[Citation], graph: Graph) -> list[Found]:
     """A few resolved callers and callees of each."""
-    nodes = [Node(each.source, each.path, each.name) for each in best if each.name]
+    named = ((each, name) for each in best for name in each.name.split(NAME_SEPARATOR))
+    nodes = [Node(each.source, each.path, name) for each, name in named if name]
     if not nodes:
         return []
     incoming = [*filter(is_certain, graph.edges.into(nodes, CALL_KINDS))]
