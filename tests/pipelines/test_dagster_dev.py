@@ -54,7 +54,9 @@ def ask_once_it_listens(server, url):
     return None
 
 
-def test_dagster_dev_loads_the_assets_and_shows_the_runs_of_sync(cli, shop, tmp_path):
+def test_dagster_dev_loads_the_assets_and_shows_the_runs_of_sync(cli, workspace, shop, tmp_path):
+    with workspace.editing_settings() as document:
+        document["embeddings"] = {"enabled": False}  # Or the daemon would add a run of its own.
     cli.index(shop.path)
     log = tmp_path / "dagster.log"
     with dagster_dev(log) as (server, url):
