@@ -11,7 +11,7 @@ from warehouse.store.source import SourceStore
 
 def stage_repo(store: SourceStore, progress: Progress = unwatched) -> Step:
     """The caller holds the source's lock."""
-    settings = store.workspace.settings().source(store.name)
+    settings = store.workspace.settings().repo(store.name)
     origin = origin_of(store.workspace, store.name, settings)
     progress("fetching")
     head, repository = origin.fetch(), origin.repository

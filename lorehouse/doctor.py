@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from connectors.repos import origin_of
+from connectors.services import connector_of
 from lorehouse.run_history import set_run_history_aside, verify_run_history
 from lorehouse.sources import discard_stored
 from lorehouse.syncing import sync
@@ -17,6 +18,8 @@ from warehouse.graph.extraction import extract
 from warehouse.graph.languages import LANGUAGES
 from warehouse.progress import Progress
 from warehouse.search.index import check_index, discard_index, indexed_versions
+from warehouse.settings import RepoSettings
+from warehouse.store.batches import salvage
 from warehouse.store.parquet import verify_segment
 from warehouse.store.shared import SHARED, is_shared_behind, shared_store
 from warehouse.store.snapshot import Snapshot
@@ -51,7 +54,10 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
             try:
                 _verify_files(store)
             except DamagedError:
-                store.delete()
+                if name in (SHARED, *workspace.settings().repos):
+                    store.delete()
+                else:
+                    salvage(store)
     for name in _leftovers(workspace):
         with SourceStore(workspace, name).lock():
             discard_stored(workspace, name)
@@ -136,7 +142,10 @@ def _leftovers(workspace: Workspace) -> list[str]:
 
 
 def _origin(workspace: Workspace, name: str) -> str:
-    head = origin_of(workspace, name, workspace.settings().source(name)).head()
+    settings = workspace.settings().source(name)
+    if not isinstance(settings, RepoSettings):
+        return connector_of(settings).probe(settings)
+    head = origin_of(workspace, name, settings).head()
     return f"{head.branch or 'HEAD'} at {head.commit[:7]}" if head.commit else "no commits yet"
 
 

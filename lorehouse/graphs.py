@@ -51,8 +51,8 @@ def diff_impact(workspace: Workspace, head: Version, base: str, limit: int) -> "
 
 def _open(snapshot: Snapshot, version: Version) -> Graph:
     for name in version.repos or ():
-        if name not in snapshot.manifests:
-            snapshot.workspace.settings().source(name)
+        if name not in snapshot.repos:
+            snapshot.workspace.settings().repo(name)
     behind = is_shared_behind(snapshot)
     if version.revision or version.working_tree:
         name, snapshot = _overlaid(snapshot, version)
@@ -79,12 +79,12 @@ def _overlaid(snapshot: Snapshot, version: Version) -> tuple[str, Snapshot]:
 
 def _only_repository(snapshot: Snapshot, version: Version) -> tuple[str, Repository]:
     settings = snapshot.workspace.settings()
-    names = list(version.repos or settings.sources)
+    names = list(version.repos or settings.repos)
     if len(names) != 1:
         raise InputError("a revision or working tree is of one repository: name it with --repo")
     if version.checkout:
         return names[0], Repository(version.checkout.root)
-    return names[0], origin_of(snapshot.workspace, names[0], settings.source(names[0])).repository
+    return names[0], origin_of(snapshot.workspace, names[0], settings.repo(names[0])).repository
 
 
 def _commit(repository: Repository, revision: str) -> str:

@@ -11,7 +11,7 @@ from warehouse.workers import core_count, in_background
 
 def head_start(store: SourceStore) -> AbstractContextManager[None]:
     with suppress(LorehouseError):
-        is_local = not is_url(store.workspace.settings().source(store.name).location)
+        is_local = not is_url(store.workspace.settings().repo(store.name).location)
         if is_local and "dagster" not in sys.modules and core_count() > 1 and not store.published():
             return in_background(_stage, store)
     return nullcontext()

@@ -42,7 +42,7 @@ def drift_note(workspace: Workspace, here: Here) -> str | None:
 
 def _followed_head(workspace: Workspace, source: str) -> str | None:
     """Unknown for a URL: a question never waits for the network."""
-    settings = workspace.settings().source(source)
+    settings = workspace.settings().repo(source)
     try:
         local = not is_url(settings.location)
         return origin_of(workspace, source, settings).head().commit if local else None
@@ -51,7 +51,7 @@ def _followed_head(workspace: Workspace, source: str) -> str | None:
 
 
 def _source_of(workspace: Workspace, checkout: Checkout) -> str | None:
-    sources = workspace.settings().sources
+    sources = workspace.settings().repos
     for name, settings in sources.items():
         if Path(settings.location) in (checkout.root, checkout.main_root):
             return name

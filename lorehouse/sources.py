@@ -12,11 +12,12 @@ from connectors.git.mirror import delete_mirror
 from connectors.git.origin import has_credentials, is_url
 from connectors.git.repository import find_checkout
 from connectors.repos import origin_of
+from connectors.services import connector_of
 from warehouse.embeddings.store import VectorStore
-from warehouse.errors import InputError
+from warehouse.errors import InputError, LorehouseError
 from warehouse.repos.globs import path_filter
 from warehouse.search.index import update_index
-from warehouse.settings import RepoSettings, check_name
+from warehouse.settings import RepoSettings, SourceSettings, check_name
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -35,26 +36,53 @@ def add_repo(
 
     Adding a known repository again replaces its options, unless it is given another name.
     """
-    if token_env is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", token_env):
-        raise InputError("--token-env takes a variable's name in capitals, not the token itself")
     if name is not None:
         check_name(name)
     location = _canonical(location)
-    repo = RepoSettings("repo", location, branch, tuple(include), tuple(exclude), token_env)
+    repo = RepoSettings(location, branch, tuple(include), tuple(exclude), token_env)
+    _check_variables(repo)
     path_filter(repo)
     try:
         origin_of(workspace, name or _default_name(location), repo).head()
     except GitError as error:
         raise InputError(str(error)) from None
+    return _save(workspace, repo, name, _default_name(location))
+
+
+def add_service(
+    workspace: Workspace, settings: SourceSettings, *, name: str | None, default_name: str
+) -> str:
+    """Add a service that answers, and return its name. Adding it again replaces its options."""
+    _check_variables(settings)
+    if name is not None:
+        check_name(name)
+    if not isinstance(settings, RepoSettings) and settings.repo:
+        workspace.settings().repo(settings.repo)
+    try:
+        connector_of(settings).probe(settings)
+    except LorehouseError as error:
+        raise InputError(str(error)) from None
+    return _save(workspace, settings, name, _default_name(default_name))
+
+
+def _save(workspace: Workspace, source: SourceSettings, name: str | None, default: str) -> str:
     with workspace.editing_settings() as document:
         known = workspace.settings().sources
-        same = [each for each, settings in known.items() if settings.location == location]
-        name = name or (same[0] if same else _unused(_default_name(location), known))
+        identity = (source.kind, source.location)
+        same = [each for each, other in known.items() if (other.kind, other.location) == identity]
+        name = name or (same[0] if same else _unused(default, known))
         if name not in same and name.lower() in map(str.lower, known):
             raise InputError(f"another source is already named {name!r}: choose another --name")
-        table = msgspec.json.decode(msgspec.json.encode(repo))
-        document.setdefault("sources", {})[name] = table
+        document.setdefault("sources", {})[name] = msgspec.json.decode(msgspec.json.encode(source))
     return name
+
+
+def _check_variables(source: SourceSettings) -> None:
+    for field, value in msgspec.structs.asdict(source).items():
+        names_variable = field.endswith("_env") and value is not None
+        if names_variable and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", value):
+            option = f"--{field.replace('_', '-')}"
+            raise InputError(f"{option} takes a variable's name in capitals, not the token itself")
 
 
 def remove_source(workspace: Workspace, name: str) -> None:

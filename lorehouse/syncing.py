@@ -1,14 +1,16 @@
 """Bring sources up to date, starting Dagster only for those that are behind."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from connectors.freshness import is_behind
+from lorehouse.head_start import head_start
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import DamagedError, InputError, LorehouseError
 from warehouse.progress import Progress, unwatched
+from warehouse.store.counts import counts_of
 from warehouse.store.shared import is_shared_behind
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
@@ -25,6 +27,8 @@ class SyncOutcome:
     problems: int = 0  # Files skipped or only partly parsed.
     error: str | None = None
     embeddings: EmbeddingStatus | None = None  # If they were asked for.
+    kind: str = "repo"
+    counts: dict[str, int] = field(default_factory=dict)  # By plural noun.
 
 
 def sync(
@@ -41,8 +45,9 @@ def sync(
     chosen = {name: settings.source(name) for name in names or settings.sources}
     stores = [SourceStore(workspace, name) for name in chosen]
     outcomes = [_sync_one(each, is_behind(each, chosen[each.name]), watch) for each in stores]
-    if outcomes and outcomes[-1].state == "up to date" and _are_links_behind(workspace):
-        outcomes[-1] = _sync_one(stores[-1], True, watch)  # Any source's run brings them along.
+    idle = [n for n, x in enumerate(outcomes) if x.kind == "repo" and x.state == "up to date"]
+    if idle and _are_links_behind(workspace):
+        outcomes[idle[0]] = _sync_one(stores[idle[0]], True, watch)  # Any run brings them along.
     if embed:  # Last, so that every source can be searched in the meantime.
         outcomes = [each if each.error else _embed_one(workspace, each, watch) for each in outcomes]
     return outcomes
@@ -82,9 +87,10 @@ def _sync_one(store: SourceStore, behind: bool, watch: Callable[[str], Progress]
         if behind:
             progress = watch(store.name)
             progress("starting")
-            from pipelines.in_process import run_sync_job  # Dagster takes seconds to import.
+            with head_start(store):
+                from pipelines.in_process import run_sync_job  # Dagster takes seconds to import.
 
-            run_sync_job(store.workspace, store.name, progress)
+                run_sync_job(store.workspace, store.name, progress)
         elif any(store.garbage()):
             with store.lock():
                 store.collect()
@@ -100,4 +106,6 @@ def _sync_one(store: SourceStore, behind: bool, watch: Callable[[str], Progress]
         manifest.row_count("files"),
         manifest.row_count("symbols"),
         manifest.row_count("skipped_files") + manifest.row_count("partial_files"),
+        kind=manifest.kind,
+        counts=counts_of(manifest),
     )

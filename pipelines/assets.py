@@ -5,17 +5,15 @@ from dataclasses import asdict
 
 import dagster as dg
 
-from connectors.git.history import CommitHistory
-from connectors.repos import origin_of, web_url_of
+from connectors.staging import stage_repo
 from pipelines.failures import recording_failure
 from pipelines.partitions import SOURCES
+from pipelines.services import SERVICE_ASSETS
 from warehouse.errors import NotIndexedError
 from warehouse.progress import Progress
 from warehouse.repos.checks import repeated_paths, symbols_without_files
 from warehouse.repos.crossing import update_cross_links
-from warehouse.repos.inputs import Revision
-from warehouse.repos.steps import publish_graph, stage_files
-from warehouse.repos.tree import EmptyTree
+from warehouse.repos.steps import publish_graph
 from warehouse.search.index import indexed_versions, update_index
 from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
@@ -41,24 +39,12 @@ def repo_files(
     """
     store = SourceStore(workspace, context.partition_key)
     with store.lock(), recording_failure(store):
-        settings = workspace.settings().source(store.name)
-        origin = origin_of(workspace, store.name, settings)
-        progress("fetching")
-        head, repository = origin.fetch(), origin.repository
-        revision = Revision(
-            head.branch,
-            head.commit,
-            repository.commit_time(head.commit) if head.commit else None,
-            web_url_of(origin),
-        )
-        tree = repository.tree(head.commit) if head.commit else EmptyTree()
-        history = CommitHistory(repository, head.commit) if head.commit else None
-        step = stage_files(store, settings, revision, tree, history, progress)
+        step = stage_repo(store, progress)
         store.clear_failure()  # A later step that fails again records it again.
         repeated = repeated_paths(store, step.manifest)
     yield dg.MaterializeResult(
         metadata=_row_counts(step.manifest, "files", "skipped_files")
-        | {"commit": head.commit or "none", "files_read": step.files_handled}
+        | {"commit": step.manifest.commit or "none", "files_read": step.files_handled}
     )
     yield _none_of("paths_are_unique", repeated)
 
@@ -90,7 +76,7 @@ def code_graph(
 
 
 @dg.asset(
-    deps=[code_graph],
+    deps=[code_graph, *SERVICE_ASSETS.values()],
     partitions_def=SOURCES,
     group_name="search",
     kinds={"tantivy"},

@@ -4,7 +4,8 @@ import dagster as dg
 
 from pipelines.embeddings import EMBED_JOB
 from pipelines.instance import open_instance
-from pipelines.jobs import SYNC_JOB, build_definitions
+from pipelines.jobs import build_definitions
+from pipelines.launching import SYNC_JOBS
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
 from warehouse.progress import Progress
@@ -22,7 +23,7 @@ _SILENT = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 def run_sync_job(workspace: Workspace, source: str, progress: Progress) -> None:
     """Raises LorehouseError with the reason if the run fails."""
     with workspace.lock(f"run-{source}"):
-        _run(workspace, SYNC_JOB, source, progress)
+        _run(workspace, SYNC_JOBS[workspace.settings().source(source).kind], source, progress)
 
 
 def run_embed_job(workspace: Workspace, source: str, progress: Progress) -> None:

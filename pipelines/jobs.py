@@ -5,18 +5,25 @@ import dagster as dg
 from pipelines.assets import code_graph, repo_files, repo_links, search_index
 from pipelines.embeddings import embedding_definitions
 from pipelines.launching import SYNC_JOBS
+from pipelines.services import SERVICE_ASSETS
 from warehouse.progress import Progress, unwatched
 from warehouse.workspace import Workspace
-
-SYNC_JOB = SYNC_JOBS["repo"]
 
 
 def build_definitions(workspace: Workspace, progress: Progress = unwatched) -> dg.Definitions:
     given = {"workspace": workspace, "progress": progress}
-    assets = [repo_files, code_graph, repo_links, search_index]
+    code = [repo_files, code_graph, repo_links]
+    by_kind = {"repo": code} | {kind: [asset] for kind, asset in SERVICE_ASSETS.items()}
     syncing = dg.Definitions(
-        assets=assets,
-        jobs=[dg.define_asset_job(SYNC_JOB, assets, description="Bring one source up to date.")],
+        assets=[*code, *SERVICE_ASSETS.values(), search_index],
+        jobs=[
+            dg.define_asset_job(
+                SYNC_JOBS[kind],
+                [*assets, search_index],
+                description=f"Bring one {kind} source up to date.",
+            )
+            for kind, assets in by_kind.items()
+        ],
         resources={
             name: dg.ResourceDefinition.hardcoded_resource(value) for name, value in given.items()
         },

@@ -8,11 +8,12 @@ import time
 from pathlib import Path
 
 from warehouse.errors import LorehouseError
+from warehouse.settings import SOURCE_KINDS
 from warehouse.workspace import Workspace
 
 CODE_LOCATION = "lorehouse"
 PARTITIONS_NAME = "sources"
-SYNC_JOBS = {"repo": "sync_source"}  # By kind of source.
+SYNC_JOBS = {kind: f"sync_{kind}" for kind in SOURCE_KINDS}
 
 PARTITION_TAG = "dagster/partition"
 LANE_TAG = "lorehouse/lane"  # Each lane has its own room in the queue, so none waits for another.

@@ -14,7 +14,7 @@ from pipelines.history import history_of
 from pipelines.launching import LANE_TAG, SYNC_JOBS, request_age, sync_tags
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
-from warehouse.settings import RepoSettings
+from warehouse.settings import SourceSettings
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -141,7 +141,7 @@ trim_history_nightly = dg.ScheduleDefinition(
 )
 
 
-def _poll(workspace: Workspace, sources: dict[str, RepoSettings]) -> dict[str, bool]:
+def _poll(workspace: Workspace, sources: dict[str, SourceSettings]) -> dict[str, bool]:
     """Leaves out those that there was no time to start on."""
     pool = ThreadPoolExecutor(_CHECKS_AT_ONCE)
     checks = {
@@ -158,7 +158,7 @@ def _poll(workspace: Workspace, sources: dict[str, RepoSettings]) -> dict[str, b
     }
 
 
-def _check(store: SourceStore, settings: RepoSettings) -> bool:
+def _check(store: SourceStore, settings: SourceSettings) -> bool:
     if is_behind(store, settings):
         return True
     if any(store.garbage()):

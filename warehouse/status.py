@@ -8,6 +8,8 @@ from typing import Literal
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.errors import DamagedError
 from warehouse.search.index import indexed_versions
+from warehouse.settings import SourceSettings
+from warehouse.store.counts import counts_of
 from warehouse.store.snapshot import Snapshot, read
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -23,6 +25,7 @@ class Problem:
 @dataclass(frozen=True, slots=True)
 class SourceStatus:
     name: str
+    kind: str
     location: str
     state: Literal["ready", "never synced", "search index behind", "damaged"]
     last_error: str | None = None
@@ -47,14 +50,16 @@ def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
     settings = workspace.settings()
     indexed = indexed_versions(workspace)
     sources = [
-        _status_of(SourceStore(workspace, name), settings.source(name).location, indexed.get(name))
+        _status_of(SourceStore(workspace, name), settings.source(name), indexed.get(name))
         for name in names or settings.sources
     ]
     return Status(str(workspace.home), sources)
 
 
-def _status_of(store: SourceStore, location: str, indexed_version: str | None) -> SourceStatus:
-    known = SourceStatus(store.name, location, "never synced")
+def _status_of(
+    store: SourceStore, settings: SourceSettings, indexed_version: str | None
+) -> SourceStatus:
+    known = SourceStatus(store.name, settings.kind, settings.location, "never synced")
     if failure := store.last_failure():
         known = replace(known, last_error=failure.message, last_error_at=failure.at)
     try:
@@ -67,7 +72,6 @@ def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None
     manifest = snapshot.manifests.get(known.name)
     if not manifest:
         return known
-    counts = {table: manifest.row_count(table) for table in ("files", "symbols", "chunks")}
     [(redactions,)] = snapshot.rows("select coalesce(sum(redactions), 0) from files")
     problems = snapshot.rows("select path, outcome, reason from problems order by all")
     return replace(
@@ -78,7 +82,7 @@ def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None
         committed_at=manifest.committed_at,
         synced_at=manifest.synced_at,
         age_seconds=int((datetime.now(UTC) - manifest.synced_at).total_seconds()),
-        counts=counts | {"redactions": redactions},
+        counts=counts_of(manifest) | {"redactions": redactions},
         problems=[Problem(*row) for row in problems],
         embeddings=embedding_status(snapshot.workspace, known.name),
     )

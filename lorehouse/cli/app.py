@@ -10,12 +10,12 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli import graph, health, questions, serving, slack, sources
+from lorehouse.cli import builds, graph, health, questions, selection, serving, slack, sources
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (questions, graph, sources, health, serving, slack):
+for module in (questions, graph, selection, builds, sources, health, serving, slack):
     app.add_typer(module.commands)
 
 

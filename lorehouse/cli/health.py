@@ -62,11 +62,12 @@ def doctor(
 
 def _print_source(source: "SourceStatus") -> None:
     say(f"{source.name}: {source.state}", bold=True)
-    say(f"  {source.location}")
+    say(f"  {source.location}" if source.kind == "repo" else f"  {source.kind} {source.location}")
     if source.synced_at:
         at = f"{source.branch or 'HEAD'} at {source.commit[:7]}" if source.commit else "no commits"
         made = f", committed {ago(source.committed_at)}" if source.committed_at else ""
-        say(f"  {at}{made}, indexed {ago(source.synced_at)}")
+        version = f"{at}{made}, indexed" if source.kind == "repo" else "last changed"
+        say(f"  {version} {ago(source.synced_at)}")
         say("  " + ", ".join(counted(count, noun[:-1]) for noun, count in source.counts.items()))
     if source.embeddings:
         colour = "yellow" if source.embeddings.error else None

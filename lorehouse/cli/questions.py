@@ -31,7 +31,7 @@ def ask(
     scope = choose_scope(repos, everywhere, adopt=True)
     for name in scope.sources or ():
         scope.workspace.settings().source(name)  # Here, the error may list the other sources.
-    answer = asking.ask(scope.workspace, " ".join(question), scope=scope.sources)
+    answer = asking.ask(scope.workspace, " ".join(question), scope=scope.around)
     answer = replace(answer, notes=[*scope.notes, *answer.notes])
     if as_json:
         print_json(answer)
@@ -52,12 +52,12 @@ def search(
     from lorehouse import searching
 
     scope = choose_scope(repos, everywhere)
-    found = searching.search(scope.workspace, " ".join(text), scope=scope.sources, limit=limit)
+    found = searching.search(scope.workspace, " ".join(text), scope=scope.around, limit=limit)
     found = replace(found, notes=[*scope.notes, *found.notes])
     if as_json:
         print_json(found)
     elif not found.results:
-        say(f"Nothing matches in {', '.join(scope.sources or ['any source'])}.")
+        say(f"Nothing matches in {', '.join(scope.around or ['any source'])}.")
     else:
         for hit in found.results:
             place = _place(scope.sources, hit.source, hit.path, hit.start_line, hit.end_line)

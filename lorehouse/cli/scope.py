@@ -30,6 +30,7 @@ class Scope:
     sources: list[str] | None  # None is every source.
     notes: list[str]
     checkout: "Checkout | None"  # The current one, if it is of the only source in scope.
+    around: list[str] | None  # `sources`, with the builds and documents that bear on them.
 
 
 def choose_scope(
@@ -50,11 +51,18 @@ def choose_scope(
             sources = [here.source]
         else:
             notes.append("this checkout is not a source: add it with `lorehouse add repo .`")
+    around = sources and [*dict.fromkeys([*sources, *_services(workspace, sources, bool(repos))])]
     if not here or (sources and here.source not in sources):
-        return Scope(workspace, sources, notes, None)
+        return Scope(workspace, sources, notes, None, around)
     if as_indexed and (note := drift_note(workspace, here)):
         notes.append(note)
-    return Scope(workspace, sources, notes, here.checkout if sources == [here.source] else None)
+    checkout = here.checkout if sources == [here.source] else None
+    return Scope(workspace, sources, notes, checkout, around)
+
+
+def _services(workspace: Workspace, sources: list[str], are_named: bool) -> list[str]:
+    """Someone who names sources does not want the team's general documents as well."""
+    return workspace.settings().services_about(sources if are_named else [*sources, None])
 
 
 def _adopt(workspace: Workspace, root: Path, source: str | None) -> str:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lorehouse.cli import add_builds
 from lorehouse.cli.output import AsJson, complain, counted, print_json, say
 from lorehouse.cli.progress import watching
 from warehouse.errors import InputError
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 add = typer.Typer(help="Add a source.", no_args_is_help=True)
 commands.add_typer(add, name="add")
+add.add_typer(add_builds.commands)
 
 
 @add.command("repo")
@@ -87,11 +89,13 @@ def sync(
 
 
 def describe_outcome(outcome: "SyncOutcome") -> str:
-    if not outcome.commit:
+    if outcome.kind == "repo" and not outcome.commit:
         return f"{outcome.source}: {outcome.state}, with no commits yet"
-    counts = f"{counted(outcome.files, 'file')}, {counted(outcome.symbols, 'symbol')}"
+    shown = {noun: count for noun, count in outcome.counts.items() if noun != "chunks"}
+    counts = ", ".join(counted(count, noun[:-1]) for noun, count in shown.items())
     if outcome.embeddings:
         counts += f", {counted(outcome.embeddings.embedded, 'chunk')} embedded"
     if outcome.problems:
         counts += f"; {outcome.problems:,} skipped or partly parsed, see `lorehouse status`"
-    return f"{outcome.source}: {outcome.state} at {outcome.commit[:7]} ({counts})"
+    at = f" at {outcome.commit[:7]}" if outcome.commit else ""
+    return f"{outcome.source}: {outcome.state}{at} ({counts})"

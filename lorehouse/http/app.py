@@ -8,7 +8,7 @@ from typing import get_args
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
-from lorehouse.http import graph, questions, reference, sources, webhooks
+from lorehouse.http import builds, graph, questions, reference, selection, sources, webhooks
 from lorehouse.http.access import admit, backend_of
 from lorehouse.http.backend import Backend, PartHealth, State
 from lorehouse.http.guards import BodyLimit
@@ -30,7 +30,7 @@ class Health:
 def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
     app.state.backend = backend
-    for module in (questions, graph, sources, webhooks):
+    for module in (questions, graph, selection, builds, sources, webhooks):
         app.include_router(module.router, prefix="/v1")
     app.include_router(_service)
     app.include_router(reference.router)

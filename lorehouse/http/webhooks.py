@@ -110,7 +110,7 @@ def webhook(
     payload = _parsed(body)
     names = [
         name
-        for name, each in settings.sources.items()
+        for name, each in settings.repos.items()
         if (name == source if source else rules.is_about(payload, each))
         and rules.is_news(payload, each)
     ]

@@ -1,7 +1,7 @@
 import dagster as dg
 
 from pipelines.instance import open_instance
-from pipelines.jobs import SYNC_JOB, build_definitions
+from pipelines.jobs import build_definitions
 from pipelines.partitions import PARTITIONS_NAME
 from tests.support.runs import last_metadata
 
@@ -9,7 +9,7 @@ ASSETS = ("repo_files", "code_graph", "search_index")
 
 
 def materialize(workspace, *assets):
-    job = build_definitions(workspace).resolve_job_def(SYNC_JOB)
+    job = build_definitions(workspace).resolve_job_def("sync_repo")
     with open_instance(workspace) as instance:
         instance.add_dynamic_partitions(PARTITIONS_NAME, ["shop"])
         return job.execute_in_process(

@@ -64,7 +64,7 @@ def test_dagster_dev_loads_the_assets_and_shows_the_runs_of_sync(cli, workspace,
 
     assert shown, log.read_text()
     [run] = shown["runsOrError"]["results"]
-    assert (run["jobName"], run["status"]) == ("sync_source", "SUCCESS")
+    assert (run["jobName"], run["status"]) == ("sync_repo", "SUCCESS")
     assets = {node["assetKey"]["path"][0]: node for node in shown["assetNodes"]}
     for name in ("repo_files", "code_graph", "search_index"):
         assert assets[name]["partitionKeys"] == ["shop"]

@@ -8,7 +8,6 @@ from pipelines.definitions import served_definitions
 from pipelines.embeddings import EMBED_JOB
 from pipelines.history import History, cancel_abandoned_runs
 from pipelines.instance import open_instance
-from pipelines.jobs import SYNC_JOB
 from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNCING_TAG, leave_request, sync_tags
 from pipelines.partitions import PARTITIONS_NAME
 from pipelines.sensors import sources_to_sync, trim_history
@@ -21,7 +20,7 @@ def instance(cli, shop, workspace):
         yield instance
 
 
-def add_run(instance, job=SYNC_JOB, tags=None):
+def add_run(instance, job="sync_repo", tags=None):
     tags = {PARTITION_TAG: "shop"} | (sync_tags("shop") if tags is None else tags)
     return instance.add_run(dg.DagsterRun(job, tags=tags))
 
@@ -89,7 +88,7 @@ def test_the_nightly_schedule_syncs_every_source(instance, workspace):
     context = dg.build_schedule_context(instance, repository_def=definitions.get_repository_def())
     runs = definitions.resolve_schedule_def("repo_nightly").evaluate_tick(context).run_requests
     assert [run.partition_key for run in runs] == ["shop"]
-    synced = definitions.resolve_job_def(SYNC_JOB).asset_layer.executable_asset_keys
+    synced = definitions.resolve_job_def("sync_repo").asset_layer.executable_asset_keys
     assert dg.AssetKey("chunk_embeddings") not in synced
 
 

@@ -69,9 +69,9 @@ def _citations(found: Retrieval) -> Iterator[tuple[Passage, Citation]]:
                     end_line=quote.end_line,
                     name=chunk.name,
                     quote=quote.text,
-                    url=passage.url(quote.start_line, quote.end_line),
-                    commit=passage.commit,
-                    as_of=passage.as_of,
+                    url=passage.origin.url(quote.start_line, quote.end_line),
+                    commit=passage.origin.commit,
+                    as_of=passage.origin.as_of,
                 ),
             )
 

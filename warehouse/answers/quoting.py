@@ -5,7 +5,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from warehouse.answers.answer import Citation
-from warehouse.permalinks import permalink
+from warehouse.documents.origins import origins_of
 from warehouse.store.snapshot import Snapshot, literals
 
 _MOST_CHARACTERS = 1_000
@@ -24,6 +24,7 @@ def citations(
 ) -> list[Citation | None]:
     """One for each span; None where nothing can be quoted."""
     files = lines_of(snapshot, [span.path for span in spans])
+    origins = origins_of(snapshot, {span[:2] for span in spans})
     found: list[Citation | None] = []
     for source, path, first, last, name in spans:
         lines = files.get((source, path), [])
@@ -31,10 +32,9 @@ def citations(
             first += 1
         quote = quotable(lines[first - 1 : max(first, last)], characters)
         last = first + quote.count("\n")
-        manifest = snapshot.manifests[source]
-        commit, as_of = manifest.commit or "", manifest.committed_at
-        url = permalink(manifest.web_url, commit, path, first, last)
-        cited = Citation(source, path, first, last, name, quote, url, commit, as_of)
+        origin = origins[source, path]
+        url = origin.url(first, last)
+        cited = Citation(source, path, first, last, name, quote, url, origin.commit, origin.as_of)
         found.append(cited if quote else None)
     return found
 

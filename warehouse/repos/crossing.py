@@ -86,7 +86,7 @@ def update_cross_links(workspace: Workspace) -> int:
 
 
 def _readable_manifests(workspace: Workspace) -> Iterator[tuple[str, Manifest]]:
-    for name in workspace.settings().sources:
+    for name in workspace.settings().repos:
         with suppress(DamagedError):  # One damaged source must not fail the others' syncs.
             if manifest := SourceStore(workspace, name).published():
                 yield name, manifest

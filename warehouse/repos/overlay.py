@@ -26,7 +26,7 @@ _FOLDER = "../overlays"  # From the source's data folder, like every segment's n
 def graph_at(snapshot: Snapshot, source: str, tree: Tree, commit: str | None) -> Snapshot:
     """`snapshot`, with `source` as it is in `tree`. `commit` is None for a working tree."""
     base, store = snapshot.manifests.get(source), SourceStore(snapshot.workspace, source)
-    inputs = inputs_of(snapshot.workspace.settings().source(source))
+    inputs = inputs_of(snapshot.workspace.settings().repo(source))
     if not base or base.inputs.get("code") != inputs["code"]:
         raise NotIndexedError(f"{source} must be indexed first: run `lorehouse sync`")
     if commit and commit == base.commit:
@@ -56,7 +56,7 @@ def _build(store: SourceStore, base: Manifest, tree: Tree, commit: str | None) -
     parses = (*base.tables.get("parses", ()), *(x for x in earlier if x.file.startswith(_FOLDER)))
     draft = Draft(store, replace(base, tables=base.tables | {"parses": parses}), _FOLDER)
     before = dict(draft.rows("files", ["path", "blob"]))
-    update_files(draft, tree, store.workspace.settings().source(store.name), unwatched)
+    update_files(draft, tree, store.workspace.settings().repo(store.name), unwatched)
     update_graph(draft, before, unwatched)
     return draft.manifest(commit=commit, branch=None)
 

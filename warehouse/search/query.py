@@ -64,6 +64,6 @@ def _hit(passage: Passage, terms: Sequence[Term]) -> Hit:
         name=chunk.name,
         score=round(passage.ranked.score, 3),
         snippet=snippet.text if snippet else "",
-        url=passage.url(chunk.start_line, chunk.end_line),
-        commit=passage.commit,
+        url=passage.origin.url(chunk.start_line, chunk.end_line),
+        commit=passage.origin.commit,
     )

@@ -37,6 +37,7 @@ _ROLE_WORDS = {
     "example": "example sample demo",
     "config": "dependency version ci lint package dockerfile makefile json yaml yml toml",
     "changelog": "changelog release version deprecated",
+    "discussion": "pr pull review discussion",
     "translation": "translation locale",
     "vendored": "vendor vendored",
     "built": "generated minified dist lockfile",

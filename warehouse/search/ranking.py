@@ -22,6 +22,7 @@ ROLE_WEIGHTS = {
     "docs": 0.8,
     "example": 0.6,
     "config": 0.6,
+    "discussion": 0.6,
     "test": 0.5,
     "changelog": 0.5,
     "vendored": 0.4,

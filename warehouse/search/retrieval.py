@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
 
 from tantivy import Searcher
 
+from warehouse.documents.origins import Origin, origins_of
 from warehouse.embeddings.model import LoadModel
 from warehouse.embeddings.neighbours import Neighbours, neighbours_of
 from warehouse.errors import DamagedError, InputError, LorehouseError
-from warehouse.permalinks import permalink
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
 from warehouse.search.question import Question, read_question
 from warehouse.search.ranking import Ranked, rank
@@ -28,12 +27,7 @@ _ATTEMPTS = 3
 @dataclass(frozen=True, slots=True)
 class Passage:
     ranked: Ranked
-    commit: str
-    web_url: str | None
-    as_of: datetime | None
-
-    def url(self, start_line: int, end_line: int) -> str | None:
-        return permalink(self.web_url, self.commit, self.ranked.file.path, start_line, end_line)
+    origin: Origin
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +91,8 @@ def _retrieve(
     ranked = rank(question, signals, neighbours, view.readers, limit)
     if view.incomplete and not ranked:
         raise not_indexed(view.incomplete)
-    passages = [_passage(hit, snapshot) for hit in ranked]
+    origins = origins_of(snapshot, {hit.file[:2] for hit in ranked})
+    passages = [Passage(hit, origins[hit.file[:2]]) for hit in ranked]
     versions = {source: snapshot.manifests[source].version for source in view.sources}
     return Retrieval(
         passages,
@@ -114,8 +109,3 @@ def _nearest(neighbours: Neighbours, readers: Sequence[Reader]) -> float | None:
         if any(reader.files([key]) for reader in readers):
             return similarity
     return None
-
-
-def _passage(hit: Ranked, snapshot: Snapshot) -> Passage:
-    manifest = snapshot.manifests[hit.file.source]
-    return Passage(hit, manifest.commit or "", manifest.web_url, manifest.committed_at)

@@ -2,35 +2,72 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
+from typing import TypeVar, get_args
 
 import msgspec
 
 from warehouse.errors import InputError
+from warehouse.settings.buildkite import BuildkiteSettings
 from warehouse.settings.embeddings import EmbeddingSettings
+from warehouse.settings.github import GitHubSettings
 from warehouse.settings.model import ModelSettings
 from warehouse.settings.section import Section
 from warehouse.settings.serve import ServeSettings
 from warehouse.settings.slack import SlackSettings
-from warehouse.settings.sources import RepoSettings
+from warehouse.settings.sources import RecordedSettings, RepoSettings, ServiceSettings
 
-__all__ = ["RepoSettings", "Settings", "check_name", "parse_settings"]
+__all__ = [
+    "SOURCE_KINDS",
+    "RepoSettings",
+    "Settings",
+    "SourceSettings",
+    "check_name",
+    "parse_settings",
+]
+
+SourceSettings = RepoSettings | RecordedSettings | BuildkiteSettings | GitHubSettings
+SOURCE_KINDS = [each.__struct_config__.tag for each in get_args(SourceSettings)]
+Service = TypeVar("Service", bound=ServiceSettings)
 
 # A source's name becomes a folder's, and a Dagster partition's.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
 
 
 class Settings(Section, frozen=True):
-    sources: dict[str, RepoSettings] = msgspec.field(default_factory=dict)
+    sources: dict[str, SourceSettings] = msgspec.field(default_factory=dict)
     serve: ServeSettings = ServeSettings()
     slack: SlackSettings = SlackSettings()
     embeddings: EmbeddingSettings = EmbeddingSettings()
     model: ModelSettings | None = None
 
-    def source(self, name: str) -> RepoSettings:
+    def source(self, name: str) -> SourceSettings:
         if name not in self.sources:
             known = f"known: {', '.join(self.sources)}" if self.sources else "there are none yet"
             raise InputError(f"no source is named {name!r} ({known})")
         return self.sources[name]
+
+    def repo(self, name: str) -> RepoSettings:
+        if not isinstance(found := self.source(name), RepoSettings):
+            raise InputError(f"{name} is a {found.kind} source, not a repository")
+        return found
+
+    def service(self, name: str, kind: type[Service]) -> Service:
+        if not isinstance(found := self.source(name), kind):
+            raise InputError(f"{name} is a {found.kind} source, which cannot be used for this")
+        return found
+
+    @property
+    def repos(self) -> dict[str, RepoSettings]:
+        return {name: each for name, each in self.sources.items() if isinstance(each, RepoSettings)}
+
+    def services_about(self, repos: Sequence[str | None]) -> list[str]:
+        """None stands for those that are about no one repository."""
+        return [
+            name
+            for name, each in self.sources.items()
+            if isinstance(each, ServiceSettings) and each.repo in repos
+        ]
 
 
 def check_name(name: str) -> None:
@@ -56,6 +93,6 @@ def parse_settings(text: str) -> Settings:
 def _check_source(name: str, source: object) -> None:
     check_name(name)
     try:
-        msgspec.convert(source, RepoSettings)
+        msgspec.convert(source, SourceSettings)
     except msgspec.ValidationError as error:  # By itself, msgspec would not say which source.
         raise msgspec.ValidationError(f"[sources.{name}]: {error}") from None

@@ -1,12 +1,26 @@
 """`[sources.NAME]`: one table for each source."""
 
-from typing import Literal
-
 from warehouse.settings.section import Section
 
 
-class RepoSettings(Section, frozen=True):
-    kind: Literal["repo"]
+class _Source(Section, frozen=True, tag_field="kind"):
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+
+class ServiceSettings(_Source, frozen=True):
+    """Any source but a repository."""
+
+    location: str
+    repo: str | None = None  # The source that holds the code which this one is about.
+
+
+class RecordedSettings(ServiceSettings, frozen=True, tag="recorded"):
+    """The builds that `lorehouse record` is given."""
+
+
+class RepoSettings(_Source, frozen=True, tag="repo"):
     location: str  # An absolute path, or a URL.
     branch: str | None = None  # None follows the default branch.
     include: tuple[str, ...] = ()  # In .gitignore syntax; none means every file.

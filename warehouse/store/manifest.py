@@ -26,6 +26,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
     version: str  # Changes whenever the rows do.
     synced_at: datetime
+    kind: str = "repo"  # Of source.
+    cursor: dict[str, str] = {}  # Where a service's next sync resumes.
     commit: str | None = None  # The cursor of a repository; None while it has no commits.
     branch: str | None = None
     committed_at: datetime | None = None

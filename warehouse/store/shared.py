@@ -19,7 +19,9 @@ def shared_store(workspace: Workspace) -> SourceStore:
 
 def source_versions(manifests: Mapping[str, Manifest]) -> dict[str, str]:
     """What the shared tables should be made from. A lone source has nothing to link to."""
-    versions = {name: manifest.version for name, manifest in manifests.items()}
+    versions = {
+        name: manifest.version for name, manifest in manifests.items() if manifest.kind == "repo"
+    }
     return versions if len(versions) > 1 else {}
 
 

@@ -62,6 +62,10 @@ class Snapshot:
         shared = shared_store(workspace).published() if len(manifests) > 1 else None
         return cls(workspace, manifests, unsynced, shared)
 
+    @property
+    def repos(self) -> dict[str, Manifest]:
+        return {name: each for name, each in self.manifests.items() if each.kind == "repo"}
+
     def with_manifest(self, source: str, manifest: Manifest) -> "Snapshot":
         manifests = self.manifests | {source: manifest}
         return Snapshot(self.workspace, manifests, self.unsynced, self.shared)

@@ -98,6 +98,12 @@ class SourceStore:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder)
 
+    def set_aside(self) -> None:
+        """Out of the store, but not off the disk."""
+        aside = self.workspace.home / "damaged" / f"{self.name}-{os.urandom(4).hex()}"
+        aside.parent.mkdir(exist_ok=True)
+        self.folder.rename(aside)
+
     def last_failure(self) -> Failure | None:
         try:
             return msgspec.json.decode(self._failure.read_bytes(), type=Failure)

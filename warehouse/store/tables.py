@@ -1,6 +1,8 @@
 """The tables as they are stored. People query the views over them, in `views.py`."""
 
+from warehouse.store.build_tables import BUILD_TABLES
 from warehouse.store.fact_tables import FACT_TABLES
+from warehouse.store.pull_tables import PULL_TABLES
 from warehouse.store.schema import Table
 
 TABLES = {
@@ -11,7 +13,7 @@ TABLES = {
     ),
     "skipped_files": Table("path varchar, blob varchar, reason varchar"),
     "partial_files": Table("path varchar, reason varchar"),
-    "parses": Table("id varchar, facts blob", key="id", group_rows=16),
+    "parses": Table("id varchar, facts blob", key="id", group_rows=8),
     "chunks": Table(
         "path varchar, start_line integer, end_line integer, kind varchar, name varchar"
     ),
@@ -46,5 +48,8 @@ TABLES = {
         "repo",
         shared=True,
     ),
+    "documents": Table("path varchar, title varchar, url varchar, seconds bigint"),
     **FACT_TABLES,
+    **BUILD_TABLES,
+    **PULL_TABLES,
 }

@@ -1,7 +1,9 @@
 """The SQL views that people and programs query. Their names and columns are a promise."""
 
+from warehouse.store.build_tables import BUILD_VIEWS
 from warehouse.store.fact_tables import FACT_VIEWS
 from warehouse.store.graph_views import GRAPH_VIEWS
+from warehouse.store.pull_tables import PULL_VIEWS
 from warehouse.store.schema import View
 
 VIEWS = {
@@ -21,6 +23,13 @@ VIEWS = {
         "One searchable passage: a symbol, a section or a window of lines.",
         "select source, path, start_line, end_line, kind, name from stored_chunks",
     ),
+    "documents": View(
+        "One text that is not in a repository, such as a pull request. `files` has its text.",
+        "select source, path, title, url, to_timestamp(seconds) as changed_at"
+        " from stored_documents",
+    ),
     **GRAPH_VIEWS,
     **FACT_VIEWS,
+    **BUILD_VIEWS,
+    **PULL_VIEWS,
 }

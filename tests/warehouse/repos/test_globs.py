@@ -19,5 +19,5 @@ PATHS = ["README.md", "src/app.py", "src/docs/api.md", "docs/guide.md"]
     ],
 )
 def test_globs_read_as_in_gitignore_and_exclude_wins(include, exclude, expected):
-    is_wanted = path_filter(RepoSettings("repo", "/repos/app", include=include, exclude=exclude))
+    is_wanted = path_filter(RepoSettings("/repos/app", include=include, exclude=exclude))
     assert list(filter(is_wanted, PATHS)) == expected

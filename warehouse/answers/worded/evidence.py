@@ -72,11 +72,18 @@ def passages(found: Retrieval, room_tokens: int) -> list[Found]:
         file, chunk, text = passage.ranked.file, passage.ranked.chunk, passage.ranked.text
         size = {"lines": _PASSAGE_LINES, "characters": characters}
         if quote := excerpt_of(text, chunk.start_line, found.terms, **size):
-            first, last, url = *quote[:2], passage.url(*quote[:2])
+            first, last, url = *quote[:2], passage.origin.url(*quote[:2])
             cited = Citation(
-                file.source, file.path, first, last, chunk.name, quote.text, url, passage.commit
+                file.source,
+                file.path,
+                first,
+                last,
+                chunk.name,
+                quote.text,
+                url,
+                passage.origin.commit,
             )
-            shown.append((replace(cited, as_of=passage.as_of), ""))
+            shown.append((replace(cited, as_of=passage.origin.as_of), ""))
     return shown
 
 

@@ -51,14 +51,12 @@ class Graph:
         """Names are looked up in `repos`. Edges lead into every source of the snapshot."""
         self.snapshot = snapshot
         self.edges = EdgeFinder(snapshot)
-        self.repos = [name for name in snapshot.manifests if repos is None or name in repos]
+        self.repos = [name for name in snapshot.repos if repos is None or name in repos]
         if not self.repos:
             if wanted := ", ".join(repos or snapshot.unsynced):
                 raise NotIndexedError(f"{wanted} is not indexed yet: run `lorehouse sync`")
             raise NotIndexedError("nothing is indexed yet: run `lorehouse add repo .`, then `sync`")
-        self.notes = [
-            f"{name} is not indexed yet, so its code is left out" for name in snapshot.unsynced
-        ]
+        self.notes = [f"{name} is not indexed yet, so it is left out" for name in snapshot.unsynced]
         self._symbols: dict[Node, Symbol] = {}
 
     def symbols_where(self, condition: str) -> list[Symbol]:

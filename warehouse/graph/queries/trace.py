@@ -118,7 +118,7 @@ def _answer(
 ) -> Trace:
     answer = Trace(symbols=targets, truncated=found.truncated, notes=[*graph.notes, *found.note()])
     order = {node: position for position, node in enumerate(found.first_step)}  # Surest first.
-    ways.sort(key=lambda way: (way[1] is None, order[way[0]], len(way[2])))
+    ways.sort(key=lambda way: (way[1] is None, order.get(way[0], len(order)), len(way[2])))
     for paths, certain in ((answer.resolved, True), (answer.possible, False)):
         chosen = [way for way in ways if all(map(is_certain, way[2])) == certain]
         symbols = graph.symbols(node for node, _, _ in chosen[:limit])

@@ -1,0 +1,1 @@
+"""Builds that are handed to us."""

@@ -1,0 +1,5 @@
+"""`add` for the services that run builds."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Takes build results from any CI."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Builds and tests"])

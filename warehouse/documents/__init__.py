@@ -1,0 +1,1 @@
+"""Texts from outside the repositories, searchable beside the code."""

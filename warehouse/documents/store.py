@@ -1,0 +1,48 @@
+"""Stores a document as a file, so that search, embeddings and answers need know nothing more."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from hashlib import sha1
+from typing import Any, NamedTuple
+
+from warehouse.search.chunks import chunk_file
+from warehouse.store.draft import Draft
+from warehouse.text.redaction import redact
+
+_TABLES = ("files", "chunks", "documents")
+
+
+class Document(NamedTuple):
+    path: str  # Unique in its source, and shown to people.
+    title: str
+    text: str  # Markdown, which is cut into chunks at its headings.
+    url: str | None
+    changed_at: datetime
+    role: str = "docs"  # One of those that ranking knows.
+
+
+def replace_documents(
+    draft: Draft, documents: Iterable[Document], removed: Collection[str] = ()
+) -> int:
+    """Returns how many differ from what was stored."""
+    given = {each.path: each for each in documents}
+    stored = dict(draft.rows("files", ["path", "blob"], given))
+    rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
+    for path, each in given.items():
+        text, redactions = redact(_storable(each.text))
+        title, _ = redact(_storable(each.title))
+        blob = sha1(repr((text, title, each.url, each.changed_at, each.role)).encode()).hexdigest()
+        if stored.get(path) != blob:
+            size, lines = len(text.encode()), text.rstrip("\n").count("\n") + 1
+            rows["files"].append((path, blob, size, None, each.role, lines, redactions, text))
+            rows["chunks"] += [(path, *chunk) for chunk in chunk_file("document.md", text, [])]
+            rows["documents"].append((path, title, each.url, int(each.changed_at.timestamp())))
+    outdated = {*removed, *(row[0] for row in rows["files"])}
+    for table, new in rows.items() if outdated else ():
+        draft.replace(table, outdated, new)
+    return len(rows["files"])
+
+
+def _storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair, and the index keeps NUL as its separator."""
+    return text.replace("\r\n", "\n").replace("\0", "").encode(errors="replace").decode()
