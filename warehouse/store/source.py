@@ -8,11 +8,12 @@ from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import quote, unquote
 
 import msgspec
 
 from warehouse.disk import flush, write_atomically
-from warehouse.store.manifest import Manifest, load_manifest, save_manifest
+from warehouse.store.manifest import Manifest, Segment, load_manifest, save_manifest
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class SourceStore:
         self.name = name
         self.folder = workspace.store_dir / name
         self.data_dir = self.folder / "data"
+        self._cache_dir = self.folder / "cache"
         self._published = self.folder / "manifest.json"
         self._staged = self.folder / "staged.json"
         self._failure = self.folder / "failure.json"
@@ -90,6 +92,17 @@ class SourceStore:
     def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
         for path in self.garbage(grace_seconds):
             path.unlink(missing_ok=True)
+        self.collect_caches()
+
+    def cache_of(self, segment: Segment) -> Path:
+        """Where readers may keep what they derive from a segment, without the lock."""
+        return self._cache_dir / f"{quote(segment.file, safe='')}.cache"
+
+    def collect_caches(self) -> None:
+        """A cache lasts as long as its segment. This needs no lock either."""
+        for path in self._cache_dir.glob("*.cache"):
+            if not (self.data_dir / unquote(path.stem)).exists():
+                path.unlink(missing_ok=True)
 
     def delete(self) -> None:
         # Manifests go first, so that a crash leaves none that names a missing file.

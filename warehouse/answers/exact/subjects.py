@@ -77,8 +77,7 @@ def nodes_of(graph: Graph, subject: Subject, *, members: bool = False) -> set[No
     nodes = {each.node for each in subject.symbols} or {Node(subject.repo, subject.path, "")}
     if members or not subject.symbols:
         prefixes = tuple(f"{node.key}." if node.key else "" for node in nodes)
-        file = f"source = {literals([subject.repo])} and path = {literals([subject.path])}"
-        inside = graph.symbols_where(file)
+        inside = graph.symbols_in(subject.repo, subject.path)
         if not inside and not subject.symbols:
             raise Unsettled  # It is not code.
         nodes |= {each.node for each in inside if each.key.startswith(prefixes)}

@@ -1,17 +1,22 @@
 """Finds the edges at some nodes: the rows of the `edges` view, without computing all of them.
 
-Each query is one filtered scan, and the joining is done here. Left to the SQL planner, a name that
+Each step is one look-up by key, and the joining is done here. Left to the SQL planner, a name that
 many sites and many definitions share is multiplied out before any filter applies.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any, NamedTuple, TypeVar
 
-from warehouse.store.snapshot import Snapshot, literals
+from warehouse.store.adjacency import Key, Layout
+from warehouse.store.finder import Finder, Row
+from warehouse.store.snapshot import Snapshot
 
-_DISPATCHED = ("call", "value", "read", "write")
+K = TypeVar("K")
+V = TypeVar("V")
+
+_DISPATCHED = frozenset(("call", "value", "read", "write"))
 
 
 class Node(NamedTuple):
@@ -34,90 +39,147 @@ class Edge(NamedTuple):
     doubt: str | None  # Why the edge is only possible; None if it is resolved.
 
 
-class _Leads:
-    """Where references lead besides their stored target. Each is keyed as a reference holds it."""
+class _Link(NamedTuple):
+    outside: Row
+    target: Node
+    doubt: str | None
 
-    def __init__(self) -> None:
-        self.overriders: dict[tuple[Any, ...], list[Node]] = defaultdict(list)
-        self.namesakes: dict[tuple[str, str, str], list[Node]] = defaultdict(list)
-        self.published: dict[tuple[str, str], list[tuple[Node, bool]]] = defaultdict(list)
+
+SYMBOL_FIELDS = (
+    *("name", "qualified_name", "kind", "parent", "line", "start_line", "end_line"),
+    *("signature", "doc", "is_test"),
+)
+# A reference may reach a symbol by name if their `alias` is the same, and ends in True.
+_SYMBOLS = Layout(
+    "symbols",
+    {
+        "node": Key(("path", "key"), Node),
+        "file": Key(("path",)),
+        "named": Key(("name",)),
+        "alias": Key(("family", "name", "reachable_by_name")),
+    },
+    ("path", *SYMBOL_FIELDS),
+)
+_REFERENCES = Layout(
+    "refs",
+    {
+        "origin": Key(("path", "owner"), Node),
+        "target": Key(("target_path", "target_key"), Node),
+        "outside": Key(("external",)),
+        "alias": Key(("family", "name", "by_name")),
+    },
+    ("path", "line", "kind", "resolved"),
+)
+_OVERRIDES = Layout(
+    "overrides",
+    {
+        "method": Key(("method_path", "method_key"), Node),
+        "base": Key(("base_path", "base_key"), Node),
+        "outside": Key(("external",)),
+    },
+    ("path",),
+)
+_edge: "partial[Edge]" = partial(tuple.__new__, Edge)  # Twice as fast as `Edge(...)`.
 
 
 class EdgeFinder:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self.symbols = Finder(snapshot, _SYMBOLS)
+        self.references = Finder(snapshot, _REFERENCES)
+        self._overrides = Finder(snapshot, _OVERRIDES)
+
+    def prepare(self) -> None:
+        """Before a walk: derive any adjacency that is not kept yet, so that no step is a scan."""
+        for finder in (self.symbols, self.references, self._overrides):
+            finder.prepare()
 
     def into(
         self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
     ) -> list[Edge]:
         """With `one_namesake`, a site that may reach several of `nodes` by name has one edge."""
-        if not nodes:
-            return []
-        leads = self._leads(
-            overriding=among(nodes, "method_path", "method_key"),
-            named=among(nodes, "path", "key"),
-            linked=among(nodes, "target_path", "target_key"),
-        )
-        for found in leads.namesakes.values():
-            found[:] = [node for node in found if node in nodes][: 1 if one_namesake else None]
-        bases = [Node(*key[:3]) for key in leads.overriders if key[1] is not None]
-        outside = {key[-1] for key in (*leads.overriders, *leads.published) if key[-1]}
-        conditions = [among([*nodes, *bases], "target_path", "target_key")]
-        if outside:
-            conditions.append(f"external in ({literals(outside)})")
-        if leads.namesakes:
-            conditions.append(f"by_name and name in ({literals({k[2] for k in leads.namesakes})})")
-        references = [row for each in conditions for row in self._references(each, kinds)]
-        edges = list(_expand(references, leads))
-        if "http" in kinds and self._serves_http(nodes):
-            edges += self._http_edges
-        return _ordered(edge for edge in edges if edge.target in nodes)
+        return ordered(self.unordered_into(nodes, kinds, one_namesake=one_namesake))
+
+    def unordered_into(
+        self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
+    ) -> list[Edge]:
+        """As `into`, but a site may have several edges to one target."""
+        nodes, kinds = set(nodes), set(kinds)
+        rows = self.references.rows("target", nodes, "origin", "target", "line", "kind", "resolved")
+        edges = [
+            _edge((origin, target, line, kind, None if resolved else "ambiguous"))
+            for origin, target, line, kind, resolved in rows
+            if kind in kinds
+        ]
+        edges += self._into_overriders(nodes, kinds & _DISPATCHED)
+        edges += self._into_namesakes(nodes, kinds, one_namesake)
+        links = _grouped((link.outside, link) for link in self._links if link.target in nodes)
+        for outside, origin, line, kind in self._sites("outside", links, kinds):
+            edges += (Edge(origin, x.target, line, kind, x.doubt) for x in links[outside])
+        if "http" in kinds and not self._handlers.isdisjoint(nodes):
+            edges += (edge for edge in self._http_edges if edge.target in nodes)
+        return edges
 
     def out_of(self, nodes: Collection[Node], kinds: Collection[str]) -> list[Edge]:
-        references = self._references(among(nodes, "path", "owner"), kinds)
-        keys, outside = (literals({row[n] or "" for row in references} | {""}) for n in (8, 9))
-        names = literals({row[5] for row in references if row[11]} | {""})
-        leads = self._leads(
-            overriding=f"(base_key in ({keys}) or external in ({outside}))",
-            named=f"name in ({names})",
-            linked=f"external in ({outside})",
-        )
-        edges = [*_expand(references, leads), *(self._http_edges if "http" in kinds else ())]
-        return _ordered(edge for edge in edges if edge.origin in nodes)
+        nodes = set(nodes)
+        fields = ("origin", "line", "kind", "target", "outside", "alias", "resolved")
+        rows = [row for row in self.references.rows("origin", nodes, *fields) if row[2] in kinds]
+        targets = {row[3] for row in rows if row[3].path is not None}
+        outsides = {row[4] for row in rows if row[4][1] is not None}
+        aliases = {row[5] for row in rows if row[5][-1]}
+        overriders = _grouped(self._overrides.rows("base", targets, "base", "method"))
+        overriders |= _grouped(self._overrides.rows("outside", outsides, "outside", "method"))
+        namesakes = _grouped(self.symbols.rows("alias", aliases, "alias", "node"))
+        links = _grouped((link.outside, link) for link in self._links if link.outside in outsides)
+        edges = [x for x in self._http_edges if x.origin in nodes] if "http" in kinds else []
+        for origin, line, kind, target, outside, alias, resolved in rows:
+            if is_inside := target.path is not None:
+                edges.append(_edge((origin, target, line, kind, None if resolved else "ambiguous")))
+            for link in links.get(outside, ()):
+                edges.append(_edge((origin, link.target, line, kind, link.doubt)))
+            for node in overriders.get(target if is_inside else outside, ()):
+                if kind in _DISPATCHED and node != origin:
+                    edges.append(_edge((origin, node, line, kind, "override")))
+            for node in namesakes.get(alias, ()):
+                edges.append(_edge((origin, node, line, kind, "name")))
+        return ordered(edges)
 
-    def _references(self, condition: str, kinds: Collection[str]) -> list[tuple[Any, ...]]:
-        rows = self._snapshot.rows(
-            f"""select source, path, owner, line, kind, name, family, target_path, target_key,
-                       external, resolved, by_name
-                from stored_refs where {condition}"""
-        )
-        return [row for row in rows if row[4] in kinds]
+    def _into_overriders(self, nodes: set[Node], kinds: set[str]) -> Iterator[Edge]:
+        rows = self._overrides.rows("method", nodes, "method", "base", "outside")
+        inside = _grouped((base, node) for node, base, _ in rows if base.path is not None)
+        outside = _grouped((name, node) for node, base, name in rows if base.path is None)
+        for by, overriders in (("target", inside), ("outside", outside)):
+            for base, origin, line, kind in self._sites(by, overriders, kinds):
+                for node in overriders[base]:
+                    if node != origin:  # That would be its own call of `super`.
+                        yield _edge((origin, node, line, kind, "override"))
 
-    def _leads(self, overriding: str, named: str, linked: str) -> _Leads:
-        leads, rows = _Leads(), self._snapshot.rows
-        for repo, path, key, *base in rows(
-            f"""select source, method_path, method_key, base_path, base_key, external
-                from stored_overrides where {overriding}"""
-        ):
-            leads.overriders[repo, *base].append(Node(repo, path, key))
-        for repo, path, key, family, name in sorted(
-            rows(
-                f"""select source, path, key, family, name
-                    from stored_symbols where reachable_by_name and {named}"""
-            )
-        ):
-            leads.namesakes[repo, family, name].append(Node(repo, path, key))
-        sql = "select repo, external, resolved, target_repo, target_path, target_key"
-        links = (
-            rows(f"{sql} from stored_cross_links where {linked}") if self._snapshot.shared else []
-        )
-        for repo, external, resolved, *target in links:
-            if repo in self._snapshot.manifests and target[0] in self._snapshot.manifests:
-                leads.published[repo, external].append((Node(*target), resolved))
-        return leads
+    def _into_namesakes(self, nodes: set[Node], kinds: set[str], only_one: bool) -> list[Edge]:
+        rows = self.symbols.rows("node", nodes, "alias", "node")
+        namesakes = _grouped((alias, node) for alias, node in rows if alias[-1])
+        if only_one:
+            namesakes = {alias: [min(found)] for alias, found in namesakes.items()}
+        return [
+            _edge((origin, node, line, kind, "name"))
+            for alias, origin, line, kind in self._sites("alias", namesakes, kinds)
+            for node in namesakes[alias]
+        ]
 
-    def _serves_http(self, nodes: Collection[Node]) -> bool:
-        return "_http_edges" in vars(self) or not self._handlers.isdisjoint(nodes)
+    def _sites(self, by: str, keys: Collection[Row], kinds: set[str]) -> list[Row]:
+        rows = self.references.rows(by, keys, by, "origin", "line", "kind")
+        return [row for row in rows if row[3] in kinds]
+
+    @cached_property
+    def _links(self) -> list[_Link]:
+        """Between the sources in scope."""
+        sql = """select repo, external, resolved, target_repo, target_path, target_key
+                 from stored_cross_links"""
+        rows = self._snapshot.rows(sql) if self._snapshot.shared else []
+        return [
+            _Link((repo, external), Node(*target), None if resolved else "ambiguous")
+            for repo, external, resolved, *target in rows
+            if repo in self._snapshot.manifests and target[0] in self._snapshot.manifests
+        ]
 
     @cached_property
     def _handlers(self) -> set[Node]:
@@ -133,31 +195,14 @@ class EdgeFinder:
         ]
 
 
-def among(nodes: Iterable[Node], path_column: str, key_column: str) -> str:
-    """A condition that DuckDB can push into its scans. It lets through a few other nodes too."""
-    nodes = list(nodes)
-    paths, keys = (literals({node[n] for node in nodes} or {""}) for n in (1, 2))
-    return f"{path_column} in ({paths}) and {key_column} in ({keys})"
+def _grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
+    groups: dict[K, list[V]] = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return groups
 
 
-def _expand(references: list[tuple[Any, ...]], leads: _Leads) -> Iterator[Edge]:
-    for repo, path, owner, line, kind, name, family, *target, resolved, by_name in references:
-        origin = Node(repo, path, owner)
-        target_path, target_key, external = target
-        if target_path is not None:
-            direct = [(Node(repo, target_path, target_key), resolved)]
-        else:
-            direct = leads.published.get((repo, external), [])
-        for node, is_sure in direct:
-            yield Edge(origin, node, line, kind, None if is_sure else "ambiguous")
-        for node in leads.overriders.get((repo, *target), ()) if kind in _DISPATCHED else ():
-            if node != origin:  # That would be its own call of `super`.
-                yield Edge(origin, node, line, kind, "override")
-        for node in leads.namesakes.get((repo, family, name), ()) if by_name else ():
-            yield Edge(origin, node, line, kind, "name")
-
-
-def _ordered(edges: Iterable[Edge]) -> list[Edge]:
+def ordered(edges: Iterable[Edge]) -> list[Edge]:
     """The surest edge of each site and target, the resolved ones first."""
     surest: dict[tuple[object, ...], Edge] = {}
     for edge in sorted(edges, key=_rank):
@@ -168,5 +213,6 @@ def _ordered(edges: Iterable[Edge]) -> list[Edge]:
 _ORDER = {None: 0, "ambiguous": 1, "override": 2, "name": 3}
 
 
-def _rank(edge: Edge) -> tuple[object, ...]:
-    return _ORDER[edge.doubt], edge.origin[:2], edge.line, edge.target, edge.kind, edge.origin
+def _rank(edge: Edge) -> tuple[Any, ...]:
+    (repo, path, key), target, line, kind, doubt = edge
+    return _ORDER[doubt], repo, path, line, target, kind, key

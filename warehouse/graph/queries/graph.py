@@ -7,8 +7,9 @@ from typing import Any
 import msgspec
 
 from warehouse.errors import NotIndexedError
-from warehouse.graph.queries.edges import EdgeFinder, Node, among
+from warehouse.graph.queries.edges import SYMBOL_FIELDS, EdgeFinder, Node
 from warehouse.permalinks import permalink
+from warehouse.store.finder import Row
 from warehouse.store.snapshot import Snapshot
 
 # Control passes along these. A "value" may be called by whoever receives it.
@@ -18,10 +19,7 @@ ALL_KINDS = (*USE_KINDS, "type", "inherit", "import")
 
 MOST_NAMESAKES_OF_A_RARE_NAME = 3
 
-SYMBOL_COLUMNS = (
-    "source, path, key, name, qualified_name, kind, parent, line, start_line, end_line,"
-    "signature, doc, is_test"
-)
+SYMBOL_COLUMNS = ", ".join(("source", "path", "key", *SYMBOL_FIELDS))
 
 
 class Symbol(msgspec.Struct, frozen=True):
@@ -61,16 +59,22 @@ class Graph:
 
     def symbols_where(self, condition: str) -> list[Symbol]:
         sql = f"select {SYMBOL_COLUMNS} from stored_symbols where {condition}"
-        rows = sorted(self.snapshot.rows(sql), key=lambda row: (*row[:2], row[7], row[2]))
-        found = [self._symbol(*row) for row in rows]
-        self._symbols |= {each.node: each for each in found}
-        return found
+        return self._in_order(self.snapshot.rows(sql))
+
+    def symbols_named(self, repos: Iterable[str], names: Collection[str]) -> list[Symbol]:
+        return self._symbols_by("named", {(repo, name) for repo in repos for name in names})
+
+    def symbols_in(self, repo: str, path: str) -> list[Symbol]:
+        return self._symbols_by("file", [(repo, path)])
+
+    def facts(self, nodes: Iterable[Node], *fields: str) -> list[Row]:
+        """Each definition's node and some fields of its `Symbol`, for less than the whole costs."""
+        return self.edges.symbols.rows("node", set(nodes), "node", *fields)
 
     def symbols(self, nodes: Iterable[Node]) -> dict[Node, Symbol]:
         """A node that is no definition stands for its file."""
         nodes = list(nodes)
-        if missing := [node for node in nodes if node.key and node not in self._symbols]:
-            self.symbols_where(among(missing, "path", "key"))
+        self._symbols_by("node", {node for node in nodes if node.key and node not in self._symbols})
         return {node: self._symbols.get(node) or self._file_symbol(node) for node in nodes}
 
     def with_parents(self, nodes: Iterable[Node]) -> list[tuple[Symbol, Symbol]]:
@@ -101,6 +105,16 @@ class Graph:
                     group by all having count(*) > {MOST_NAMESAKES_OF_A_RARE_NAME}"""
             )
         )
+
+    def _symbols_by(self, field: str, keys: Collection[Row]) -> list[Symbol]:
+        rows = self.edges.symbols.rows(field, keys, "node", *SYMBOL_FIELDS)
+        return self._in_order([(*row[0], *row[1:]) for row in rows])
+
+    def _in_order(self, rows: list[Row]) -> list[Symbol]:
+        rows.sort(key=lambda row: (row[0], row[1], row[7], row[2]))
+        found = {Node(*row[:3]): self._symbol(*row) for row in rows}
+        self._symbols |= found
+        return list(found.values())
 
     def _symbol(self, *row: Any) -> Symbol:
         repo, path, key, *_, first, last = row[:10]

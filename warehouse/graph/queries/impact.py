@@ -125,9 +125,8 @@ def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
     if is_ambiguous(asked):
         return asked, []
     first = asked[0]
-    in_file = f"source = {literals([first.repo])} and path = {literals([first.path])}"
     prefixes = tuple(f"{each.key}." if each.key else "" for each in asked)
-    parts = [each for each in graph.symbols_where(in_file) if each.key.startswith(prefixes)]
+    parts = [each for each in graph.symbols_in(*first.node[:2]) if each.key.startswith(prefixes)]
     return asked, [each.node for each in (*asked, *parts)]
 
 
@@ -141,6 +140,10 @@ def _reach(graph: Graph, starts: Iterable[Node]) -> Reach:
         return True
 
     return reach(graph, starts, ALL_KINDS, follow=follow, is_certain=lambda edge: not edge.doubt)
+
+
+def tests_among(graph: Graph, nodes: Iterable[Node]) -> set[Node]:
+    return {node for node, is_test in graph.facts(nodes, "is_test") if is_test}
 
 
 def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impact:
@@ -166,11 +169,11 @@ def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impa
 def _list_dependents(
     graph: Graph, into: Dependents, found: Reach, limit: int, *, tests: bool
 ) -> None:
-    symbols = graph.symbols(found.first_step)
+    test_nodes = tests_among(graph, found.first_step) if tests else ()
     nodes = [
         node
         for node, step in found.first_step.items()
-        if (symbols[node].is_test if tests else step and node[:2] not in graph.test_files)
+        if (node in test_nodes if tests else step and node[:2] not in graph.test_files)
     ]
     certain = [node for node in nodes if node in found.certain]
     possible = [node for node in nodes if node not in found.certain]
@@ -178,6 +181,7 @@ def _list_dependents(
     for listed, chosen in ((into.resolved, certain[:limit]), (into.possible, possible[:limit])):
         steps = [step for node in chosen if (step := found.first_step[node])]
         sites = dict(zip((step.origin for step in steps), sites_of(graph, steps), strict=True))
+        symbols = graph.symbols(chosen)
         listed += (Dependent(symbols[n], len(found.path(n)), sites.get(n)) for n in chosen)
     is_cut = max(len(certain), len(possible)) > limit
     into.truncated = found.truncated or is_cut

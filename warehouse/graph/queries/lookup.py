@@ -23,7 +23,7 @@ def find_symbols(graph: Graph, text: str) -> list[Symbol]:
     if repo in graph.snapshot.manifests and rest and not rest.startswith(":"):
         repos, text = [repo], rest
     scope = f"source in ({literals(repos)})"
-    found = _in_file(graph, scope, text) or _by_name(graph, scope, text)
+    found = _in_file(graph, scope, text) or _by_name(graph, repos, text)
     if not found:
         raise UnknownSymbolError(_not_found(graph, scope, text, repos))
     classes = {(each.repo, each.path, each.key) for each in found}
@@ -54,12 +54,11 @@ def _in_file(graph: Graph, scope: str, text: str) -> list[Symbol]:
     )
 
 
-def _by_name(graph: Graph, scope: str, text: str) -> list[Symbol]:
+def _by_name(graph: Graph, repos: list[str], text: str) -> list[Symbol]:
     dotted = re.sub(r"::|->|[#/\\:]", ".", text.removesuffix("()"))
-    names = literals([dotted.rpartition(".")[2], text])
     return [
         each
-        for each in graph.symbols_where(f"{scope} and name in ({names})")
+        for each in graph.symbols_named(repos, [dotted.rpartition(".")[2], text])
         if each.name == text or any(full.endswith(f".{dotted}") for full in _full_names(each))
     ]
 

@@ -42,6 +42,7 @@ def reach(
     goal: Collection[Node] = (),
 ) -> Reach:
     """Stops early at any of `goal`."""
+    graph.edges.prepare()
     found = Reach(dict.fromkeys(starts))
 
     def is_likely(edge: Edge) -> bool:
@@ -80,9 +81,14 @@ def _ask_incoming(graph: Graph, found: Reach, nodes: list[Node], kinds: Collecti
 
 def _unwritten_edges(graph: Graph, nodes: Iterable[Node]) -> Iterator[Edge]:
     """Functions that may run though no code names them: closures, and methods like `__eq__`."""
-    for each, parent in graph.with_parents(nodes):
-        is_special = each.name.startswith("__") and each.name.endswith("__")
-        if parent.kind in FUNCTION_KINDS:
-            yield Edge(parent.node, each.node, each.line, "value", "nested")
-        elif is_special and each.kind == "method" and each.name != "__init__":
-            yield Edge(parent.node, each.node, each.line, "implicit", "protocol")
+    inner = [
+        (Node(node.repo, node.path, parent), node, name, kind, line)
+        for node, parent, name, kind, line in graph.facts(nodes, "parent", "name", "kind", "line")
+        if parent
+    ]
+    kinds = dict(graph.facts((each[0] for each in inner), "kind"))
+    for parent, node, name, kind, line in inner:
+        if kinds.get(parent) in FUNCTION_KINDS:
+            yield Edge(parent, node, line, "value", "nested")
+        elif name[:2] == "__" == name[-2:] and kind == "method" and name != "__init__":
+            yield Edge(parent, node, line, "implicit", "protocol")
