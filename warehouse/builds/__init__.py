@@ -1,0 +1,1 @@
+"""Builds, their test results and their coverage, whichever CI ran them."""
