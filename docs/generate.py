@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from lorehouse.cli.app import app
+from lorehouse.cli.app import build_app
 from warehouse.sql import STATE_VIEWS
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.views import VIEWS
@@ -58,7 +58,7 @@ and may change in any release.
 
 def commands(command: Any = None, words: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
     """Every command and group, with the words that reach it."""
-    command = command or typer.main.get_command(app)
+    command = command or typer.main.get_command(build_app())
     yield " ".join(words), command
     for name, child in sorted(getattr(command, "commands", {}).items()):
         yield from commands(child, (*words, name))

@@ -6,17 +6,31 @@ Commands import their operation only when they run: start-up is most of a questi
 import gc
 import os
 import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from lorehouse.cli import builds, graph, health, questions, selection, serving, slack, sources
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (questions, graph, selection, builds, sources, health, serving, slack):
-    app.add_typer(module.commands)
+_MODULES = ("graph", "questions", "selection", "builds", "sources", "health", "serving", "slack")
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """Typer prepares every command that it is given, so it gets only the `wanted` one if it can."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    groups = []
+    for module in _MODULES:
+        groups.append(import_module(f"lorehouse.cli.{module}").commands)
+        for command in groups[-1].registered_commands:
+            if wanted == (command.name or command.callback.__name__):
+                app.registered_commands = [command]
+                return app
+    for group in groups:
+        app.add_typer(group)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -27,7 +41,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[
         bool, typer.Option("--version", help="Show the version.", callback=_show_version)
@@ -40,8 +53,9 @@ def main() -> None:
     gc.set_threshold(200_000, 50, 100)  # The default collects all through our imports.
     os.environ["PYTHONSAFEPATH"] = "1"  # Workers must not import from the user's folder.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own hoards 100 MB.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin once numpy loads.
     try:
-        app(prog_name="lorehouse")
+        build_app(*sys.argv[1:2])(prog_name="lorehouse")
     except (LorehouseError, OSError) as error:
         complain(one_line(error))
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -21,7 +21,8 @@ TABLES = {
     "symbols": Table(
         "path varchar, key varchar, name varchar, qualified_name varchar, kind varchar,"
         "parent varchar, line integer, start_line integer, end_line integer, signature varchar,"
-        "doc varchar, is_test boolean, reachable_by_name boolean, family varchar"
+        "doc varchar, is_test boolean, reachable_by_name boolean, family varchar",
+        group_rows=4096,
     ),
     # Edges name their ends by key, so that moving lines in one file relinks no other.
     "refs": Table(
