@@ -25,7 +25,7 @@ from warehouse.workers import core_count, start_pool
 
 BATCH_FILES = 100
 MOST_FILES_WITHOUT_WORKERS = 200  # Below this, starting them costs more than it saves.
-MOST_LOADED_BYTES = 20 << 20  # Of stored facts, which take about six times that in memory.
+MOST_LOADED_BYTES = 30 << 20  # Of stored facts, which take about six times that in memory.
 _TABLES = ("refs", "overrides", "link_reads", *FACT_TABLES)
 
 Blobs = Mapping[str, str]
