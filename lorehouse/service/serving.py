@@ -15,6 +15,7 @@ from lorehouse.http.backend import Backend, PartHealth
 from lorehouse.http.guards import is_loopback_name
 from lorehouse.service.listening import is_on_loopback, listen, url_of
 from lorehouse.service.orchestrator import running_dagster
+from lorehouse.service.warming import warming
 from warehouse.errors import InputError, LorehouseError
 from warehouse.tokens import list_tokens
 from warehouse.workspace import Workspace
@@ -52,9 +53,10 @@ def serve(
         ui = stack.enter_context(listen("127.0.0.1", ui_port, "--ui-port"))
         needs_tokens |= not is_on_loopback(api)
 
-        from lorehouse.slack.service import open_bot
+        from lorehouse.slack.link import SlackLink
 
-        bot = open_bot(workspace)
+        link = SlackLink(workspace)
+        bot = link if link.is_wanted else None
 
         def health() -> dict[str, PartHealth]:
             parts = dagster.health()
@@ -74,6 +76,7 @@ def serve(
         for each in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, each, signal.signal(each, server.handle_exit))
         dagster = stack.enter_context(running_dagster(workspace, ui))
+        stack.enter_context(warming(workspace))
         if bot:
             stack.callback(bot.stop)
             bot.start()

@@ -24,6 +24,10 @@ _ANYTHING = re.compile("")
 _TEXT = {"content-type": "text/plain; charset=utf-8"}
 
 
+class UnreachableError(LorehouseError):
+    """Nothing is known to be wrong with the tokens, so a later attempt may work."""
+
+
 class SlackBot:
     def __init__(
         self, workspace: Workspace, api: Api, identity: Identity, app_token: str, secret: str
@@ -59,7 +63,9 @@ class SlackBot:
                 self._socket.connect()
             except (OSError, SlackClientError) as error:
                 self.stop()
-                raise LorehouseError(f"cannot connect to Slack ({type(error).__name__})") from None
+                raise UnreachableError(
+                    f"cannot connect to Slack ({type(error).__name__})"
+                ) from None
 
     def stop(self) -> None:
         """Answers under way get a few seconds. The rest are kept for the next start."""
@@ -128,7 +134,7 @@ def open_bot(workspace: Workspace) -> SlackBot | None:
             api.socket_url(app_token)
     except SlackError as error:
         if error.passing:
-            raise LorehouseError(f"cannot reach {names.api_url} ({error.code})") from None
+            raise UnreachableError(f"cannot reach {names.api_url} ({error.code})") from None
         raise InputError(f"Slack refused ${checking} ({error.code})") from None
     return SlackBot(workspace, api, identity, app_token, secret)
 
