@@ -40,13 +40,24 @@ def run_sql(
     scope: Sequence[str] | None = None,
     seconds: float | None = None,
     most_rows: int | None = None,
+    megabytes: int | None = None,
 ) -> Rows:
-    """A query that outlasts `seconds` is an error. Rows past `most_rows` are left out."""
+    """A query that outlasts `seconds`, or needs over `megabytes` to work in, is an error.
+
+    Rows past `most_rows` are left out.
+    """
     try:
         query = query.encode(errors="surrogateescape").decode()  # As an ASCII locale hands it in.
     except UnicodeError:
         raise InputError("the query is not UTF-8 text") from None
-    run = partial(_run, query=query, scoped=scope is not None, seconds=seconds, most_rows=most_rows)
+    run = partial(
+        _run,
+        query=query,
+        scoped=scope is not None,
+        seconds=seconds,
+        most_rows=most_rows,
+        megabytes=megabytes,
+    )
     return read(workspace, scope, run)
 
 
@@ -57,7 +68,10 @@ def _run(
     scoped: bool,
     seconds: float | None,
     most_rows: int | None,
+    megabytes: int | None,
 ) -> Rows:
+    if megabytes is not None:
+        snapshot.connection.execute(f"set memory_limit = '{megabytes:d}MB'")
     notes = _confine(snapshot, query, scoped=scoped)
     with _time_limit(snapshot.connection, seconds):
         columns, rows = _execute(snapshot, query, most_rows)
@@ -136,6 +150,8 @@ def _execute(
         return columns, result.fetchall() if most_rows is None else result.fetchmany(most_rows + 1)
     except duckdb.PermissionException:
         raise InputError("`sql` reads the warehouse's views, and no other file") from None
+    except duckdb.OutOfMemoryException:
+        raise InputError("the query needs more memory than it may use: narrow it") from None
     except duckdb.Error as error:
         raise _explained(snapshot, error) from None
 

@@ -13,6 +13,7 @@ from warehouse.workspace import Workspace
 
 MOST_ROWS = 10_000
 MOST_MEGABYTES = 20
+WORKING_MEGABYTES = 1_000
 
 _TURNS = threading.Semaphore(2)
 
@@ -39,7 +40,14 @@ def run_bounded_sql(
     if not _TURNS.acquire(timeout=seconds):
         raise HTTPException(429, "other SQL queries are running: try again")
     try:
-        result = run_sql(workspace, bounded, scope=scope, seconds=seconds, most_rows=limit)
+        result = run_sql(
+            workspace,
+            bounded,
+            scope=scope,
+            seconds=seconds,
+            most_rows=limit,
+            megabytes=WORKING_MEGABYTES,
+        )
     finally:
         _TURNS.release()
     return Table(result.columns, result.as_objects(), result.truncated, result.notes)

@@ -113,3 +113,10 @@ def test_tables_that_span_sources_show_a_limited_reader_only_its_own(indexed):
     for file in (workspace.store_dir / "_shared").rglob("*.parquet"):
         with pytest.raises(InputError, match="no other file"):
             run_sql(workspace, f"from '{file}'", scope=scope)
+
+
+def test_a_query_may_be_limited_in_memory(warehouse):
+    hungry = "select count(distinct range) from range(100_000_000)"
+    with pytest.raises(InputError, match="more memory than it may use"):
+        run_sql(warehouse, hungry, megabytes=50)
+    assert run_sql(warehouse, "select count(*) from files", megabytes=50).rows == [(1,)]
