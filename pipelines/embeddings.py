@@ -5,6 +5,7 @@ from contextlib import suppress
 import dagster as dg
 
 from connectors.embedder import fetch_model, load_model
+from connectors.error_reports import report_error
 from pipelines.partitions import SOURCES
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import LorehouseError, NotIndexedError, one_line
@@ -38,6 +39,8 @@ def chunk_embeddings(
             with suppress(OSError):  # The failure may be a full disk.
                 VectorStore(workspace, source).record_failure(one_line(error))
         cause = None if isinstance(error, LorehouseError) else error
+        if cause:
+            report_error(workspace, cause, "lorehouse.embed")
         raise dg.Failure(one_line(error)) from cause
     return dg.MaterializeResult(
         metadata={
