@@ -13,6 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from itertools import count, repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -68,11 +69,17 @@ class Adjacency:
             dead = set(map(self._codes(self._replaced_by).get, dead_keys))
             codes = self._fields[self._replaced_by].codes.cast("i")
             numbers = [number for number in numbers if codes[number] not in dead]
-        return zip(*(self._cells(name, numbers) for name in fields), strict=True)
+        if len(numbers) < 2:  # Then `itemgetter` would not give a tuple.
+            return (tuple(self._cell(name, each) for name in fields) for each in numbers)
+        pick = itemgetter(*numbers)
+        columns = (
+            itemgetter(*pick(self._fields[name].codes.cast("i")))(self._values(name))
+            for name in fields
+        )
+        return zip(*columns, strict=True)
 
-    def _cells(self, name: str, numbers: list[int]) -> list[Any]:
-        values, codes = self._values(name) if numbers else [], self._fields[name].codes.cast("i")
-        return [values[codes[number]] for number in numbers]
+    def _cell(self, name: str, number: int) -> Any:
+        return self._values(name)[self._fields[name].codes.cast("i")[number]]
 
 
 def _values(source: str, layout: Layout, fields: dict[str, Field], name: str) -> list[Any]:

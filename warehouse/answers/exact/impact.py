@@ -81,16 +81,12 @@ def _by_certainty(found: list[Dependent]) -> tuple[list[Dependent], list[Depende
 
 
 def _tests_among(graph: Graph, found: list[Dependent]) -> list[Dependent]:
-    symbols = graph.symbols(each.node for each in found)
-    return [each for each in found if symbols[each.node].is_test]
+    tests = graph.tests_among(each.node for each in found)
+    return [each for each in found if each.node in tests]
 
 
 def _requests(graph: Graph, reply: Reply, affected: set[Node]) -> str:
-    rows = graph.snapshot.rows(
-        """select method || ' ' || pattern, repo, path, line, list_append(guard_ids, handler_id)
-           from routes where handler_id is not null order by pattern, method, repo, path, line"""
-    )
-    served = [row for row in rows if not affected.isdisjoint(map(Node.of, row[4]))]
+    served = [row for row in graph.served_routes if not affected.isdisjoint(row[4])]
     cited = [code(name) + reply.cite(repo, path, line) for name, repo, path, line, _ in served[:3]]
     more = [f"{len(served) - len(cited):,} more"] * (len(served) > len(cited))
     return f"Requests reach it through {series(cited + more)}." if served else ""

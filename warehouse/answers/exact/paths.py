@@ -16,8 +16,8 @@ from warehouse.graph.queries.sites import is_certain, sites_of
 if TYPE_CHECKING:
     from warehouse.graph.queries.reach import Reach
 
-_ENOUGH_NODES = 300
-_MOST_DOUBTFUL_STEPS = 6
+_MOST_CERTAIN = 1000
+_MOST_POSSIBLE = 300
 _LONGEST_WHOLE_CHAIN = 3
 _REACH = (
     "(reach|reaches|reaching|call|calls|calling|invoke|invokes|trigger|triggers|hit|hits|use|uses)"
@@ -87,36 +87,27 @@ def _entries(graph: Graph, target: Subject) -> Answer:
 
 
 def _ways_to(graph: Graph, target: Subject, origins: Collection[Node]) -> Reach:
-    """Like the `trace` command, but it gives up before it takes seconds."""
-    from warehouse.graph.queries.reach import reach
+    """Like the `trace` command, but with a nearer limit."""
+    from warehouse.graph.queries.reach import Limits, reach
 
     with_tests = any(each[:2] in graph.test_files for each in (target, *origins))
-    goal = set(origins)  # The search ends with the round that finds one of these.
-    distances: dict[Node, int] = {}
-    doubtful: set[Node] = set()
 
     def follow(edge: Edge, onward: Edge | None) -> bool:
         if edge.origin[:2] in graph.test_files and not with_tests:
             return False
-        if edge.doubt == "name" and onward and graph.has_common_name(edge.target):
-            return False
-        if edge.kind == "read" and (
-            edge.doubt or (onward and not _is_property(graph, edge.target))
-        ):
-            return False
-        distances[edge.origin] = distances.get(edge.target, 0) + 1
-        is_doubtful = not is_certain(edge) or edge.target in doubtful
-        if is_doubtful:
-            doubtful.add(edge.origin)
-        is_far = is_doubtful and distances[edge.origin] >= _MOST_DOUBTFUL_STEPS
-        if is_far or len(distances) > _ENOUGH_NODES:
-            goal.add(edge.origin)
+        if edge.kind == "read":
+            return not edge.doubt and (not onward or _is_property(graph, edge.target))
         return True
 
-    starts, kinds = sorted(nodes_of(graph, target)), (*CALL_KINDS, "read")
-    found = reach(graph, starts, kinds, follow=follow, is_certain=is_certain, goal=goal)
-    found.truncated |= len(goal) > len(origins)
-    return found
+    return reach(
+        graph,
+        sorted(nodes_of(graph, target)),
+        (*CALL_KINDS, "read"),
+        follow=follow,
+        is_certain=is_certain,
+        goal=origins,
+        limits=Limits(_MOST_CERTAIN, _MOST_POSSIBLE, common_names=False),
+    )
 
 
 def _is_property(graph: Graph, node: Node) -> bool:

@@ -98,12 +98,11 @@ class EdgeFinder:
         self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
     ) -> list[Edge]:
         """With `one_namesake`, a site that may reach several of `nodes` by name has one edge."""
-        return ordered(self.unordered_into(nodes, kinds, one_namesake=one_namesake))
+        by_name = self.into_by_name(sorted(nodes), kinds, one_namesake=one_namesake)
+        return ordered([*self.into_by_target(nodes, kinds), *by_name])
 
-    def unordered_into(
-        self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
-    ) -> list[Edge]:
-        """As `into`, but a site may have several edges to one target."""
+    def into_by_target(self, nodes: Collection[Node], kinds: Collection[str]) -> list[Edge]:
+        """The edges that need no match by name, not yet `ordered`."""
         nodes, kinds = set(nodes), set(kinds)
         rows = self.references.rows("target", nodes, "origin", "target", "line", "kind", "resolved")
         edges = [
@@ -112,13 +111,26 @@ class EdgeFinder:
             if kind in kinds
         ]
         edges += self._into_overriders(nodes, kinds & _DISPATCHED)
-        edges += self._into_namesakes(nodes, kinds, one_namesake)
         links = _grouped((link.outside, link) for link in self._links if link.target in nodes)
         for outside, origin, line, kind in self._sites("outside", links, kinds):
             edges += (Edge(origin, x.target, line, kind, x.doubt) for x in links[outside])
         if "http" in kinds and not self._handlers.isdisjoint(nodes):
             edges += (edge for edge in self._http_edges if edge.target in nodes)
         return edges
+
+    def into_by_name(
+        self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
+    ) -> list[Edge]:
+        """The rest, which are far more. The one namesake is the first in `nodes`."""
+        aliases = dict(self.symbols.rows("node", set(nodes), "node", "alias"))
+        namesakes = _grouped((aliases[x], x) for x in nodes if x in aliases and aliases[x][-1])
+        if one_namesake:
+            namesakes = {alias: found[:1] for alias, found in namesakes.items()}
+        return [
+            _edge((origin, node, line, kind, "name"))
+            for alias, origin, line, kind in self._sites("alias", namesakes, set(kinds))
+            for node in namesakes[alias]
+        ]
 
     def out_of(self, nodes: Collection[Node], kinds: Collection[str]) -> list[Edge]:
         nodes = set(nodes)
@@ -153,17 +165,6 @@ class EdgeFinder:
                 for node in overriders[base]:
                     if node != origin:  # That would be its own call of `super`.
                         yield _edge((origin, node, line, kind, "override"))
-
-    def _into_namesakes(self, nodes: set[Node], kinds: set[str], only_one: bool) -> list[Edge]:
-        rows = self.symbols.rows("node", nodes, "alias", "node")
-        namesakes = _grouped((alias, node) for alias, node in rows if alias[-1])
-        if only_one:
-            namesakes = {alias: [min(found)] for alias, found in namesakes.items()}
-        return [
-            _edge((origin, node, line, kind, "name"))
-            for alias, origin, line, kind in self._sites("alias", namesakes, kinds)
-            for node in namesakes[alias]
-        ]
 
     def _sites(self, by: str, keys: Collection[Row], kinds: set[str]) -> list[Row]:
         rows = self.references.rows(by, keys, by, "origin", "line", "kind")
@@ -205,14 +206,14 @@ def _grouped(pairs: Iterable[tuple[K, V]]) -> dict[K, list[V]]:
 def ordered(edges: Iterable[Edge]) -> list[Edge]:
     """The surest edge of each site and target, the resolved ones first."""
     surest: dict[tuple[object, ...], Edge] = {}
-    for edge in sorted(edges, key=_rank):
+    for edge in sorted(edges, key=rank):
         surest.setdefault(edge[:3], edge)
     return list(surest.values())
 
 
-_ORDER = {None: 0, "ambiguous": 1, "override": 2, "name": 3}
+_ORDER = {None: 0, "ambiguous": 1, "override": 2, "name": 3, "nested": 4, "protocol": 4}
 
 
-def _rank(edge: Edge) -> tuple[Any, ...]:
+def rank(edge: Edge) -> tuple[Any, ...]:
     (repo, path, key), target, line, kind, doubt = edge
     return _ORDER[doubt], repo, path, line, target, kind, key

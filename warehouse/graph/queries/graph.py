@@ -67,7 +67,7 @@ class Graph:
     def symbols_in(self, repo: str, path: str) -> list[Symbol]:
         return self._symbols_by("file", [(repo, path)])
 
-    def facts(self, nodes: Iterable[Node], *fields: str) -> list[Row]:
+    def facts(self, nodes: Iterable[tuple[str, str, str]], *fields: str) -> list[Row]:
         """Each definition's node and some fields of its `Symbol`, for less than the whole costs."""
         return self.edges.symbols.rows("node", set(nodes), "node", *fields)
 
@@ -76,6 +76,9 @@ class Graph:
         nodes = list(nodes)
         self._symbols_by("node", {node for node in nodes if node.key and node not in self._symbols})
         return {node: self._symbols.get(node) or self._file_symbol(node) for node in nodes}
+
+    def tests_among(self, nodes: Iterable[Node]) -> set[Node]:
+        return {node for node, is_test in self.facts(nodes, "is_test") if is_test}
 
     def with_parents(self, nodes: Iterable[Node]) -> list[tuple[Symbol, Symbol]]:
         """Those of `nodes` that are inside another definition, each with that one."""
@@ -92,6 +95,16 @@ class Graph:
     @cached_property
     def test_files(self) -> set[tuple[str, ...]]:
         return set(self.snapshot.rows("select source, path from stored_files where role = 'test'"))
+
+    @cached_property
+    def served_routes(self) -> list[tuple[str, str, str, int, list[Node]]]:
+        """Each one's method and pattern, its repository, path and line, and what it runs."""
+        rows = self.snapshot.rows(
+            """select method || ' ' || pattern, repo, path, line, list_append(guard_ids, handler_id)
+               from routes where handler_id is not null
+               order by pattern, method, repo, path, line"""
+        )
+        return [(*row[:4], list(map(Node.of, row[4]))) for row in rows]
 
     def has_common_name(self, node: Node) -> bool:
         """Then a match by name says little."""

@@ -2,7 +2,7 @@
 
 from warehouse.errors import InputError
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.edges import Edge, Node, ordered
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols
 from warehouse.graph.queries.routes import Route
@@ -77,7 +77,7 @@ class Guard:
         return hooks | makers | (self._wrappers_of(makers) if makers else set())
 
     def _uses_of(self, nodes: set[Node]) -> list[Edge]:
-        edges = self._graph.edges.into(nodes, _RUNS, one_namesake=True)
+        edges = ordered(self._graph.edges.into_by_target(nodes, _RUNS))
         return [edge for edge in edges if not edge.doubt]
 
     def _outside_uses(self) -> list[Edge]:

@@ -7,10 +7,10 @@ import msgspec
 from warehouse.errors import InputError
 from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
-from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
-from warehouse.graph.queries.reach import Reach, reach
+from warehouse.graph.queries.reach import Reach, affected_by
 from warehouse.graph.queries.risk import Hotspot, Risk, hotspots, risk_of
 from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.graph.queries.sites import Site, sites_of
@@ -53,7 +53,7 @@ def tests_for(graph: Graph, subject: str, *, limit: int = DEFAULT_LIMIT) -> Depe
     asked, starts = _subject(graph, subject)
     if not starts:
         return Dependents(candidates=asked, notes=[*graph.notes])
-    found = _reach(graph, starts)
+    found = affected_by(graph, starts)
     answer = Dependents(symbols=asked, notes=[*graph.notes, *found.note()])
     _list_dependents(graph, answer, found, limit, tests=True)
     return answer
@@ -64,7 +64,7 @@ def impact(graph: Graph, subject: str, *, limit: int = DEFAULT_LIMIT) -> Impact:
     asked, starts = _subject(graph, subject)
     if not starts:
         return Impact(candidates=asked, notes=[*graph.notes])
-    return _impact(graph, asked, _reach(graph, starts), limit)
+    return _impact(graph, asked, affected_by(graph, starts), limit)
 
 
 def impact_of_diff(before: Graph, after: Graph, *, limit: int = DEFAULT_LIMIT) -> Impact:
@@ -86,7 +86,7 @@ def impact_of_diff(before: Graph, after: Graph, *, limit: int = DEFAULT_LIMIT) -
     # Only the old graph knows who used what is now gone.
     orphaned = [edge for edge in before.edges.into(set(removed), ALL_KINDS) if not edge.doubt]
     broken = {edge.origin: edge for edge in orphaned if edge.origin not in removed}
-    found = _reach(after, [*changed, *broken])
+    found = affected_by(after, [*changed, *broken])
     for node, edge in broken.items():
         if node not in changed:
             found.first_step |= {node: edge, edge.target: None}
@@ -130,22 +130,6 @@ def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
     return asked, [each.node for each in (*asked, *parts)]
 
 
-def _reach(graph: Graph, starts: Iterable[Node]) -> Reach:
-    starts = dict.fromkeys(starts)
-
-    def follow(edge: Edge, onward: Edge | None) -> bool:
-        # Importing or annotating with a thing feels a change to it, but not one to what it uses.
-        if edge.kind in ("import", "type") or (edge.doubt == "name" and edge.kind != "call"):
-            return edge.target in starts
-        return True
-
-    return reach(graph, starts, ALL_KINDS, follow=follow, is_certain=lambda edge: not edge.doubt)
-
-
-def tests_among(graph: Graph, nodes: Iterable[Node]) -> set[Node]:
-    return {node for node, is_test in graph.facts(nodes, "is_test") if is_test}
-
-
 def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impact:
     tests = Dependents()
     answer = Impact(symbols=asked, tests=tests, notes=[*graph.notes, *found.note()])
@@ -169,7 +153,7 @@ def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impa
 def _list_dependents(
     graph: Graph, into: Dependents, found: Reach, limit: int, *, tests: bool
 ) -> None:
-    test_nodes = tests_among(graph, found.first_step) if tests else ()
+    test_nodes = graph.tests_among(found.first_step) if tests else ()
     nodes = [
         node
         for node, step in found.first_step.items()

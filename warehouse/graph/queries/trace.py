@@ -5,7 +5,7 @@ from functools import partial
 
 import msgspec
 
-from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.queries.edges import Edge, Node, ordered
 from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
 from warehouse.graph.queries.guards import Guard
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
@@ -49,11 +49,12 @@ def trace(graph: Graph, origin: str, target: str, *, limit: int = DEFAULT_LIMIT)
         is_certain=is_certain,
         goal=goal,
     )
-    firsts = {(e.origin, e.target): e for edges in found.incoming.values() for e in reversed(edges)}
+    leaving = ordered(e for edges in found.incoming.values() for e in edges if e.origin in goal)
+    firsts = {(edge.origin, edge.target): edge for edge in reversed(leaving)}
     ways: list[_Way] = [
         (edge.origin, None, [edge, *found.path(edge.target)])
         for edge in firsts.values()
-        if edge.origin in goal and _passes_control(graph, edge, found.first_step[edge.target])
+        if _passes_control(graph, edge, found.first_step[edge.target])
     ]
     resolved = [way for way in ways if all(map(is_certain, way[2]))]
     return _answer(graph, targets, found, resolved or ways, limit)

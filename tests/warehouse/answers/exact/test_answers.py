@@ -196,9 +196,11 @@ def test_an_answer_follows_the_newest_sync(indexed):
     assert "`pong` at" in ask(workspace, "who calls ping").answer
 
 
-def test_a_long_search_says_that_it_stopped(indexed):
+def test_a_long_search_says_that_it_stopped(indexed, monkeypatch):
     chain = "".join(f"def step_{n + 1}():\n    step_{n}()\n" for n in range(12))
     workspace = indexed({"a.py": f"def step_0():\n    pass\n{chain}"})
+    assert "12 definitions" in ask(workspace, "what breaks if I change step_0").answer
+    monkeypatch.setattr("warehouse.answers.exact.dependents.MOST_CERTAIN", 5)
     assert "I stopped at the nearest" in ask(workspace, "what breaks if I change step_0").answer
     assert "in 12 steps" in ask(workspace, "how does step_12 reach step_0").answer
 

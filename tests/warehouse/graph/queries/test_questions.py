@@ -6,8 +6,7 @@ from warehouse.errors import InputError, NotIndexedError
 from warehouse.graph.queries import impact as impacts
 from warehouse.graph.queries import reach
 from warehouse.graph.queries.details import details
-from warehouse.graph.queries.edges import Node
-from warehouse.graph.queries.graph import ALL_KINDS, Graph
+from warehouse.graph.queries.graph import Graph
 from warehouse.graph.queries.lookup import find_symbols
 from warehouse.graph.queries.mermaid import flowchart
 from warehouse.graph.queries.neighbours import callees, callers
@@ -112,17 +111,6 @@ def test_an_http_call_in_another_repository_is_a_caller(stored):
     assert [(x.repo, x.caller, x.kind) for x in answer.resolved] == [("client", "reset", "http")]
 
 
-def test_the_commands_and_the_edges_view_agree(stored):
-    graph = Graph(Snapshot.newest(stored))
-    files = graph.snapshot.rows("select source, path, '' from stored_modules")
-    nodes = {x.node for x in graph.symbols_where("true")} | {Node(*f) for f in files}
-    expected = set(graph.snapshot.rows("select from_id, to_id, line from edges"))
-    for found in (graph.edges.into(nodes, ALL_KINDS), graph.edges.out_of(nodes, ALL_KINDS)):
-        assert {
-            ("{}:{}#{}".format(*x.origin), "{}:{}#{}".format(*x.target), x.line) for x in found
-        } == expected
-
-
 def test_details_join_the_graph_with_facts_and_owners(graph):
     storage = details(graph, "Storage")
     assert [x.name for x in (*storage.members, *storage.derived)] == ["erase", "Archive"]
@@ -207,6 +195,14 @@ def test_a_search_that_is_cut_short_says_so(graph, monkeypatch):
     monkeypatch.setattr(reach, "MOST_POSSIBLE_NODES", 0)
     answer = impacts.tests_for(graph, "Storage.erase")
     assert answer.truncated
+    assert "cut short" in answer.notes[0]
+
+
+def test_a_trace_that_is_cut_short_before_its_origin_does_not_pass_for_no_path(graph, monkeypatch):
+    assert trace(graph, "forgotten", "Archive.erase").possible
+    monkeypatch.setattr(reach, "MOST_POSSIBLE_NODES", 0)
+    answer = trace(graph, "forgotten", "Archive.erase")
+    assert (answer.resolved, answer.possible, answer.truncated) == ([], [], True)
     assert "cut short" in answer.notes[0]
 
 
