@@ -29,22 +29,25 @@ def warming(workspace: Workspace) -> Iterator[None]:
 
 
 def _keep_warm(workspace: Workspace, stopping: threading.Event) -> None:
-    tried: dict[str, Manifest] = {}
+    # While a finder is held here, every graph of the same segments shares what it opened.
+    held: dict[str, tuple[Manifest, EdgeFinder]] = {}
     while True:
-        with suppress(LorehouseError):  # Health and the answers report broken settings.
+        with suppress(LorehouseError, OSError):  # Health and the answers report these.
             repos = Snapshot.newest(workspace).repos
+            held = {name: each for name, each in held.items() if name in repos}
             for name, manifest in repos.items():
-                if tried.get(name) != manifest and not stopping.is_set():
-                    _warm(Snapshot(workspace, {name: manifest}))
-            tried = repos
+                if (name not in held or held[name][0] != manifest) and not stopping.is_set():
+                    held[name] = manifest, _prepared(Snapshot(workspace, {name: manifest}))
         if stopping.wait(_POLL_SECONDS):
             return
 
 
-def _warm(snapshot: Snapshot) -> None:
+def _prepared(snapshot: Snapshot) -> EdgeFinder:
+    finder = EdgeFinder(snapshot)
     try:
-        EdgeFinder(snapshot).prepare()
+        finder.prepare()
     except LorehouseError:
         pass  # A question about this source will report the damage.
     except Exception:
         log.exception("A graph could not be readied")
+    return finder

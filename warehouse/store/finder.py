@@ -1,34 +1,32 @@
 """Finds the rows of one table by key: in its segments' adjacency, or else by scanning them."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
 from typing import Any
 
-from warehouse.store.adjacency import Adjacency, Layout, derived_adjacency, kept_adjacency
+from warehouse.store.adjacency import Adjacency, Layout, held_adjacency, open_adjacency
 from warehouse.store.manifest import Segment
 from warehouse.store.snapshot import Snapshot, literals
 from warehouse.store.source import SourceStore
-
-MOST_SCANS = 6  # More than one question takes, and about what deriving the adjacency costs.
 
 Row = tuple[Any, ...]
 _Parts = list[tuple[Adjacency, Segment]]
 
 
 class Finder:
+    """A few scans cost less than opening an adjacency, so that waits for `prepare`."""
+
     def __init__(self, snapshot: Snapshot, layout: Layout) -> None:
         self._snapshot = snapshot
         self._layout = layout
-        self._scans = 0
+        self._parts: _Parts | None = None
 
     def rows(self, by: str, keys: Collection[Row], *fields: str) -> list[Row]:
         """`fields` of the rows whose key field `by` is one of `keys`, which must be distinct."""
         if not keys:
             return []
-        if self._scans >= MOST_SCANS:
-            self.prepare()
         if self._parts is None:
-            self._scans += 1
+            self._parts = self._opened(held_adjacency)
+        if self._parts is None:
             return self._scanned(by, set(keys), fields)
         found: list[Row] = []
         for adjacency, segment in self._parts:
@@ -38,11 +36,7 @@ class Finder:
     def prepare(self) -> None:
         """Many look-ups are coming."""
         if self._parts is None:
-            self._parts = self._opened(derived_adjacency)
-
-    @cached_property
-    def _parts(self) -> _Parts | None:
-        return self._opened(kept_adjacency)
+            self._parts = self._opened(open_adjacency)
 
     def _opened(
         self, open_one: Callable[[SourceStore, Segment, Layout], Adjacency | None]
@@ -50,8 +44,7 @@ class Finder:
         parts = []
         for source, manifest in self._snapshot.manifests.items():
             store = SourceStore(self._snapshot.workspace, source)
-            # The newest is the likeliest to be missing, and then the others need not be read.
-            for segment in reversed(manifest.tables.get(self._layout.table, ())):
+            for segment in manifest.tables.get(self._layout.table, ()):
                 if not (adjacency := open_one(store, segment, self._layout)):
                     return None
                 parts.append((adjacency, segment))

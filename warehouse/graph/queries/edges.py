@@ -88,9 +88,10 @@ class EdgeFinder:
         self.symbols = Finder(snapshot, _SYMBOLS)
         self.references = Finder(snapshot, _REFERENCES)
         self._overrides = Finder(snapshot, _OVERRIDES)
+        self._directions: set[str] = set()
 
     def prepare(self) -> None:
-        """Before a walk: derive any adjacency that is not kept yet, so that no step is a scan."""
+        """Before a walk: open or derive each adjacency, so that no step is a scan."""
         for finder in (self.symbols, self.references, self._overrides):
             finder.prepare()
 
@@ -98,6 +99,7 @@ class EdgeFinder:
         self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
     ) -> list[Edge]:
         """With `one_namesake`, a site that may reach several of `nodes` by name has one edge."""
+        self._prepare_if_walking("into")
         by_name = self.into_by_name(sorted(nodes), kinds, one_namesake=one_namesake)
         return ordered([*self.into_by_target(nodes, kinds), *by_name])
 
@@ -122,7 +124,7 @@ class EdgeFinder:
         self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
     ) -> list[Edge]:
         """The rest, which are far more. The one namesake is the first in `nodes`."""
-        aliases = dict(self.symbols.rows("node", set(nodes), "node", "alias"))
+        aliases: dict[Node, Row] = dict(self.symbols.rows("node", set(nodes), "node", "alias"))
         namesakes = _grouped((aliases[x], x) for x in nodes if x in aliases and aliases[x][-1])
         if one_namesake:
             namesakes = {alias: found[:1] for alias, found in namesakes.items()}
@@ -133,12 +135,15 @@ class EdgeFinder:
         ]
 
     def out_of(self, nodes: Collection[Node], kinds: Collection[str]) -> list[Edge]:
+        self._prepare_if_walking("out of")
         nodes = set(nodes)
         fields = ("origin", "line", "kind", "target", "outside", "alias", "resolved")
         rows = [row for row in self.references.rows("origin", nodes, *fields) if row[2] in kinds]
         targets = {row[3] for row in rows if row[3].path is not None}
         outsides = {row[4] for row in rows if row[4][1] is not None}
         aliases = {row[5] for row in rows if row[5][-1]}
+        overriders: dict[Row, list[Node]]
+        namesakes: dict[Row, list[Node]]
         overriders = _grouped(self._overrides.rows("base", targets, "base", "method"))
         overriders |= _grouped(self._overrides.rows("outside", outsides, "outside", "method"))
         namesakes = _grouped(self.symbols.rows("alias", aliases, "alias", "node"))
@@ -155,6 +160,12 @@ class EdgeFinder:
             for node in namesakes.get(alias, ()):
                 edges.append(_edge((origin, node, line, kind, "name")))
         return ordered(edges)
+
+    def _prepare_if_walking(self, direction: str) -> None:
+        """Whoever takes a second step will take more."""
+        if direction in self._directions:
+            self.prepare()
+        self._directions.add(direction)
 
     def _into_overriders(self, nodes: set[Node], kinds: set[str]) -> Iterator[Edge]:
         rows = self._overrides.rows("method", nodes, "method", "base", "outside")

@@ -104,7 +104,7 @@ class Graph:
                from routes where handler_id is not null
                order by pattern, method, repo, path, line"""
         )
-        return [(*row[:4], list(map(Node.of, row[4]))) for row in rows]
+        return [(name, repo, path, at, [*map(Node.of, ids)]) for name, repo, path, at, ids in rows]
 
     def has_common_name(self, node: Node) -> bool:
         """Then a match by name says little."""

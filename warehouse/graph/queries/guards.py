@@ -18,6 +18,7 @@ class Guard:
     def __init__(self, graph: Graph, name: str, routes: list[Route]) -> None:
         self.name = name.removeprefix("@").removesuffix("()")
         self._graph = graph
+        graph.edges.prepare()
         self._first_call: dict[Node, int] = {}  # The line at which a function first runs it.
         self._decorated: set[Node] = set()
         self._runners: set[Node] = set()

@@ -1,6 +1,6 @@
 """What a change can affect, and which tests would notice."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 

@@ -58,7 +58,7 @@ def reach(
     goal: Collection[Node] = (),
     limits: Limits | None = None,
 ) -> Reach:
-    """Stops early at any of `goal`. By default, only the search along possible edges has a limit."""
+    """Stops early at any of `goal`. By default, only possible edges have a limit."""
     graph.edges.prepare()
     search = _Search(graph, starts, kinds, follow, goal)
     found, first = search.found, list(search.found.first_step)
@@ -149,9 +149,10 @@ def _always(_: object) -> bool:
 def _unwritten_edges(graph: Graph, nodes: Iterable[Node]) -> Iterator[Edge]:
     """Functions that may run though no code names them: closures, and methods like `__eq__`."""
     rows = graph.facts(nodes, "parent", "name", "kind", "line")
-    kinds = dict(graph.facts({(row[0][0], row[0][1], row[1]) for row in rows if row[1]}, "kind"))
+    parents = {(row[0][0], row[0][1], row[1]) for row in rows if row[1]}
+    functions = {node for node, kind in graph.facts(parents, "kind") if kind in FUNCTION_KINDS}
     for node, outer, name, kind, line in rows:
-        if kinds.get((node[0], node[1], outer)) in FUNCTION_KINDS:
+        if (node[0], node[1], outer) in functions:
             yield Edge(node._replace(key=outer), node, line, "value", "nested")
         elif name[:2] == "__" == name[-2:] and kind == "method" and name != "__init__" and outer:
             yield Edge(node._replace(key=outer), node, line, "implicit", "protocol")

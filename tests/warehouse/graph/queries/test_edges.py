@@ -10,7 +10,6 @@ from warehouse.graph.queries.impact import impact
 from warehouse.graph.queries.neighbours import callers
 from warehouse.repos.crossing import update_cross_links
 from warehouse.repos.overlay import graph_at
-from warehouse.store import finder
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -71,8 +70,7 @@ def assert_agrees_with_the_view(snapshot, *, prepared=True):
 
 
 @pytest.mark.parametrize("prepared", [False, True])
-def test_the_commands_and_the_edges_view_agree(stored, monkeypatch, prepared):
-    monkeypatch.setattr(finder, "MOST_SCANS", 1000)
+def test_the_commands_and_the_edges_view_agree(stored, prepared):
     snapshot = Snapshot.newest(stored)
     assert any(each.dead_keys for each in snapshot.manifests["app"].tables["refs"])
     edges = assert_agrees_with_the_view(snapshot, prepared=prepared)
@@ -93,11 +91,11 @@ def test_a_cache_shows_nothing_outside_the_scope(stored):
     assert {node.repo for x in edges for node in x[:2]} == {"app"}
 
 
-def test_only_a_walk_or_many_questions_derive_the_cache(stored):
+def test_one_question_does_not_derive_the_cache_but_a_second_step_does(stored):
     graph = Graph(Snapshot.newest(stored))
     first = callers(graph, "Archive.erase")
     assert not caches(stored)
-    assert all(callers(graph, "Archive.erase") == first for _ in range(finder.MOST_SCANS))
+    assert callers(graph, "Archive.erase") == first
     assert caches(stored)
 
 
