@@ -1,5 +1,84 @@
 """Selects tests for a CI job that has only git and curl."""
 
-from fastapi import APIRouter
+from posixpath import normpath
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import PlainTextResponse
+
+from lorehouse.ci.planning import Change, Running, plan_tests
+from lorehouse.ci.reports import as_job_sheet, as_markdown
+from lorehouse.http.access import Caller, Reader, current_settings
+from lorehouse.http.replies import reply, returning
+from warehouse.errors import InputError
+from warehouse.selection.budget import parse_budget
+from warehouse.selection.formats import RUNNERS
+from warehouse.selection.plans import Work
+from warehouse.selection.shards import MOST_SHARDS, parse_shard
+
+Format = Literal[
+    "json", "markdown", "pytest", "unittest", "django", "jest", "vitest", "go", "maven"
+]
+
+_BODY = {
+    "description": "The output of `git diff --binary BASE HEAD`.",
+    "content": {"text/x-diff": {"schema": {"type": "string"}}},
+}
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 router = APIRouter(tags=["Builds and tests"])
+
+
+async def _diff(request: Request, _admitted_before_reading: Reader) -> str:
+    diff = await request.body()
+    if diff.strip() and not (diff.startswith(b"diff --git ") and diff.endswith(b"\n")):
+        # Plain `--data` strips the line ends. Read as no change, that would select nothing.
+        raise InputError("the body must be the output of `git diff`: send it with --data-binary")
+    return diff.decode(errors="surrogateescape")
+
+
+@router.post("/select", responses=returning(Work), openapi_extra={"requestBody": _BODY})
+def select(
+    caller: Reader,
+    diff: Annotated[str, Depends(_diff)],
+    base: Annotated[
+        str, Query(pattern="^[0-9a-fA-F]{7,64}$", description="The commit that the diff is from.")
+    ],
+    repo: Annotated[str | None, Query(description="Needed if the caller sees several.")] = None,
+    style: Annotated[Format, Query(alias="format", description="A runner gets text.")] = "json",
+    folder: Annotated[str, Query(description="Where the runner starts.")] = ".",
+    shard: Annotated[str | None, Query(description="Only part I/N.")] = None,
+    jobs: Annotated[
+        int | None, Query(ge=1, le=MOST_SHARDS, description="Plan this many, as a job sheet.")
+    ] = None,
+    budget: Annotated[str | None, Query(description="A time such as 5m. Unsafe.")] = None,
+    coverage: Annotated[bool, Query(description="Use recorded coverage.")] = True,
+) -> Response:
+    """List the tests that a diff can affect, likeliest failure first."""
+    runner = RUNNERS.get(style)
+    if jobs and (shard or not runner):
+        raise InputError("`jobs` needs a runner as the `format`, and no `shard`")
+    number, shards = (1, jobs or 1) if shard is None else parse_shard(shard)
+    seconds = None if budget is None else parse_budget(budget)
+    change = Change(_repo(caller, repo), base, diff=diff, visible=caller.scope(), coverage=coverage)
+    running = Running(runner, normpath(folder), (), shards, seconds)
+    plan = plan_tests(caller.workspace, change, running)
+    work = plan.jobs[number - 1]
+    if style == "json":
+        return reply(work)
+    if jobs:
+        text = as_job_sheet(plan)
+    elif runner:
+        text = "".join(f"{word}\n" for word in work.arguments or ())
+    else:
+        text = as_markdown(work)
+    return PlainTextResponse(text, headers=_HEADERS)
+
+
+def _repo(caller: Caller, named: str | None) -> str:
+    repos = current_settings(caller.workspace).repos
+    scope = caller.scope(None if named is None else [named])
+    names = [name for name in repos if scope is None or name in scope]
+    if len(names) != 1:
+        raise InputError("name one repository, with `repo`")
+    return names[0]
