@@ -15,7 +15,12 @@ from lorehouse.http.guards import BodyLimit
 from lorehouse.http.replies import explain_failures, reply, returning
 from warehouse.errors import LorehouseError
 
-MOST_BODY_BYTES = {"/v1/webhooks/": 25_000_000, "": 1_000_000}  # GitHub sends up to 25 MB.
+MOST_BODY_BYTES = {
+    "/v1/record": 256_000_000,
+    "/v1/select": 25_000_000,  # A diff.
+    "/v1/webhooks/": 25_000_000,  # GitHub sends up to 25 MB.
+    "": 1_000_000,
+}
 
 # These use asyncio's threads, not FastAPI's, so that they never queue behind slow questions.
 _service = APIRouter(tags=["Service"])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from warehouse.builds.listing import (
     StoredBuild,
@@ -27,6 +28,9 @@ class History(Struct, frozen=True):
     failures: int  # Builds that it ended as failed.
     flakes: int  # Commits at which it both failed and passed, in the same job.
     builds_since_failure: int | None  # 0 if it failed in the newest build.
+    builds_since_flake: int | None = None
+    builds_since_pass: int | None = None
+    builds_since_run: int = 0
 
     @property
     def is_flaky(self) -> bool:
@@ -52,6 +56,7 @@ class Verdict(Struct, frozen=True):
     """How one test ended in one build."""
 
     test: str
+    key: str  # Its `CaseName.key`.
     failed: bool  # In any job, after every retry.
     flaked: bool
     seconds: float
@@ -91,29 +96,32 @@ def tested_builds(
 
 
 def histories_in(
-    snapshot: Snapshot, names: Names, builds: Sequence[StoredBuild]
+    snapshot: Snapshot, names: Names, builds: Sequence[StoredBuild], condition: str = "true"
 ) -> dict[str, History]:
-    """`builds` come newest first."""
-    if not (attempts := attempts_sql(builds)):
+    """`builds` come newest first. `condition` chooses tests, by the column `test`."""
+    if not (attempts := _attempts_sql(builds, condition)):
         return {}
     rows = snapshot.rows(
         f"""with attempts as not materialized ({attempts}),
             usual as (
                 select test, any_value(source) as source, count(distinct age) as runs,
+                       min(age) as latest, min(age) filter (not failed) as passed,
                        coalesce(median(seconds) filter (not failed), median(seconds)) as seconds
                 from attempts group by test),
-            troubled as (select * from attempts semi join (from attempts where failed) using (test)),
+            troubled as (from attempts semi join (from attempts where failed) using (test)),
             failures as (
                 select test, count(distinct age) as failures, min(age) as since
                 from (select test, age from troubled group by test, age, lane
                       having arg_max(failed, turn))
                 group by test),
             flakes as (
-                select test, count(distinct code) as flakes
-                from (select test, code from troubled group by test, code, lane
+                select test, count(distinct code) as flakes, min(age) as flaked
+                from (select test, code, min(age) filter (failed) as age
+                      from troubled group by test, code, lane
                       having bool_or(failed) and not bool_and(failed))
                 group by test)
-            select test, id, seconds, runs, coalesce(failures, 0), coalesce(flakes, 0), since
+            select test, id, seconds, runs, coalesce(failures, 0), coalesce(flakes, 0),
+                   since, flaked, passed, latest
             from usual left join failures using (test) left join flakes using (test)
             left join stored_test_ids using (source, test)
             order by runs"""
@@ -129,7 +137,7 @@ def verdicts(
     snapshot: Snapshot, names: Names, build: StoredBuild, *, only_troubled: bool = False
 ) -> list[Verdict]:
     """Skipped tests have none."""
-    if not (attempts := attempts_sql([build])):
+    if not (attempts := _attempts_sql([build])):
         return []
     rows = snapshot.rows(
         f"""select test, any_value(id), bool_or(failed), bool_or(flaked),
@@ -144,10 +152,17 @@ def verdicts(
             left join stored_test_ids using (source, test)
             group by test order by test"""
     )
-    return [Verdict(names.id_of(key, stored), *rest) for key, stored, *rest in rows]
+    return [Verdict(names.id_of(key, stored), key, *rest) for key, stored, *rest in rows]
 
 
-def attempts_sql(builds: Sequence[StoredBuild]) -> str | None:
+def ever_failed(builds: Sequence[StoredBuild]) -> str:
+    """A condition for `histories_in`."""
+    keys = ((build.source, each.key) for build in builds for each in build.reports if each.tests)
+    failures = f"outcome = 'failed' and {of_reports(keys)}"
+    return f"test in (select test from stored_test_results where {failures})"
+
+
+def _attempts_sql(builds: Sequence[StoredBuild], condition: str = "true") -> str | None:
     """One row an attempt. `age` is its build's position, and `code` is the same for one commit."""
     lanes: dict[object, int] = {}
     codes: dict[object, int] = {}
@@ -166,16 +181,17 @@ def attempts_sql(builds: Sequence[StoredBuild]) -> str | None:
                       outcome = 'failed' as failed,
                       (round::bigint << 32) + (attempt << 1) + (outcome = 'failed')::int as turn
                from (select * from stored_test_results
-                     where {of_reports(keys)} and outcome != 'skipped')
+                     where {of_reports(keys)} and outcome != 'skipped' and {condition})
                join (values {", ".join(values)}) v(source, report, age, code, lane, round)
                using (source, report)"""
 
 
 def _combined(rarer: History, usual: History) -> History:
     """One test can be reported under two names, as when the checkout's folder varies."""
-    ages = [x.builds_since_failure for x in (rarer, usual) if x.builds_since_failure is not None]
-    counts = (rarer.runs + usual.runs, rarer.failures + usual.failures, rarer.flakes + usual.flakes)
-    return History(usual.seconds, *counts, min(ages, default=None))
+    pairs = list(zip(astuple(rarer), astuple(usual), strict=True))
+    counts = [sum(pair) for pair in pairs[1:4]]
+    ages = [min((age for age in pair if age is not None), default=None) for pair in pairs[4:]]
+    return History(usual.seconds, *counts, *ages)
 
 
 def _replayable(build: StoredBuild, ended: Sequence[Verdict]) -> FullBuild:

@@ -6,8 +6,8 @@ from typing import ClassVar, Literal, NamedTuple
 from msgspec import Struct
 
 # A timeout is "failed". A job left out by a condition is "skipped". All that is not over is
-# "running", and "blocked" waits for a person.
-State = Literal["passed", "failed", "canceled", "skipped", "blocked", "running"]
+# "running", and "blocked" waits for a person. "unknown" is for a run that left no results.
+State = Literal["passed", "failed", "canceled", "skipped", "blocked", "running", "unknown"]
 Outcome = Literal["passed", "failed", "skipped"]
 Phase = Literal["setup", "run", "teardown"]
 Format = Literal["junit", "coverage.py", "lcov", "go", "unknown"]

@@ -118,12 +118,12 @@ def test_what_is_no_period(text):
 
 
 def test_a_new_kind_needs_only_phrasings_and_a_handler():
-    builds = Kind(lambda graph, asked: None, "why is X (red|failing)", "is ci (red|green)")
+    deploys = Kind(lambda graph, asked: None, "why is X (paused|frozen)", "is cd (on|off)")
 
     def read(question, *earlier):
-        [asked] = readings([*KINDS, builds], question, earlier, NOW)[:1]
+        [asked] = readings([*KINDS, deploys], question, earlier, NOW)[:1]
         return asked.kind, [name.text for name in asked.names]
 
-    assert read("Why is main red?") == (builds, ["main"])
-    assert read("is CI green") == (builds, [])
-    assert read("and staging?", Turn("why is main red?", "")) == (builds, ["staging"])
+    assert read("Why is main paused?") == (deploys, ["main"])
+    assert read("is CD off") == (deploys, [])
+    assert read("and staging?", Turn("why is main paused?", "")) == (deploys, ["staging"])
