@@ -1,13 +1,12 @@
 """The one notion of "this symbol changed": its syntax, apart from comments and formatting."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Literal, NamedTuple
 
 from tree_sitter import Node
 
-from warehouse.graph.extraction import extract
 from warehouse.graph.languages import Language
 from warehouse.graph.syntax import parser_for
 
@@ -34,6 +33,8 @@ class SymbolChange(NamedTuple):
 
 def fingerprints(language: Language, text: str) -> dict[str, Fingerprint]:
     """By key; "" is the file itself."""
+    from warehouse.graph.extraction import extract  # Comparing statements needs none of it.
+
     facts = extract(language, text)
     if facts.problem:  # What we cannot read in full, any edit may have changed.
         whole = _digest([text.encode()])
@@ -71,6 +72,11 @@ def changed_symbols(language: Language, old: str | None, new: str | None) -> lis
             if key not in before or before[key].own != fingerprint.own
         ),
     ]
+
+
+def fingerprint_of(source: bytes, nodes: Iterable[Node]) -> str:
+    """Of any part of a file, such as one statement."""
+    return _digest([token for node in nodes for _, token in _tokens(source, node)])
 
 
 def _digest(tokens: list[bytes]) -> str:

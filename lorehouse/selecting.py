@@ -1,0 +1,159 @@
+"""Chooses the tests that a change can affect: git says what changed, and the warehouse the rest."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from connectors.git.changes import applied, changes_between, changes_on_disk
+from connectors.git.repository import Checkout, Repository
+from connectors.repos import origin_of
+from warehouse.errors import DamagedError, InputError, LorehouseError, NotIndexedError, one_line
+from warehouse.graph.queries.graph import Graph
+from warehouse.repos.overlay import graph_at
+from warehouse.selection.code import Code
+from warehouse.selection.engine import Covered, choose, first_leads
+from warehouse.selection.leads import FileChange
+from warehouse.selection.model import Selection
+from warehouse.selection.recorded import Recorded
+from warehouse.store.snapshot import Snapshot, read
+from warehouse.workspace import Workspace
+
+MOST_COMMITS_SINCE_COVERAGE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    repo: str
+    repository: Repository
+    base: str
+    since: Callable[[str], list[FileChange]]  # How the head differs from a commit.
+
+
+def select_tests(
+    workspace: Workspace,
+    repo: str,
+    *,
+    base: str,
+    head: str | None = None,
+    diff: str | None = None,
+    checkout: Checkout | None = None,
+    visible: Sequence[str] | None = None,
+    coverage: bool = True,
+) -> Selection:
+    """The tests for `head`, else the working tree, since it parted from `base`; or for `diff`.
+
+    Only a request that makes no sense raises. Any other failure selects everything, and says why.
+    """
+    if visible is not None and repo not in visible:
+        raise InputError(f"there is no repository named {repo!r}")
+    settings = workspace.settings().repo(repo)
+    if diff is not None and head is not None:
+        raise InputError("give a head or a diff, not both")
+    if diff is None and head is None and not checkout:
+        raise InputError(f"there is no working tree here: run this inside a checkout of {repo}")
+    fork = None
+    try:
+        if checkout and diff is None:
+            repository = Repository(checkout.root)
+        else:
+            repository = origin_of(workspace, repo, settings).repository
+        with _comparison(repository, base, head, diff) as (fork, since):
+            change = _Change(repo, repository, fork, since)
+            selection = read(workspace, visible, partial(_select, change, coverage))
+    except Exception as error:  # Even a bug of ours must not let a broken change through.
+        selection = Selection(all=True, reason=one_line(error))
+    selection.base = fork
+    return selection
+
+
+@contextmanager
+def _comparison(
+    repository: Repository, base: str, head: str | None, diff: str | None
+) -> Iterator[tuple[str, Callable[[str], list[FileChange]]]]:
+    if diff is not None:
+        commit = _commit(repository, base)
+        if not diff.strip():
+            raise LorehouseError("the diff is empty, as it would be if `git diff` had failed")
+        with applied(repository, commit, diff) as (scratch, tree):
+            yield commit, lambda old: changes_between(scratch, old, tree)
+        return
+    if repository.read("rev-parse", "--is-shallow-repository").strip() == b"true":
+        raise LorehouseError("the clone is shallow: run `git fetch --unshallow` first")
+    tip = _commit(repository, head or "HEAD")
+    fork = repository.lookup("merge-base", _commit(repository, base), tip)
+    if not fork:
+        raise LorehouseError(f"{base} shares no history with {head or 'HEAD'}")
+    if head:
+        yield fork, lambda old: changes_between(repository, old, tip)
+    else:
+        yield fork, partial(changes_on_disk, repository)
+
+
+def _commit(repository: Repository, revision: str) -> str:
+    if commit := repository.resolve(revision):
+        return commit
+    raise LorehouseError(f"{revision!r} names no commit that has been fetched")
+
+
+def _select(change: _Change, with_coverage: bool, snapshot: Snapshot) -> Selection:
+    changes = change.since(change.base)
+    if not changes:
+        return Selection(notes=["nothing has changed"])
+    code = _code_at(snapshot, change, change.base)
+    leads = first_leads(code, changes)
+    if not leads:
+        return Selection()
+    notes: list[str] = []
+    covered = None
+    try:
+        covered = _covered(snapshot, change, code, changes, notes) if with_coverage else None
+    except DamagedError:
+        raise
+    except LorehouseError as error:
+        notes.append(f"coverage is not used: {error}")
+    selection = choose(code, changes, leads, covered, _unindexed(snapshot, change))
+    selection.notes[:0] = notes
+    return selection
+
+
+def _code_at(snapshot: Snapshot, change: _Change, commit: str) -> Code:
+    """The head's graph is never needed, so a base that is indexed costs no parsing."""
+    repo = change.repo
+    if repo not in snapshot.manifests:
+        raise NotIndexedError(f"{repo} is not indexed yet: run `lorehouse sync`")
+    alone = Snapshot(snapshot.workspace, {repo: snapshot.manifests[repo]})
+    return Code(Graph(graph_at(alone, repo, change.repository.tree(commit), commit)), repo)
+
+
+def _covered(
+    snapshot: Snapshot, change: _Change, code: Code, changes: list[FileChange], notes: list[str]
+) -> Covered | None:
+    if len(snapshot.repos) == len(snapshot.manifests):
+        return None  # No source holds builds.
+    from warehouse.builds.coverage import coverage_near
+
+    most = f"--max-count={MOST_COMMITS_SINCE_COVERAGE}"
+    commits = change.repository.read("rev-list", most, change.base, "--").decode().split()
+    found = coverage_near(snapshot, change.repo, commits)
+    if not found:
+        return None
+    if not found.is_trusted:
+        doubts = "; ".join(each.reason for each in found.doubts if not each.tests)
+        notes.append(f"the coverage of {found.commit[:7]} is not used: {doubts}")
+        return None
+    if found.commit == change.base:
+        return Covered(Recorded(found, code), [], changes)
+    recorded = Recorded(found, _code_at(snapshot, change, found.commit))
+    to_base = changes_between(change.repository, found.commit, change.base)
+    return Covered(recorded, to_base, change.since(found.commit))
+
+
+def _unindexed(snapshot: Snapshot, change: _Change) -> list[str]:
+    settings = snapshot.workspace.settings().repo(change.repo)
+    if not settings.include and not settings.exclude:
+        return []
+    from warehouse.repos.globs import path_filter
+
+    is_wanted = path_filter(settings)
+    return [x.path for x in change.repository.tree(change.base).entries() if not is_wanted(x.path)]

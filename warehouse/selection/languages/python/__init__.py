@@ -1,0 +1,96 @@
+"""Python, with pytest and unittest."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from warehouse.selection.code import Code, Defined
+from warehouse.selection.languages.python import bodies, caches, comparing, users
+from warehouse.selection.languages.python.suite import SETTINGS_FILES, Suite, is_conftest
+from warehouse.selection.languages.python.syntax import is_special, node_of
+from warehouse.selection.languages.rules import RanAtLoad, Rules
+from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
+
+_CONFIGURATION = re.compile(
+    r"""(^|/)(
+        setup\.py | noxfile\.py | (site|user)customize\.py | MANIFEST\.in | Pipfile | uv\.toml
+      | \.python-version | \.coveragerc | environment[^/]*\.ya?ml | pylock[^/]*\.toml
+      | [^/]*(requirements|constraints)[^/]*\.(txt|in) | requirements/[^/]+
+    )$""",
+    re.VERBOSE,
+)
+_STARTING = "^(subprocess|pexpect|multiprocessing|doctest|runpy)::|^os::.(system|popen|exec|spawn)"
+_STARTING_PYTHON = r"^sys::\.executable$|^(multiprocessing|runpy)::|ProcessPoolExecutor"
+
+
+class PythonRules(Rules):
+    def is_test_file(self, code: Code, path: str) -> bool:
+        return code.kept(Suite).is_test_file(path)
+
+    def tests_in(self, code: Code, definition: Defined) -> Iterable[str]:
+        return code.kept(Suite).tests_in(definition)
+
+    def is_configuration(self, path: str) -> bool:
+        return path.rpartition("/")[2] in SETTINGS_FILES or bool(_CONFIGURATION.search(path))
+
+    def compare(self, code: Code, change: FileChange) -> Iterator[Lead]:
+        return comparing.compare(code, change)
+
+    def still_exists(self, test: str, new_text: str) -> bool:
+        names = test.partition("[")[0].split("::")[1:]
+        # A method may be inherited from another file.
+        is_inherited = len(names) > 1 and re.search(rf"class {names[-2]}\((?!\))", new_text)
+        own = names[:-1] if is_inherited and "TestCase)" not in new_text else names
+        return all(re.search(rf"\b{re.escape(name)}\b", new_text) for name in own)
+
+    def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:
+        parent = code.parent(used)
+        if parent and parent.is_class and is_special(used.name):
+            yield Used(used.path, parent.key, "has it as a special member")
+        elif not parent and used.name in ("__getattr__", "__dir__"):
+            yield Loads(used.path, "has it for missing names")
+        else:
+            yield from super().unwritten_users(code, used, has_edges)
+
+    def hidden_users(self, code: Code, used: Sequence[Defined]) -> Iterator[tuple[Defined, Lead]]:
+        return ((each, lead) for each in used for lead in users.hidden_users(code, each))
+
+    def loaders(self, code: Code, path: str) -> Iterator[Lead]:
+        if is_conftest(path):
+            yield from code.kept(Suite).below(path, "is set up by it")
+        elif path.endswith("/__init__.py"):
+            below = code.files_below(path.rpartition("/")[0])
+            yield from (Loads(x, "is in its package") for x in below if x.endswith(".py"))
+
+    def hidden_loaders(self, code: Code, paths: Sequence[str]) -> Iterator[tuple[str, Lead]]:
+        return ((path, lead) for path in paths for lead in users.hidden_loaders(code, path))
+
+    def blind_tests(self, code: Code, changed: Collection[str]) -> Iterator[Lead]:
+        suite = code.kept(Suite)
+        for each in code.mentions_where(
+            f"""family = 'python' and kind not in ('import', 'type') and (
+                regexp_matches(external, '{_STARTING}|{_STARTING_PYTHON}')
+                or starts_with(name, 'runpytest') or name = 'create_subprocess_exec')"""
+        ):
+            if code.roles[each.path] == "test" or re.search(_STARTING_PYTHON, each.external or ""):
+                how = "starts a process, which may run any code"
+                yield Runs(each.path, each.line, each.line, how, each.owner)
+        if "doctest-" in suite.settings:
+            for path in code.containing([">>> "]):
+                is_module = path.endswith(".py")
+                if ("doctest-modules" if is_module else "doctest-glob") in suite.settings:
+                    yield Tests(path, "has doctests, which may run any code")
+
+    def statement_at(self, code: Code, function: Defined, line: int) -> tuple[int, int] | None:
+        node = node_of(code, function)
+        return bodies.statement_at(node, line) if node else None
+
+    def keeps_result(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> bool:
+        is_shared = code.kept(Suite).is_shared(function)
+        return is_shared or caches.keeps_result(code, function, ran_at_load)
+
+    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Lead]:
+        for each in code.kept(Suite).shared_set_up(tests):
+            yield Runs(each.path, each.line, each.end_line, "may run it for many tests", each.key)
+
+
+RULES = PythonRules()

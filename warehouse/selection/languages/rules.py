@@ -1,0 +1,80 @@
+"""What a language must say about its tests, and what holds if it says no more."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+
+from warehouse.graph.languages import language_of
+from warehouse.selection.code import Code, Defined
+from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
+
+RanAtLoad = Callable[[Defined], bool]  # Whether a function was called outside any test.
+
+
+class Rules:
+    def is_test_file(self, code: Code, path: str) -> bool:
+        raise NotImplementedError
+
+    def tests_in(self, code: Code, definition: Defined) -> Iterable[str]:
+        """The ids to run if `definition`, in any file of the language, is affected."""
+        raise NotImplementedError
+
+    def is_configuration(self, path: str) -> bool:
+        """Asked about every changed file, whatever its language."""
+        return False
+
+    def compare(self, code: Code, change: FileChange) -> Iterator[Lead]:
+        """By default, whole definitions are compared, and a new one stands for its parent."""
+        from warehouse.graph.fingerprints import changed_symbols
+
+        path, language = change.path, language_of(change.path)
+        assert language
+        known = code.definitions(path)
+        for key, what in changed_symbols(language, change.old, change.new):
+            if change.new is not None and self.is_test_file(code, path):
+                yield Tests(path, "changed")
+            while key and key not in known:
+                key = key.rpartition(".")[0]
+            if not key or what == "removed":
+                yield Loads(path, "changed")
+            if key:
+                yield Runs(path, known[key].start_line, known[key].end_line, "changed", key)
+                yield Used(path, key, "changed")
+
+    def still_exists(self, test: str, new_text: str) -> bool:
+        """Whether a test of the base is still in its changed file."""
+        return True
+
+    def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:
+        """Asked about each affected definition, so it should cost no query of its own."""
+        parent = code.parent(used)
+        if parent and parent.is_function:
+            yield Runs(used.path, used.start_line, used.end_line, "defines it", parent.key)
+        elif parent and not has_edges and not used.is_test:
+            yield Used(used.path, parent.key, "has it as a member")
+
+    def hidden_users(self, code: Code, used: Sequence[Defined]) -> Iterator[tuple[Defined, Lead]]:
+        """Asked about many definitions at once, each time that the graph's edges run out."""
+        return iter(())
+
+    def loaders(self, code: Code, path: str) -> Iterator[Lead]:
+        """What is affected with the loading of `path`, apart from the files that import it."""
+        return iter(())
+
+    def hidden_loaders(self, code: Code, paths: Sequence[str]) -> Iterator[tuple[str, Lead]]:
+        """As `loaders`, but asked like `hidden_users`."""
+        return iter(())
+
+    def blind_tests(self, code: Code, changed: Collection[str]) -> Iterator[Lead]:
+        """What any change of behaviour can affect. `changed` are files of any language."""
+        return iter(())
+
+    def statement_at(self, code: Code, function: Defined, line: int) -> tuple[int, int] | None:
+        """The lines to look up in coverage. None if `line` runs as the function is defined."""
+        return function.start_line, function.end_line
+
+    def keeps_result(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> bool:
+        """Whether what `function` computes can outlive the test that first calls it."""
+        return False
+
+    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Lead]:
+        """The set-up that these tests may have run on behalf of other tests."""
+        return iter(())

@@ -1,0 +1,234 @@
+"""Follows leads from a change to the tests, along the graph and, where there is some, coverage."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+from warehouse.graph.queries.edges import Edge
+from warehouse.graph.queries.graph import USE_KINDS
+from warehouse.selection.code import Code, Defined
+from warehouse.selection.languages import rules_for
+from warehouse.selection.languages.rules import Rules
+from warehouse.selection.leads import Everything, Lead, Loads, Runs, Tests, Used
+from warehouse.selection.model import Step
+from warehouse.selection.recorded import Recorded
+
+T = TypeVar("T")
+
+FOLLOWED_KINDS = (*USE_KINDS, "inherit", "type")
+# Past this share of a large suite's files, finding the rest would cost more than it could save.
+NEARLY_ALL = 0.9
+LARGE_SUITE_FILES = 100
+
+_VERBS = {
+    "value": "refers to it",
+    "read": "reads it",
+    "write": "sets it",
+    "inherit": "inherits from it",
+    "type": "is declared with it",
+    "decorator": "is decorated with it",
+    "http": "requests its route",
+}
+
+
+class Trail(NamedTuple):
+    """A chain of steps, from its last."""
+
+    step: Step
+    before: "Trail | None"
+
+    def steps(self) -> tuple[Step, ...]:
+        steps = [self.step]
+        trail = self
+        while trail.before:
+            trail = trail.before
+            steps.append(trail.step)
+        return tuple(reversed(steps))
+
+
+class Walk:
+    """Cheap leads go first: what takes a search is asked for only when they run out."""
+
+    def __init__(self, code: Code, recorded: Recorded | None = None) -> None:
+        self.tests: dict[str, Trail] = {}
+        self.everything: str | None = None  # Why, if the whole suite must run.
+        self._code = code
+        self._recorded = recorded
+        self._queue: list[tuple[Lead, Trail | None]] = []
+        self._ran: set[tuple[str, int, int]] = set()
+        self._used: dict[Defined, Trail] = {}
+        self._loaded: dict[str, Trail] = {}
+        self._unfollowed: list[Defined] = []
+        self._unsearched: list[Defined] = []
+        self._unsearched_files: list[str] = []
+        self._untraced: list[tuple[Defined, int, int, Trail]] = []
+
+    def follow(self, leads: Iterable[Lead]) -> "Walk":
+        self._queue += ((lead, None) for lead in leads)
+        while not self.everything:
+            if self._queue:
+                self._take_queue()
+            elif self._unfollowed:
+                self._follow_edges()
+            elif self._untraced:
+                self._trace()
+            elif self._unsearched or self._unsearched_files:
+                self._search()
+            else:
+                break
+        return self
+
+    def _take_queue(self) -> None:
+        # Loading goes first, since it can settle the matter before any definition is read.
+        if any(map(_is_about_loading, (lead for lead, _ in self._queue))):
+            taken = [each for each in self._queue if _is_about_loading(each[0])]
+            self._queue = [each for each in self._queue if not _is_about_loading(each[0])]
+        else:
+            taken, self._queue = self._queue, []
+            self._code.load_definitions([x.path for x, _ in taken if isinstance(x, Runs | Used)])
+        for lead, before in taken:
+            self._take(lead, before)
+        self._stop_if_nearly_all()
+
+    def _take(self, lead: Lead, before: Trail | None) -> None:
+        match lead:
+            case Everything(reason):
+                self.everything = self.everything or reason
+            case Tests(test, how):
+                path, _, name = test.partition("::")
+                self.tests.setdefault(test, Trail(Step(path, 1, name or path, how), before))
+            case Loads(path, how):
+                self._load(path, Trail(Step(path, 1, path, how), before))
+            case Used(path, key, how):
+                if used := self._code.definitions(path).get(key):
+                    self._use(used, Trail(Step(path, used.line, key, how), before))
+                else:
+                    self._load(path, Trail(Step(path, 1, path, how), before))
+            case Runs():
+                self._run(lead, before)
+
+    def _run(self, lead: Runs, before: Trail | None) -> None:
+        code, path = self._code, lead.path
+        owner = code.definitions(path).get(lead.key) if lead.key else None
+        if not owner and lead.key != "":
+            owner = code.owner(path, lead.first)
+        trail = Trail(Step(path, lead.first, owner.key if owner else path, lead.how), before)
+        rules = rules_for(path)
+        if not owner:
+            self._load(path, trail)
+        elif rules and owner.is_function and self._recorded and self._recorded.measures(path):
+            first, last = (rules.statement_at(code, owner, n) for n in (lead.first, lead.last))
+            if first and last:
+                self._look_up(owner, first[0], last[1], trail)
+            else:
+                self._look_up(owner, owner.line, owner.end_line, trail)
+                self._use(owner, trail)
+        else:
+            self._use(owner, trail)
+
+    def _look_up(self, function: Defined, first: int, last: int, trail: Trail) -> None:
+        assert self._recorded
+        if (function.path, first, last) not in self._ran:
+            self._ran.add((function.path, first, last))
+            for test in sorted(self._recorded.ran(function, first, last).tests):
+                self._take(Tests(test, "ran its lines"), trail)
+            self._untraced.append((function, first, last, trail))
+
+    def _trace(self) -> None:
+        assert self._recorded
+        untraced, self._untraced = self._untraced, []
+        for function, first, last, trail in untraced:
+            self._queue += ((x, trail) for x in self._recorded.beyond(function, first, last))
+
+    def _use(self, used: Defined, trail: Trail) -> None:
+        if used in self._used:
+            return
+        self._used[used] = trail
+        self._unfollowed.append(used)
+        if rules := rules_for(used.path):
+            for test in rules.tests_in(self._code, used):
+                if used.is_test:
+                    self.tests.setdefault(test, trail)
+                else:
+                    self._take(Tests(test, "is set up by it"), trail)
+        elif self._code.roles.get(used.path) == "test":
+            self.tests.setdefault(used.path, trail)
+
+    def _load(self, path: str, trail: Trail) -> None:
+        if path in self._loaded:
+            return
+        self._loaded[path] = trail
+        self._unsearched_files.append(path)
+        if rules := rules_for(path):
+            if rules.is_test_file(self._code, path):
+                self.tests.setdefault(path, trail)
+            self._queue += ((lead, trail) for lead in rules.loaders(self._code, path))
+        for importer, owner, line in self._code.importers.get(path, ()):
+            if owner or importer not in self._loaded:
+                self._queue.append((Runs(importer, line, line, "imports it", owner), trail))
+
+    def _follow_edges(self) -> None:
+        code = self._code
+        used = {code.node(each.path, each.key): each for each in self._unfollowed}
+        self._unfollowed = []
+        self._unsearched += used.values()
+        reached = set()
+        for edge in code.graph.edges.into(used, FOLLOWED_KINDS):
+            if edge.origin != edge.target and self._is_followed(edge):
+                reached.add(edge.target)
+                lead = Runs(edge.origin.path, edge.line, edge.line, _how(edge), edge.origin.key)
+                self._queue.append((lead, self._used[used[edge.target]]))
+        for node, each in used.items():
+            rules = rules_for(each.path) or Rules()
+            leads = rules.unwritten_users(code, each, node in reached)
+            self._queue += ((lead, self._used[each]) for lead in leads)
+
+    def _is_followed(self, edge: Edge) -> bool:
+        """An annotation matters only where a framework may read it."""
+        if edge.kind != "type":
+            return True
+        user = self._code.definitions(edge.origin.path).get(edge.origin.key)
+        return user is not None and (not user.is_function or user.start_line < user.line)
+
+    def _search(self) -> None:
+        used, self._unsearched = self._unsearched, []
+        files, self._unsearched_files = self._unsearched_files, []
+        for rules, some in _by_rules((each.path, each) for each in used):
+            self._queue += ((x, self._used[of]) for of, x in rules.hidden_users(self._code, some))
+        for rules, paths in _by_rules((path, path) for path in files):
+            found = rules.hidden_loaders(self._code, paths)
+            self._queue += ((lead, self._loaded[path]) for path, lead in found)
+
+    def _stop_if_nearly_all(self) -> None:
+        if len(self.tests) < LARGE_SUITE_FILES * NEARLY_ALL or self.everything:
+            return
+        files = self._code.kept(_test_files)
+        whole = len(files & self.tests.keys())
+        if len(files) >= LARGE_SUITE_FILES and whole >= len(files) * NEARLY_ALL:
+            cause = next(iter(self._loaded), "the change")
+            self.everything = (
+                f"the change reaches code that runs as {cause} is loaded, "
+                f"and so at least {whole} of the {len(files)} test files"
+            )
+
+
+def _test_files(code: Code) -> set[str]:
+    sql = "select distinct path from stored_symbols where is_test"
+    return {path for (path,) in code.rows(sql)}
+
+
+def _is_about_loading(lead: Lead) -> bool:
+    return isinstance(lead, Loads | Everything) or (isinstance(lead, Runs) and lead.key == "")
+
+
+def _how(edge: Edge) -> str:
+    verb = _VERBS.get(edge.kind, "calls it")
+    return f"possibly {verb}" if edge.doubt else verb
+
+
+def _by_rules(items: Iterable[tuple[str, T]]) -> Iterator[tuple[Rules, list[T]]]:
+    groups = defaultdict(list)
+    for path, item in items:
+        if rules := rules_for(path):
+            groups[rules].append(item)
+    return iter(groups.items())
