@@ -7,14 +7,16 @@ from pathlib import Path
 
 import msgspec
 
+from connectors.git.addresses import address_identity
 from connectors.git.command import GitError
 from connectors.git.mirror import delete_mirror
 from connectors.git.origin import has_credentials, is_url
-from connectors.git.repository import find_checkout
+from connectors.git.repository import Repository, find_checkout
 from connectors.repos import origin_of
 from connectors.services import connector_of
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import InputError, LorehouseError
+from warehouse.permalinks import web_url
 from warehouse.repos.globs import path_filter
 from warehouse.search.index import update_index
 from warehouse.settings import RepoSettings, SourceSettings, check_name
@@ -40,7 +42,7 @@ def add_repo(
         check_name(name)
     location = _canonical(location)
     repo = RepoSettings(location, branch, tuple(include), tuple(exclude), token_env)
-    _check_variables(repo)
+    check_variables(repo)
     path_filter(repo)
     try:
         origin_of(workspace, name or _default_name(location), repo).head()
@@ -53,7 +55,7 @@ def add_service(
     workspace: Workspace, settings: SourceSettings, *, name: str | None, default_name: str
 ) -> str:
     """Add a service that answers, and return its name. Adding it again replaces its options."""
-    _check_variables(settings)
+    check_variables(settings)
     if name is not None:
         check_name(name)
     if not isinstance(settings, RepoSettings) and settings.repo:
@@ -63,6 +65,31 @@ def add_service(
     except LorehouseError as error:
         raise InputError(str(error)) from None
     return _save(workspace, settings, name, _default_name(default_name))
+
+
+def repo_at(workspace: Workspace, address: str | None, name: str) -> str | None:
+    """The repository with this git address, or else one of this name that has no other address."""
+    repos = workspace.settings().repos
+    default_branches_first = sorted(repos, key=lambda each: bool(repos[each].branch))
+    found = {each: _web_address(repos[each]) for each in default_branches_first}
+    wanted = _comparable(address)
+    same = [each for each, other in found.items() if wanted and other == wanted]
+    alike = [each for each, other in found.items() if each == name and not (wanted and other)]
+    return next(iter(same or alike), None)
+
+
+def _web_address(repo: RepoSettings) -> str | None:
+    if is_url(repo.location):
+        return _comparable(repo.location)
+    try:
+        return _comparable(Repository(Path(repo.location)).remote_url())
+    except (LorehouseError, OSError):
+        return None
+
+
+def _comparable(address: str | None) -> str | None:
+    """The same for a repository's https and ssh addresses."""
+    return address_identity(web_url(address) or address) if address and is_url(address) else None
 
 
 def _save(workspace: Workspace, source: SourceSettings, name: str | None, default: str) -> str:
@@ -77,7 +104,7 @@ def _save(workspace: Workspace, source: SourceSettings, name: str | None, defaul
     return name
 
 
-def _check_variables(source: SourceSettings) -> None:
+def check_variables(source: SourceSettings) -> None:
     for field, value in msgspec.structs.asdict(source).items():
         names_variable = field.endswith("_env") and value is not None
         if names_variable and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", value):

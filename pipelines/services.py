@@ -1,12 +1,15 @@
 """One asset for each kind of service. Each only lets its connector fill the source's store."""
 
+from contextlib import suppress
+
 import dagster as dg
 
 from connectors.services import connector_of
 from pipelines.failures import recording_failure
 from pipelines.partitions import SOURCES
-from warehouse.errors import InputError
+from warehouse.errors import InputError, LorehouseError
 from warehouse.progress import Progress
+from warehouse.search.index import update_index
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -24,7 +27,12 @@ def _service_asset(kind: str, name: str, group: str, rows: str) -> dg.AssetsDefi
             if settings.kind != kind:
                 raise InputError(f"{store.name} is not a {kind} source")
             progress("fetching")
-            counts = connector_of(settings).pull(store, progress)
+            try:
+                counts = connector_of(settings).pull(store, progress)
+            except LorehouseError:
+                with suppress(LorehouseError):  # The run ends here, but what it stored is kept.
+                    update_index(workspace, store.name)
+                raise
             store.clear_failure()
             stored = store.published()
         held = {f"{t}_rows": stored.row_count(t) for t in stored.tables} if stored else {}

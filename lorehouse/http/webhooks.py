@@ -3,35 +3,48 @@
 import hmac
 import json
 import os
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Generic, TypeVar
 from urllib.parse import parse_qs
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
+from connectors.git.addresses import address_identity
 from lorehouse.http.access import Served, current_settings
 from lorehouse.http.replies import reply, returning
 from lorehouse.http.sources import Requested
 from warehouse.errors import InputError
-from warehouse.settings import RepoSettings, Settings
+from warehouse.settings import RepoSettings, Settings, SourceSettings
+from warehouse.settings.buildkite import BuildkiteSettings
+from warehouse.settings.github import GitHubSettings
 
+Source = TypeVar("Source")
 Payload = dict[str, Any]
 Check = Callable[[bytes, bytes, Mapping[str, str]], bool]  # Of the secret, body and headers.
 
-_ADDRESS = re.compile(r"(?:[\w+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/]*@)?([^/:]+):)(.+)")
 _URL_FIELDS = ("clone_url", "ssh_url", "html_url", "git_http_url", "git_ssh_url", "web_url")
 
 router = APIRouter(tags=["Sources"])
 
 
 @dataclass(frozen=True, slots=True)
+class Event:
+    name: str
+    payload: Payload
+
+
+@dataclass(frozen=True, slots=True)
+class Trigger(Generic[Source]):
+    is_about: Callable[[Event, Source], bool]
+    is_news: Callable[[Event, Source], bool]  # Whether it could change that source.
+
+
+@dataclass(frozen=True, slots=True)
 class Sender:
-    is_genuine: Check
-    is_news: Callable[[Payload, RepoSettings], bool]  # Whether it could change that source.
-    is_about: Callable[[Payload, RepoSettings], bool]
-    secret_env: Callable[[Settings], str] = lambda settings: settings.serve.webhook_secret_env
+    checks: tuple[Check, ...]  # Passing any one will do.
+    event_header: str
+    triggers: Mapping[str, Trigger[Any]]  # By kind of source.
 
 
 def signed(header: str, prefix: str = "") -> Check:
@@ -48,37 +61,67 @@ def carrying_secret(header: str) -> Check:
     )
 
 
-def _is_push_to_branch(payload: Payload, source: RepoSettings) -> bool:
-    ref = payload.get("ref")
+def _signed_with_time(secret: bytes, body: bytes, headers: Mapping[str, str]) -> bool:
+    """The time may be old: a replayed event only asks for another look at the source."""
+    parts = headers.get("x-buildkite-signature", "").split(",")
+    fields = dict(part.strip().partition("=")[::2] for part in parts)
+    message = fields.get("timestamp", "").encode("latin-1") + b"." + body
+    return signed("signature")(secret, message, fields)
+
+
+def _is_push_to_branch(event: Event, source: RepoSettings) -> bool:
+    ref = event.payload.get("ref")
     if not isinstance(ref, str) or not ref.startswith("refs/heads/"):
         return False
-    followed = source.branch or _repository(payload).get("default_branch")
+    followed = source.branch or _repository(event).get("default_branch")
     return not followed or ref == f"refs/heads/{followed}"
 
 
-def _names_repository(payload: Payload, source: RepoSettings) -> bool:
-    urls = (_repository(payload).get(field) for field in _URL_FIELDS)
-    return _identity(source.location) in {_identity(url) for url in urls if isinstance(url, str)}
+def _names_repository(event: Event, source: RepoSettings) -> bool:
+    urls = (_repository(event).get(field) for field in _URL_FIELDS)
+    named = {address_identity(url) for url in urls if isinstance(url, str)}
+    return address_identity(source.location) in named
 
 
-def _repository(payload: Payload) -> Payload:
-    described = (payload.get(key) for key in ("project", "repository"))
-    return next((each for each in described if isinstance(each, dict)), {})
+def _is_github_activity(event: Event, source: GitHubSettings) -> bool:
+    if event.name == "workflow_run":
+        return source.actions and event.payload.get("action") == "completed"
+    if event.name == "issue_comment":
+        return source.pulls and "pull_request" in _part(event, "issue")
+    return source.pulls and event.name.startswith("pull_request")
 
 
-def _identity(url: str) -> str:
-    """The same for a repository's https and ssh addresses."""
-    if address := _ADDRESS.fullmatch(url):
-        url = f"{address[1] or address[2]}/{address[3].lstrip('/')}"
-    return url.lower().rstrip("/").removesuffix(".git")
+def _has_full_name(event: Event, source: GitHubSettings) -> bool:
+    return str(_repository(event).get("full_name")).lower() == source.location.lower()
 
 
+def _names_pipeline(event: Event, source: BuildkiteSettings) -> bool:
+    url = str(_part(event, "pipeline").get("web_url"))
+    return address_identity(url).endswith(f"/{source.location.lower()}")
+
+
+def _repository(event: Event) -> Payload:
+    return _part(event, "project", "repository")
+
+
+def _part(event: Event, *keys: str) -> Payload:
+    return next((each for key in keys if isinstance(each := event.payload.get(key), dict)), {})
+
+
+_PUSH = Trigger(_names_repository, _is_push_to_branch)
 SENDERS = {
     "github": Sender(
-        signed("x-hub-signature-256", "sha256="), _is_push_to_branch, _names_repository
+        (signed("x-hub-signature-256", "sha256="),),
+        "x-github-event",
+        {"repo": _PUSH, "github": Trigger(_has_full_name, _is_github_activity)},
     ),
-    "gitea": Sender(signed("x-gitea-signature"), _is_push_to_branch, _names_repository),
-    "gitlab": Sender(carrying_secret("x-gitlab-token"), _is_push_to_branch, _names_repository),
+    "gitea": Sender((signed("x-gitea-signature"),), "x-gitea-event", {"repo": _PUSH}),
+    "gitlab": Sender((carrying_secret("x-gitlab-token"),), "x-gitlab-event", {"repo": _PUSH}),
+    "buildkite": Sender(
+        (_signed_with_time, carrying_secret("x-buildkite-token")),
+        "x-buildkite-event",
+        {"buildkite": Trigger(_names_pipeline, lambda event, _: event.name == "build.finished")},
+    ),
 }
 
 
@@ -100,23 +143,43 @@ def webhook(
     if not (rules := SENDERS.get(sender)):
         raise HTTPException(404, f"webhooks are taken from {', '.join(SENDERS)}")
     settings = current_settings(backend.workspace)
-    variable = rules.secret_env(settings)
-    if not (secret := os.environ.get(variable, "").strip()):
-        raise HTTPException(403, f"webhooks are off until ${variable} is set")
-    if not rules.is_genuine(os.fsencode(secret), body, request.headers):
-        raise HTTPException(401, "the signature does not match the webhook secret")
+    vouched_for = _vouched_for(rules, settings, body, request.headers)
     if source is not None and source not in settings.sources:
         raise HTTPException(404, f"no source is named {source!r}")
-    payload = _parsed(body)
+    event = Event(request.headers.get(rules.event_header, ""), _parsed(body))
     names = [
         name
-        for name, each in settings.repos.items()
-        if (name == source if source else rules.is_about(payload, each))
-        and rules.is_news(payload, each)
+        for name, each in vouched_for.items()
+        if (name == source if source else rules.triggers[each.kind].is_about(event, each))
+        and rules.triggers[each.kind].is_news(event, each)
     ]
     for name in names:
         backend.request_sync(name)
     return reply(Requested(names), 202)
+
+
+def _vouched_for(
+    rules: Sender, settings: Settings, body: bytes, headers: Mapping[str, str]
+) -> dict[str, SourceSettings]:
+    """The sources whose secret the sender knows. A source may name a secret of its own."""
+    shared = settings.serve.webhook_secret_env
+    variables = {
+        name: getattr(each, "webhook_secret_env", None) or shared
+        for name, each in settings.sources.items()
+        if each.kind in rules.triggers
+    }
+    named = sorted(set(variables.values())) or [shared]
+    secrets = {each: os.fsencode(os.environ.get(each, "").strip()) for each in named}
+    if not any(secrets.values()):
+        raise HTTPException(403, f"webhooks are off until ${named[0]} is set")
+    known = {
+        variable
+        for variable, secret in secrets.items()
+        if secret and any(check(secret, body, headers) for check in rules.checks)
+    }
+    if not known:
+        raise HTTPException(401, "the signature does not match the webhook secret")
+    return {name: settings.sources[name] for name, each in variables.items() if each in known}
 
 
 def _parsed(body: bytes) -> Payload:

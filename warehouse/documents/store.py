@@ -30,7 +30,7 @@ def replace_documents(
     rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
     for path, each in given.items():
         text, redactions = redact(_storable(each.text))
-        title, _ = redact(_storable(each.title))
+        title = cleaned(each.title)
         blob = sha1(repr((text, title, each.url, each.changed_at, each.role)).encode()).hexdigest()
         if stored.get(path) != blob:
             size, lines = len(text.encode()), text.rstrip("\n").count("\n") + 1
@@ -41,6 +41,11 @@ def replace_documents(
     for table, new in rows.items() if outdated else ():
         draft.replace(table, outdated, new)
     return len(rows["files"])
+
+
+def cleaned(text: str) -> str:
+    """Text from a service, without its secrets and fit to be stored."""
+    return redact(_storable(text))[0]
 
 
 def _storable(text: str) -> str:

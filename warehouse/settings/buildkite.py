@@ -1,7 +1,8 @@
 """A Buildkite source: one pipeline."""
 
-from warehouse.settings.sources import ServiceSettings
+from warehouse.settings.ci import CiSettings
 
 
-class BuildkiteSettings(ServiceSettings, frozen=True, tag="buildkite"):
+class BuildkiteSettings(CiSettings, frozen=True, tag="buildkite"):
     token_env: str = "BUILDKITE_API_TOKEN"
+    api_url: str = "https://api.buildkite.com/v2"

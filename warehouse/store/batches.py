@@ -12,6 +12,8 @@ from warehouse.store.manifest import Segment
 from warehouse.store.parquet import verify_segment
 from warehouse.store.source import SourceStore
 
+STAMPS = "stamps"  # The table that says which items need not be fetched again.
+
 
 @dataclass(frozen=True, slots=True)
 class Batch:
@@ -44,6 +46,7 @@ def salvage(store: SourceStore) -> None:
         tables = {
             table: tuple(each for each in segments if _is_whole(store, each))
             for table, segments in manifest.tables.items()
+            if table != STAMPS  # They would vouch for the rows that were lost.
         }
         store.publish(Draft(store, replace(manifest, tables=tables)).manifest(cursor={}))
 

@@ -76,3 +76,55 @@ def test_githubs_published_signature_is_accepted(api, monkeypatch):
 def test_an_empty_secret_admits_nobody(api, monkeypatch):
     monkeypatch.setenv("LOREHOUSE_WEBHOOK_SECRET", "")
     assert send(api, push(), secret="").status_code == 403
+
+
+@pytest.fixture
+def services(api, workspace, monkeypatch):
+    monkeypatch.setenv("OWN_SECRET", "its own")
+    pipeline = {"kind": "buildkite", "location": "team/app", "webhook_secret_env": "OWN_SECRET"}
+    with workspace.editing_settings() as document:
+        document["sources"]["hub"] = {"kind": "github", "location": "team/app"}
+        document["sources"]["kite"] = pipeline
+        document["sources"]["shared"] = {"kind": "buildkite", "location": "team/other"}
+    return api
+
+
+def test_github_activity_syncs_the_github_source(services):
+    for name, fields, synced in [
+        ("workflow_run", {"action": "completed"}, ["hub"]),
+        ("workflow_run", {"action": "requested"}, []),
+        ("pull_request", {"action": "opened"}, ["hub"]),
+        ("pull_request_review_comment", {}, ["hub"]),
+        ("pull_request", {"repository": {"full_name": "team/other"}}, []),
+        ("issue_comment", {"issue": {"pull_request": {}}}, ["hub"]),
+        ("issue_comment", {"issue": {"number": 1}}, []),
+        ("push", {"ref": "refs/heads/main"}, ["app"]),
+    ]:
+        body = json.dumps({"repository": REPOSITORY | {"full_name": "Team/App"}} | fields).encode()
+        headers = signed_by_github(body) | {"X-GitHub-Event": name}
+        reply = services.post("/v1/webhooks/github", content=body, headers=headers)
+        assert reply.json() == {"syncing": synced}, (name, fields)
+
+
+def test_a_finished_build_syncs_the_pipeline_whose_secret_it_has(services):
+    body = b'{ "pipeline":  {"web_url": "https://buildkite.example/team/app"}}'
+
+    def signature(secret, signed_time=b"17"):
+        digest = hmac.digest(secret.encode(), signed_time + b"." + body, "sha256").hex()
+        return {"X-Buildkite-Signature": f"timestamp=17,signature={digest}"}
+
+    for headers, synced in [
+        (signature("its own"), ["kite"]),
+        ({"X-Buildkite-Token": "its own"}, ["kite"]),
+        (signature("its own") | {"X-Buildkite-Event": "ping"}, []),
+        (signature(WEBHOOK_SECRET), []),
+        (signature("its own", b"18"), None),
+        ({"X-Buildkite-Signature": "=,,"}, None),
+        ({}, None),
+    ]:
+        headers = {"X-Buildkite-Event": "build.finished"} | headers
+        reply = services.post("/v1/webhooks/buildkite", content=body, headers=headers)
+        assert (reply.status_code, reply.json().get("syncing")) == (
+            401 if synced is None else 202,
+            synced,
+        )

@@ -1,0 +1,1 @@
+"""Buildkite: the builds of one pipeline."""

@@ -1,0 +1,1 @@
+"""GitHub: the Actions runs and pull requests of one repository."""

@@ -1,0 +1,1 @@
+"""Pull requests, with their reviews, comments and changed files."""
