@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from warehouse.graph.languages import language_of
 from warehouse.selection.code import Code, folders_of
-from warehouse.selection.languages import rules_for
+from warehouse.selection.languages import all_rules, rules_for
 from warehouse.selection.leads import Everything, FileChange, Lead, Runs, Tests
 from warehouse.text.roles import role_of
 
@@ -40,6 +40,9 @@ def data_leads(code: Code, change: FileChange) -> Iterator[Lead]:
     is_prose = _is_prose(code, path)
     readers = list(_readers(code, path, is_prose))
     yield from readers
+    if known := [lead for rules in all_rules() for lead in rules.data_users(code, path)]:
+        yield from known
+        return
     if is_prose or _INERT.search(path) or not (change.is_tracked or role_of(path, "") == "test"):
         return
     if role_of(path, "") == "test":

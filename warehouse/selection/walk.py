@@ -174,7 +174,7 @@ class Walk:
         self._unsearched += used.values()
         reached = set()
         for edge in code.graph.edges.into(used, FOLLOWED_KINDS):
-            if edge.origin != edge.target and self._is_followed(edge):
+            if edge.origin != edge.target and self._is_followed(used[edge.target], edge):
                 reached.add(edge.target)
                 lead = Runs(edge.origin.path, edge.line, edge.line, _how(edge), edge.origin.key)
                 self._queue.append((lead, self._used[used[edge.target]]))
@@ -183,12 +183,8 @@ class Walk:
             leads = rules.unwritten_users(code, each, node in reached)
             self._queue += ((lead, self._used[each]) for lead in leads)
 
-    def _is_followed(self, edge: Edge) -> bool:
-        """An annotation matters only where a framework may read it."""
-        if edge.kind != "type":
-            return True
-        user = self._code.definitions(edge.origin.path).get(edge.origin.key)
-        return user is not None and (not user.is_function or user.start_line < user.line)
+    def _is_followed(self, used: Defined, edge: Edge) -> bool:
+        return (rules_for(used.path) or Rules()).follows(self._code, used, edge)
 
     def _search(self) -> None:
         used, self._unsearched = self._unsearched, []

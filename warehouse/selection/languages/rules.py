@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from warehouse.graph.languages import language_of
+from warehouse.graph.queries.edges import Edge
 from warehouse.selection.code import Code, Defined
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
 
@@ -42,6 +43,17 @@ class Rules:
     def still_exists(self, test: str, new_text: str) -> bool:
         """Whether a test of the base is still in its changed file."""
         return True
+
+    def data_users(self, code: Code, path: str) -> Iterator[Lead]:
+        """Asked about every changed file that is not code."""
+        return iter(())
+
+    def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
+        """By default, an annotation matters only where a framework may read it."""
+        if edge.kind != "type":
+            return True
+        user = code.definitions(edge.origin.path).get(edge.origin.key)
+        return user is not None and (not user.is_function or user.start_line < user.line)
 
     def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:
         """Asked about each affected definition, so it should cost no query of its own."""
