@@ -12,6 +12,8 @@ unchanged code until it first meets a change. The rules supply what the graph do
 | `tests_in` | The ids of the tests that a definition is, or sets up |
 | `is_configuration` | Which lock, build and runner files can affect every test |
 | `compare` | The leads of one changed file: statements, new and removed names, new tests |
+| `data_users` | What finds a data file by convention: snapshots, `testdata`, resources |
+| `follows` | Which edges carry an effect |
 | `unwritten_users` | Uses that are plain from a definition: closures, methods called implicitly |
 | `hidden_users` | Uses that take a search: fixtures, names in strings, reflection |
 | `loaders`, `hidden_loaders` | What loads a file without importing it: packages, set-up files |
@@ -33,6 +35,9 @@ if TYPE_CHECKING:
 # By the family of the graph's language. Each is imported on first use.
 _MODULES = {
     "python": "python",
+    "script": "script",
+    "go": "go",
+    "java": "java",
 }
 
 
