@@ -158,7 +158,8 @@ class Runs:
 
     def _unread_artifacts(self, run: str, jobs: Sequence[Job], stored: Draft) -> Iterator[Artifact]:
         rows = stored.rows("build_reports", ["name", "attempt", "problem"], [run])
-        read = {(name.partition("/")[0], attempt) for name, attempt, problem in rows if not problem}
+        found = [(name.partition("/")[0], attempt, problem) for name, attempt, problem in rows]
+        read = {each[:2] for each in found} - {each[:2] for each in found if each[2]}
         for page in self._github.pages(f"{self._path}/runs/{run}/artifacts", _ArtifactPage):
             for each in page.artifacts:
                 name, attempt = each.name, _attempt_at(each.created_at, jobs)

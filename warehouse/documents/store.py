@@ -27,12 +27,18 @@ def replace_documents(
     """Returns how many differ from what was stored."""
     given = {each.path: each for each in documents}
     stored = dict(draft.rows("files", ["path", "blob"], given))
+    # A repair may have kept a document's text, and lost its other rows.
+    described, chunked = (
+        {path for (path,) in draft.rows(table, ["path"], given)}
+        for table in ("documents", "chunks")
+    )
     rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
     for path, each in given.items():
         text, redactions = redact(_storable(each.text))
         title = cleaned(each.title)
         blob = sha1(repr((text, title, each.url, each.changed_at, each.role)).encode()).hexdigest()
-        if stored.get(path) != blob:
+        is_whole = path in described and (path in chunked or not text.strip())
+        if stored.get(path) != blob or not is_whole:
             size, lines = len(text.encode()), text.rstrip("\n").count("\n") + 1
             rows["files"].append((path, blob, size, None, each.role, lines, redactions, text))
             rows["chunks"] += [(path, *chunk) for chunk in chunk_file("document.md", text, [])]

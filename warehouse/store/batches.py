@@ -1,6 +1,6 @@
 """How a service's rows are stored: a batch at a time, each with the cursor that follows it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -11,8 +11,11 @@ from warehouse.store.draft import Draft
 from warehouse.store.manifest import Segment
 from warehouse.store.parquet import verify_segment
 from warehouse.store.source import SourceStore
+from warehouse.store.tables import TABLES
 
 STAMPS = "stamps"  # The table that says which items need not be fetched again.
+
+_REPORT_CONTENTS = frozenset({"test_results", "coverage_reports", "coverage_lines"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,26 @@ def salvage(store: SourceStore) -> None:
             for table, segments in manifest.tables.items()
             if table != STAMPS  # They would vouch for the rows that were lost.
         }
-        store.publish(Draft(store, replace(manifest, tables=tables)).manifest(cursor={}))
+        draft = Draft(store, replace(manifest, tables=tables))
+        lost = {table for table in tables if tables[table] != manifest.tables[table]}
+        _mark_emptied_reports(draft, lost)
+        store.publish(draft.manifest(cursor={}))
+
+
+def _mark_emptied_reports(draft: Draft, damaged_tables: Collection[str]) -> None:
+    """A report with a problem is not trusted, and is read again when it is next offered."""
+    columns = list(TABLES["build_reports"].column_types())[:-1]
+    reports = [dict(zip(columns, row, strict=True)) for row in draft.rows("build_reports", columns)]
+    emptied = set()
+    for table in _REPORT_CONTENTS.intersection(damaged_tables):
+        kept = set(draft.scan(table, ["report"])[0].unique().to_pylist())
+        for each in reports:
+            had_rows = each["tests"] if table == "test_results" else each["format"] != "junit"
+            if had_rows and not each["problem"] and each["report"] not in kept:
+                each["problem"] = "its contents were in a damaged file of the store"
+                emptied.add(each["build"])
+    rows = [tuple(each.values()) for each in reports if each["build"] in emptied]
+    draft.replace("build_reports", emptied, rows)
 
 
 def _is_whole(store: SourceStore, segment: Segment) -> bool:

@@ -7,6 +7,7 @@ from connectors.http.errors import RefusedError
 from tests.support.github import job, zipped
 from tests.support.loopback import Answer
 from tests.support.services import LCOV, junit
+from warehouse.store.batches import salvage
 
 DAY = 86_400
 
@@ -134,3 +135,19 @@ def test_runs_are_synced_though_pull_requests_are_forbidden(github, source):
     with pytest.raises(RefusedError, match="lacks a permission"):
         source.pull()
     assert source.column("select number from builds") == [1]
+
+
+@pytest.mark.parametrize("lost", [("test_results", "chunks"), ("coverage_lines", "documents")])
+def test_what_a_repair_lost_is_fetched_again(github, source, lost):
+    github.add_pull()
+    github.add_run(artifacts={"reports": zipped({"junit.xml": junit(), "lcov.info": LCOV})})
+    source.pull()
+    whole = source.store.published()
+    for table in lost:
+        (source.store.data_dir / whole.tables[table][0].file).unlink()
+    salvage(source.store)
+    assert len(source.rows("select name from build_reports where problem is not null")) == 1
+    source.pull()
+    repaired = source.store.published()
+    assert all(repaired.row_count(table) == whole.row_count(table) for table in whole.tables)
+    assert source.column("select problem from build_reports") == [None, None]
