@@ -164,7 +164,8 @@ class Walk:
                 self.tests.setdefault(path, trail)
             self._queue += ((lead, trail) for lead in rules.loaders(self._code, path))
         for importer, owner, line in self._code.importers.get(path, ()):
-            if owner or importer not in self._loaded:
+            is_new = owner or importer not in self._loaded
+            if is_new and (not rules or rules.is_loaded_by(self._code, path, importer)):
                 self._queue.append((Runs(importer, line, line, "imports it", owner), trail))
 
     def _follow_edges(self) -> None:

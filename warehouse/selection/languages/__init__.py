@@ -16,6 +16,7 @@ unchanged code until it first meets a change. The rules supply what the graph do
 | `follows` | Which edges carry an effect |
 | `unwritten_users` | Uses that are plain from a definition: closures, methods called implicitly |
 | `hidden_users` | Uses that take a search: fixtures, names in strings, reflection |
+| `is_loaded_by` | Which imports are only of types |
 | `loaders`, `hidden_loaders` | What loads a file without importing it: packages, set-up files |
 | `blind_tests` | Tests that may run any code, such as those that start a process |
 | `statement_at`, `keeps_result`, `shared_set_up` | Where per-test coverage is blind |

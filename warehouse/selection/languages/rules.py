@@ -67,6 +67,10 @@ class Rules:
         """Asked about many definitions at once, each time that the graph's edges run out."""
         return iter(())
 
+    def is_loaded_by(self, code: Code, path: str, importer: str) -> bool:
+        """False if the import is erased before the code runs."""
+        return True
+
     def loaders(self, code: Code, path: str) -> Iterator[Lead]:
         """What is affected with the loading of `path`, apart from the files that import it."""
         return iter(())
