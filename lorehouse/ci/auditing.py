@@ -69,10 +69,12 @@ def _replay(
 def _fork(workspace: Workspace, repo: str, repository: Repository, build: FullBuild) -> str | None:
     """Where the build's branch left its target. None if the target holds its commit."""
     manifest = SourceStore(workspace, repo).published()
-    named = [f"origin/{build.base_branch}", build.base_branch] if build.base_branch else []
-    targets = filter(None, [*named, manifest.commit if manifest else None])
-    target = next(filter(None, map(repository.resolve, targets)), None)
-    fork = repository.lookup("merge-base", target, build.commit) if target else None
+    branch = build.base_branch or (manifest.branch if manifest else None)
+    if not branch or (build.branch == branch and build.pull_request is None):
+        return None
+    # Either may be behind, and an older fork would flatter the selector with a larger change.
+    targets = [each for each in map(repository.resolve, (f"origin/{branch}", branch)) if each]
+    fork = repository.lookup("merge-base", build.commit, *targets) if targets else None
     return None if fork is None or fork.startswith(build.commit) else fork
 
 

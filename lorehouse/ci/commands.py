@@ -13,6 +13,7 @@ from pathlib import Path
 
 from warehouse.errors import InputError
 from warehouse.selection.formats import RUNNERS, Runner
+from warehouse.selection.pytest_settings import ignored_by
 
 # Matched against the command's words, each without its folder, from some word onwards.
 _PROGRAMS = {
@@ -33,6 +34,7 @@ _OWN_CHOICE = {
     "go": r"--?run(=.*)?",
     "maven": r"-Dtest=.*",
 }
+_OTHER_SETTINGS = re.compile(r"-[co].*|--(config-file|override-ini|rootdir)(=.*)?")
 # Options whose value may be left out, and that would take the first test for it.
 _OPEN_ENDED = {
     "pytest": ("--cov", "--debug"),
@@ -56,6 +58,14 @@ class Command:
     @property
     def paths(self) -> list[str]:
         return [self.words[each].removesuffix("...") or "." for each in self.targets]
+
+    @property
+    def ignored(self) -> list[str]:
+        return ignored_by(self.words) if self.runner is RUNNERS["pytest"] else []
+
+    @property
+    def has_usual_settings(self) -> bool:
+        return not any(map(_OTHER_SETTINGS.fullmatch, self.words))
 
     def given(self, arguments: Sequence[str]) -> list[str]:
         """The command, with `arguments` in place of the tests that it named."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from connectors.git.changes import applied
 from connectors.git.repository import Checkout, Repository
@@ -11,7 +11,7 @@ from connectors.repos import origin_of
 from lorehouse.selecting import select_tests
 from warehouse.errors import InputError, LorehouseError
 from warehouse.selection.fitting import Suite
-from warehouse.selection.formats import Project, Runner
+from warehouse.selection.formats import RUNNERS, Project, Runner
 from warehouse.selection.model import Selection
 from warehouse.selection.nesting import holds, path_of
 from warehouse.selection.ordering import Past, Record
@@ -49,8 +49,15 @@ class Running:
     runner: Runner | None = None
     folder: str = "."
     within: Sequence[str] = ()
+    without: Sequence[str] = ()
     shards: int = 1
     budget: float | None = None
+    has_usual_settings: bool = True  # False if the command names a file of its own.
+
+
+class Files(NamedTuple):
+    paths: frozenset[str]
+    texts: dict[str, str]
 
 
 def plan_tests(workspace: Workspace, change: Change, running: Running) -> Plan:
@@ -58,14 +65,9 @@ def plan_tests(workspace: Workspace, change: Change, running: Running) -> Plan:
     is_cut = running.shards > 1 or running.budget is not None
     has_list = bool(selection.tests) or (selection.all and is_cut)
     records = _records(workspace, change) if has_list else []
-    suite = None
-    if running.runner or is_cut:
-        files = files_after(workspace, change, selection)
-        if files and not any(holds(running.folder, path) for path in files):
-            raise InputError(f"{change.repo} has no files in the folder {running.folder!r}")
-        recorded = frozenset(path_of(each.id) for each in records)
-        folder = running.folder if running.runner else "."
-        suite = Suite(Project(files, folder), running.runner, running.within, recorded)
+    recorded = frozenset(path_of(each.id) for each in records)
+    needs_files = running.runner or running.without or is_cut
+    suite = _suite(workspace, change, selection, running, recorded) if needs_files else None
     return make_plan(selection, suite, Past(records), shards=running.shards, budget=running.budget)
 
 
@@ -84,22 +86,26 @@ def choose(workspace: Workspace, change: Change) -> Selection:
     )
 
 
-def files_after(workspace: Workspace, change: Change, selection: Selection) -> frozenset[str]:
-    """Empty if they cannot be known, and then the suite cannot be divided."""
+def files_after(
+    workspace: Workspace, change: Change, selection: Selection, to_read: Sequence[str] = ()
+) -> Files:
+    """No paths if they cannot be known, and then the suite cannot be divided."""
     repository = repository_of(workspace, change)
-    if change.diff is not None:
-        try:
-            return _files_with_diff(repository, selection.base or change.base or "", change.diff)
-        except LorehouseError:
-            if selection.all:  # As when this side lacks the base.
-                return frozenset()
-            raise
-    if change.checkout and not change.head:
+    if change.diff is None and change.checkout and not change.head:
         listing = repository.read("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         root = change.checkout.root
-        return frozenset(each for each in _paths(listing) if (root / each).exists())
-    commit = repository.resolve(change.head or "HEAD")
-    return _files_in(repository, commit) if commit else frozenset()
+        paths = frozenset(each for each in _paths(listing) if (root / each).exists())
+        texts = {x: (root / x).read_text(errors="replace") for x in to_read if x in paths}
+        return Files(paths, texts)
+    try:
+        if change.diff is None:
+            return _files_in(repository, change.head or "HEAD", to_read)
+        with applied(repository, selection.base or change.base or "", change.diff) as after:
+            return _files_in(*after, to_read)
+    except LorehouseError:
+        if selection.all:  # As when this side lacks the base.
+            return Files(frozenset(), {})
+        raise
 
 
 def repository_of(workspace: Workspace, change: Change) -> Repository:
@@ -129,15 +135,30 @@ def _records(workspace: Workspace, change: Change) -> list[Record]:
     return read_builds(workspace, change, ask) or []
 
 
-def _files_with_diff(repository: Repository, base: str, diff: str) -> frozenset[str]:
-    if not diff.strip():
-        return _files_in(repository, base)
-    with applied(repository, base, diff) as (scratch, tree):
-        return _files_in(scratch, tree)
+def _suite(
+    workspace: Workspace,
+    change: Change,
+    selection: Selection,
+    running: Running,
+    recorded: frozenset[str],
+) -> Suite:
+    from warehouse.selection.pytest_settings import as_configured, settings_paths
+
+    folder = running.folder if running.runner else "."
+    is_configured = running.runner is RUNNERS["pytest"] and running.has_usual_settings
+    files = files_after(workspace, change, selection, settings_paths(folder) * is_configured)
+    if files.paths and not any(holds(folder, path) for path in files.paths):
+        raise InputError(f"{change.repo} has no files in the folder {folder!r}")
+    project = Project(files.paths, folder)
+    suite = Suite(project, running.runner, running.within, running.without, recorded)
+    return as_configured(suite, files.texts)
 
 
-def _files_in(repository: Repository, tree: str) -> frozenset[str]:
-    return frozenset(_paths(repository.read("ls-tree", "-rz", "--name-only", tree)))
+def _files_in(repository: Repository, tree: str, to_read: Sequence[str]) -> Files:
+    listing = repository.read("ls-tree", "-rz", "--name-only", "--end-of-options", tree)
+    paths = frozenset(_paths(listing))
+    blobs = {x: repository.read("cat-file", "blob", f"{tree}:{x}") for x in to_read if x in paths}
+    return Files(paths, {path: blob.decode(errors="replace") for path, blob in blobs.items()})
 
 
 def _paths(listing: bytes) -> list[str]:

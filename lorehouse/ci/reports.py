@@ -44,6 +44,7 @@ def as_markdown(work: Work) -> str:
     if work.base:
         lines += [f"{_basis(work)[0].upper()}{_basis(work)[1:]}.", ""]
     lines += [f"- {_inert(note)}" for note in work.notes[:_MOST_NOTES]]
+    lines += [""] * bool(work.notes)
     if not work.all:
         lines += _table("Selected", work.tests) + _table("Over the budget", work.left_out)
     return "\n".join(lines).rstrip() + "\n"
@@ -63,7 +64,8 @@ def explain(plan: Plan, job: Work, test_id: str, *, exists: bool) -> Explanation
     if matches := among(job.tests):
         return Explanation(test_id, True, "selected", matches[0].reason, matches)
     if not exists:
-        return Explanation(test_id, False, "no", "the repository has no such file or folder")
+        why = "there is no such file or folder (a test is written as PATH::NAME)"
+        return Explanation(test_id, False, "no", why)
     if job.all:
         return Explanation(test_id, True, "everything", f"every test runs, as {job.reason}")
     for number, other in enumerate(plan.jobs, 1):
@@ -89,8 +91,8 @@ def _table(title: str, tests: Sequence[ChosenTest]) -> list[str]:
         return []
     rows = [f"| {_inert(each.id)} | {_inert(each.reason)} |" for each in tests[:_MOST_ROWS]]
     more = ["", f"And {len(tests) - _MOST_ROWS:,} more."] if tests[_MOST_ROWS:] else []
-    head = ["", f"<details><summary>{title}</summary>", "", "| Test | Why |", "|---|---|"]
-    return [*head, *rows, *more, "", "</details>"]
+    head = [f"<details><summary>{title}</summary>", "", "| Test | Why |", "|---|---|"]
+    return [*head, *rows, *more, "", "</details>", ""]
 
 
 def _inert(text: str) -> str:

@@ -53,6 +53,10 @@ def select(
         str | None,
         typer.Option(metavar="TIME", help="Only what fits in a time such as 5m. Unsafe."),
     ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Name no test in this file or folder. Repeatable."),
+    ] = None,
     summary: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also append Markdown to this file.")
     ] = None,
@@ -72,7 +76,9 @@ def select(
     """List or run the tests that a change can affect, likeliest failure first."""
     from lorehouse.cli import selection_modes as modes
 
-    asked = modes.Asked(repo, base, head, coverage, style, as_json, shard, budget, summary)
+    asked = modes.Asked(
+        repo, base, head, coverage, style, as_json, shard, budget, summary, ignore or ()
+    )
     modes.check_usage(asked, command, run=run, explain=explain, audit=audit, check=check)
     if audit:
         modes.show_audit(asked, builds, check)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from posixpath import normpath
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -23,6 +24,9 @@ from warehouse.selection.shards import parse_shard
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
+if TYPE_CHECKING:
+    from lorehouse.ci.commands import Command
+
 
 @dataclass(frozen=True, slots=True)
 class Asked:
@@ -35,6 +39,7 @@ class Asked:
     shard: str | None
     budget: str | None
     summary: Path | None
+    ignored: Sequence[str]
 
     @property
     def as_json(self) -> bool:
@@ -96,7 +101,7 @@ def run_tests(asked: Asked, words: Sequence[str]) -> int:
             "name its runner with --format, and leave out its own choice of tests"
         )
     try:
-        _, work = _plan(asked, *_find_change(asked), command.runner, command.paths)
+        _, work = _plan(asked, *_find_change(asked), command.runner, command)
     except InputError:
         raise
     except Exception as error:  # Whatever went wrong, the tests still have to run.
@@ -122,7 +127,7 @@ def run_tests(asked: Asked, words: Sequence[str]) -> int:
 def show_explanation(asked: Asked, test: str) -> None:
     workspace, change = _find_change(asked)
     plan, work = _plan(asked, workspace, change, RUNNERS.get(asked.style))
-    files = files_after(workspace, change, work)
+    files = files_after(workspace, change, work).paths
     spellings = [_from_root(change, test), test]
     known = [x for x in spellings if any(holds(path_of(x), path) for path in files)]
     # A test may also be given by its name alone.
@@ -152,12 +157,20 @@ def _plan(
     workspace: Workspace,
     change: Change,
     runner: Runner | None,
-    paths: Sequence[str] = (),
+    command: "Command | None" = None,
 ) -> tuple[Plan, Work]:
     number, shards = (1, 1) if asked.shard is None else parse_shard(asked.shard)
     budget = None if asked.budget is None else parse_budget(asked.budget)
-    within = [_from_root(change, path) for path in paths]
-    running = Running(runner, _from_root(change, "."), within, shards, budget)
+    without = [
+        _from_root(change, x) for x in (*asked.ignored, *(command.ignored if command else ()))
+    ]
+    running = Running(runner, _from_root(change, "."), (), without, shards, budget)
+    if command:
+        running = replace(
+            running,
+            within=[_from_root(change, path) for path in command.paths],
+            has_usual_settings=command.has_usual_settings,
+        )
     plan = plan_tests(workspace, change, running)
     work = plan.jobs[number - 1]
     if asked.summary:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field, ValidationError
 
 from lorehouse.ci.planning import Change, Running, plan_tests
 from lorehouse.ci.reports import as_job_sheet, as_markdown
@@ -20,33 +21,56 @@ Format = Literal[
     "json", "markdown", "pytest", "unittest", "django", "jest", "vitest", "go", "maven"
 ]
 
-_BODY = {
-    "description": "The output of `git diff --binary BASE HEAD`.",
-    "content": {"text/x-diff": {"schema": {"type": "string"}}},
-}
+_COMMIT = r"^[0-9a-fA-F]{7,64}$"
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 router = APIRouter(tags=["Builds and tests"])
 
 
-async def _diff(request: Request, _admitted_before_reading: Reader) -> str:
-    diff = await request.body()
-    if diff.strip() and not (diff.startswith(b"diff --git ") and diff.endswith(b"\n")):
-        # Plain `--data` strips the line ends. Read as no change, that would select nothing.
-        raise InputError("the body must be the output of `git diff`: send it with --data-binary")
-    return diff.decode(errors="surrogateescape")
+class Patch(BaseModel, extra="forbid"):
+    base: str = Field(pattern=_COMMIT, description="The commit that the diff starts from.")
+    diff: str = Field(description="The output of `git diff --binary BASE HEAD`.")
+
+
+_BODY = {
+    "content": {
+        "application/json": {"schema": Patch.model_json_schema()},
+        "text/x-diff": {"schema": {"type": "string"}},
+    }
+}
+
+
+async def _patch(
+    request: Request,
+    _admitted_before_reading: Reader,
+    base: Annotated[
+        str | None, Query(pattern=_COMMIT, description="For a body that is a bare diff.")
+    ] = None,
+) -> Patch:
+    body = await request.body()
+    if base:
+        patch = Patch.model_construct(base=base, diff=body.decode(errors="surrogateescape"))
+    else:
+        try:
+            patch = Patch.model_validate_json(body)
+        except ValidationError:
+            raise InputError(
+                "send a diff with `?base=COMMIT`, or a JSON object of `base` and `diff`"
+            ) from None
+    if patch.diff and not (patch.diff.startswith("diff --git ") and patch.diff.endswith("\n")):
+        # curl's plain `--data` strips the line ends.
+        raise InputError("the diff must be all that `git diff` printed: use --data-binary")
+    return patch
 
 
 @router.post("/select", responses=returning(Work), openapi_extra={"requestBody": _BODY})
 def select(
     caller: Reader,
-    diff: Annotated[str, Depends(_diff)],
-    base: Annotated[
-        str, Query(pattern="^[0-9a-fA-F]{7,64}$", description="The commit that the diff is from.")
-    ],
+    patch: Annotated[Patch, Depends(_patch)],
     repo: Annotated[str | None, Query(description="Needed if the caller sees several.")] = None,
     style: Annotated[Format, Query(alias="format", description="A runner gets text.")] = "json",
     folder: Annotated[str, Query(description="Where the runner starts.")] = ".",
+    ignore: Annotated[list[str] | None, Query(description="Name no test in this path.")] = None,
     shard: Annotated[str | None, Query(description="Only part I/N.")] = None,
     jobs: Annotated[
         int | None, Query(ge=1, le=MOST_SHARDS, description="Plan this many, as a job sheet.")
@@ -60,8 +84,11 @@ def select(
         raise InputError("`jobs` needs a runner as the `format`, and no `shard`")
     number, shards = (1, jobs or 1) if shard is None else parse_shard(shard)
     seconds = None if budget is None else parse_budget(budget)
-    change = Change(_repo(caller, repo), base, diff=diff, visible=caller.scope(), coverage=coverage)
-    running = Running(runner, normpath(folder), (), shards, seconds)
+    change = Change(
+        _repo(caller, repo), patch.base, diff=patch.diff, visible=caller.scope(), coverage=coverage
+    )
+    without = [normpath(each) for each in ignore or ()]
+    running = Running(runner, normpath(folder), (), without, shards, seconds)
     plan = plan_tests(caller.workspace, change, running)
     work = plan.jobs[number - 1]
     if style == "json":

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -14,13 +15,14 @@ from warehouse.selection.nesting import holds, lineage, parent_of, path_of
 MOST_CHARACTERS = 120_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Suite:
     """The tests that one command would run if it were given no list."""
 
     project: Project
     runner: Runner | None = None  # None is every runner's.
     within: Sequence[str] = ()  # The folders and files that the command names, if any.
+    without: Sequence[str] = ()  # Those that it leaves out. Naming a test would override that.
     recorded: frozenset[str] = field(default_factory=frozenset)  # Files whose tests builds ran.
 
     def files(self) -> list[str]:
@@ -36,10 +38,22 @@ class Suite:
         """`test_id` is of a file, or within one."""
         if not any(holds(each, test_id) for each in self.within or [self.project.folder]):
             return None
+        if not self._excluded.isdisjoint(lineage(test_id)):
+            return None
         if not self.runner:
             return test_id
         is_its_own = self.runner.owns.search(path_of(test_id))
         return self.runner.fit(test_id, self.project) if is_its_own else None
+
+    @cached_property
+    def _excluded(self) -> set[str]:
+        runner, unreached = self.runner, set()
+        if runner:
+            found = set(filter(runner.discovers.search, self.project.files))
+            unreached = {path for path in found if not runner.reaches(path, self.project)}
+            if unreached == found:  # Then the project must be naming them to its runner.
+                unreached = set()
+        return {*self.without, *(unreached - self.recorded)}
 
 
 def fit_tests(

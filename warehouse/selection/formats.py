@@ -52,6 +52,8 @@ class Runner:
     words: Callable[[Sequence[str], Project], list[str]]
     nothing: tuple[str, ...]  # Runs no test and succeeds, where no arguments would run them all.
     everything: tuple[str, ...] = ()
+    # Whether its own discovery gets as far as a file.
+    reaches: Callable[[str, Project], bool] = lambda path, project: True
     takes_folders: bool = False
     unit: Callable[[str], str] = str  # Ids with the same unit must share a shard.
     skip_option: str | None = None  # Leaves a file out of the runner's own discovery.
@@ -83,6 +85,13 @@ def _label_fit(test_id: str, root: str) -> str:
 def _django_root(test_id: str, project: Project) -> str:
     """Python imports from the folder of the script that starts the runner."""
     return project.nearest(path_of(test_id), _DJANGO_SCRIPTS) or project.folder
+
+
+def _django_reaches(path: str, project: Project) -> bool:
+    """Projects keep samples that must not run in folders that are not packages."""
+    above = set(lineage(_django_root(path, project)))
+    folders = (each for each in lineage(dirname(path)) if each not in above)
+    return all(f"{each}/__init__.py" in project.files for each in folders)
 
 
 def _django_label(test_id: str, project: Project) -> str:
@@ -202,6 +211,7 @@ _RUNNERS = (
         fit=lambda test_id, project: _label_fit(test_id, _django_root(test_id, project)),
         words=lambda ids, project: [_django_label(each, project) for each in ids],
         nothing=("--help",),
+        reaches=_django_reaches,
     ),
     Runner(
         "jest",

@@ -1,9 +1,8 @@
 """Puts the likeliest failures first, and says how long each test takes."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import median
 
 from msgspec.structs import replace
 
@@ -30,11 +29,10 @@ class Past:
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
         self.failure_rate: dict[str, float] = defaultdict(float)
-        self.count: Counter[str] = Counter()
         for record in sorted(records, key=lambda each: each.id):  # Sums must not vary by a bit.
             for each in lineage(record.id):
-                self.count[each] += 1
-                self.failure_rate[each] = max(self.failure_rate[each], record.failure_rate)
+                if record.failure_rate:
+                    self.failure_rate[each] = max(self.failure_rate[each], record.failure_rate)
                 if record.seconds is not None:
                     self.seconds[each] += record.seconds
 
@@ -51,8 +49,8 @@ def likeliest_first(tests: Iterable[ChosenTest], past: Past) -> list[ChosenTest]
 
 def durations(tests: Sequence[ChosenTest]) -> list[float]:
     """A test that no build has run is taken to be typical of the others."""
-    known = [test.seconds for test in tests if test.seconds is not None]
-    typical = median(known) if known else UNKNOWN_SECONDS
+    known = sorted(test.seconds for test in tests if test.seconds is not None)
+    typical = known[len(known) // 2] if known else UNKNOWN_SECONDS
     return [typical if test.seconds is None else test.seconds for test in tests]
 
 

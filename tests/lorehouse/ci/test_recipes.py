@@ -154,12 +154,14 @@ def test_whatever_fails_every_test_runs(machine):
             {"LOREHOUSE_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"},
             {"LOREHOUSE_URL": proxy},
             {"LOREHOUSE_TOKEN": "revoked"},
-            {"BUILDKITE_PULL_REQUEST_BASE_BRANCH": "gone"},
-            {"BUILDKITE_PULL_REQUEST_BASE_BRANCH": "", "BUILDKITE_BRANCH": "main"},
         ):
             assert machine.buildkite(**trouble) == [""], trouble
             assert machine.github(**trouble) == [""], trouble
             assert "every test runs" in machine.read("summary")
+
+    assert machine.buildkite(BUILDKITE_PULL_REQUEST_BASE_BRANCH="gone") == [""]
+    assert machine.buildkite(BUILDKITE_PULL_REQUEST_BASE_BRANCH="", BUILDKITE_BRANCH="main") == [""]
+    assert machine.github(GITHUB_BASE_REF="", GITHUB_REF_NAME="main") == [""]
 
     head = machine.clone.git("rev-parse", "HEAD")
     machine.clone.write({".git/shallow": f"{head}\n"})

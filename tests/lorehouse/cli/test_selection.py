@@ -73,6 +73,8 @@ def test_run_starts_nothing_unless_something_is_affected(cli, project, runner):
     project.write(BROKEN_CART)
     assert cli.run("select", "--run", "--", program, "tests/test_post.py").code == 0
     assert cli.run("select", "--run", "--", runner("jest", 3)[0]).code == 0
+    for ignoring in (["--ignore", "tests"], ["--ignore=tests/test_cart.py"]):
+        assert cli.run("select", "--run", "--", program, *ignoring).code == 0
     assert ran() == []
 
     assert cli.run("select", "--base", "unfetched", "--run", "--", program, "-q").code == 3

@@ -24,10 +24,27 @@ def select(api, project, diff=None, **parameters):
 def test_a_diff_selects_what_the_command_line_does(workspace, project):
     api, cli = api_client(workspace), Cli(workspace.home, project.path)
     assert select(api, project).json() == cli.json("select", "--base", "main")
+    patch = {
+        "base": project.git("rev-parse", "main"),
+        "diff": project.git("diff", "main", "cart.py") + "\n",
+    }
+    assert "test_cart.py" in api.post("/v1/select", json=patch).json()["tests"][0]["id"]
     options = ("select", "--base", "main", "--format", "pytest", "--shard")
     shards = [select(api, project, format="pytest", shard=x).text for x in ("1/2", "2/2")]
     assert shards == [cli.ok(*options, each).out for each in ("1/2", "2/2")]
     assert "tests/test_new.py" in "".join(shards)
+    fewer = select(api, project, ignore="tests/test_new.py").json()
+    assert fewer == cli.json("select", "--base", "main", "--ignore", "tests/test_new.py")
+    assert [each["id"].partition("::")[0] for each in fewer["tests"]] == ["tests/test_cart.py"]
+
+
+def test_pytests_settings_are_read_as_the_diff_leaves_them(workspace, project):
+    project.commit({"pytest.ini": "[pytest]\naddopts = --ignore=tests/test_post.py\n"})
+    options = ("select", "--base", "main", "--format", "pytest", "--budget", "1s")
+    work = Cli(workspace.home, project.path).json(*options)
+    assert [each["id"] for each in work["left_out"]] == ["tests/test_new.py"]
+    api = api_client(workspace)
+    assert "1 of 2" in select(api, project, format="pytest", budget="1s", jobs=1).text
 
 
 def test_a_request_that_cannot_be_followed_is_never_an_empty_selection(workspace, project):

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.runners import Trial, plan_of, python_tests
-from warehouse.selection.fitting import MOST_CHARACTERS
-from warehouse.selection.formats import RUNNERS
+from warehouse.selection.fitting import MOST_CHARACTERS, Suite
+from warehouse.selection.formats import RUNNERS, Project
 from warehouse.selection.nesting import holds, lineage
+from warehouse.selection.pytest_settings import as_configured
 
 CASES = """
 import os, pytest
@@ -61,6 +62,28 @@ def test_ids_are_relative_to_where_the_runner_starts():
     assert "jobs/test_b.py" in plan.whole.notes[0]
     labelled = plan_of("django", ["tests/runtests.py", "tests/urls/tests.py"], "tests/urls")
     assert labelled.whole.arguments == ["urls.tests"]
+
+
+def test_djangos_samples_outside_packages_are_not_run():
+    files = ["manage.py", "shop/__init__.py", "shop/tests.py", "samples/failing/tests.py"]
+    assert plan_of("django", files, *files[2:]).whole.arguments == ["shop.tests"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "within", "expected"),
+    [
+        ("pytest.ini", "[pytest]\ntestpaths = tests\nnorecursedirs = pe*", [], "ac"),
+        ("pytest.ini", "[pytest]\ntestpaths = tests\nnorecursedirs = pe*", ["tests/peers"], "b"),
+        ("pyproject.toml", "[tool.pytest.ini_options]\naddopts = '--ignore manual'", [], "ab"),
+        ("setup.cfg", "[tool:pytest]\ntestpaths = t*s", [], "abcd"),
+        ("pyproject.toml", "[tool.pytest", [], "abcd"),
+    ],
+)
+def test_what_pytests_settings_leave_out_is_not_named(name, text, within, expected):
+    folders = {"a": "tests", "b": "tests/peers", "c": "tests/build", "d": "manual"}
+    files = {f"{folder}/test_{letter}.py" for letter, folder in folders.items()}
+    suite = as_configured(Suite(Project(files), RUNNERS["pytest"], within), {name: text})
+    assert sorted(path[-4] for path in suite.files()) == list(expected)
 
 
 def test_a_name_that_a_runner_cannot_take_runs_everything():
