@@ -97,6 +97,7 @@ _worker_linker: _BoundedLinker | None = None  # A worker serves one repository.
 
 def _link_in_worker(job: tuple[StoredRepo, str, list[str]]) -> dict[str, pa.Table]:
     global _worker_linker
+    gc.disable()  # All that a linker makes is in use until it starts afresh.
     repo, source, paths = job
     _worker_linker = _worker_linker or _BoundedLinker(repo, source)
     return _worker_linker.link(paths)

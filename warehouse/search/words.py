@@ -60,7 +60,8 @@ def all_spaced_by_arrow(texts: Sequence[str]) -> list[str]:
     import pyarrow.compute as pc
 
     column = pa.array(texts, pa.large_string())
-    for pattern, replacement in _SCRIPT_RULES + _CASE_RULES:
+    is_ascii = all(map(str.isascii, texts))
+    for pattern, replacement in _CASE_RULES if is_ascii else _SCRIPT_RULES + _CASE_RULES:
         column = pc.replace_substring_regex(column, pattern, replacement)
     return list(column.to_pylist())
 
