@@ -1,4 +1,4 @@
-"""Seeded edits of any JavaScript, TypeScript or Go source: faults, and edits that change nothing."""
+"""Seeded edits of any JavaScript, TypeScript or Go source: faults, and harmless ones."""
 
 import random
 from collections import defaultdict
@@ -11,10 +11,8 @@ from tree_sitter import Node
 from tree_sitter_language_pack import get_parser
 
 GRAMMARS = {".js": "javascript", ".ts": "typescript", ".go": "go"}
-SWAPS = {
-    **{"==": "!=", "!=": "==", "===": "!==", "!==": "===", "&&": "||", "||": "&&"},
-    **{"<": ">=", ">": "<=", "<=": "<", ">=": ">", "+": "-", "-": "+", "*": "/", "/": "*"},
-}
+SWAPS = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "&&": "||", "||": "&&"}
+SWAPS |= {"<": ">=", ">": "<=", "<=": "<", ">=": ">", "+": "-", "-": "+", "*": "/", "/": "*"}
 NUMBERS = {"number", "int_literal"}
 STRINGS = {"string", "interpreted_string_literal"}
 STATEMENTS = {"expression_statement", "assignment_statement", "inc_statement", "dec_statement"}

@@ -100,7 +100,7 @@ class Go:
         return [line.split() for line in listed.splitlines()]
 
     def results(self) -> Results | None:
-        """None if it does not compile."""
+        """None if it does not compile, or hangs."""
         files = "{{join .TestGoFiles ` `}} {{join .XTestGoFiles ` `}}"
         packages = {
             package: [Path(folder, name) for name in names]
@@ -112,7 +112,7 @@ class Go:
         done: dict[str, set[str]] = {package: set() for package in packages}
         while runs:
             events = self._events(runs.pop())
-            if any(event["Action"] == "build-fail" for event in events):
+            if any(map(_is_void, events)):
                 return None
             for package in {event["Package"] for event in events}:
                 own = [event for event in events if event["Package"] == package]
@@ -141,6 +141,11 @@ class Go:
         changed = next(row[1] for row in rows if Path(row[0]) == (self.repo / path).parent)
         folders = {Path(row[0]) for row in rows if changed in row[1:]}
         return [test for test in tests if (self.repo / test).parent in folders]
+
+
+def _is_void(event: Json) -> bool:
+    endless = ("panic: test timed out", "fatal error: out of memory", "runtime: out of memory")
+    return event["Action"] == "build-fail" or event.get("Output", "").startswith(endless)
 
 
 def _verdicts(events: list[Json]) -> Results:

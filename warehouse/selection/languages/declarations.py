@@ -1,6 +1,6 @@
 """Compares two versions of a file by declaration, in languages whose blocks have braces."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -115,6 +115,15 @@ def within(root: Node, skip: Skip) -> Iterator[Node]:
         if not skip(node := pending.pop()):
             yield node
             pending += reversed(node.children)
+
+
+def without_common_ends(old: Node, new: Node) -> tuple[list[Node], list[Node]]:
+    """The children of each, less those that begin or end both to the letter."""
+    before, after = deque(old.named_children), deque(new.named_children)
+    for end in (0, -1):
+        while before and after and before[end].text == after[end].text:
+            del before[end], after[end]
+    return list(before), list(after)
 
 
 def at_line(nodes: Iterable[Node], line: int) -> list[Node]:

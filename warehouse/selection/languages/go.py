@@ -62,9 +62,10 @@ class GoRules(BracedRules):
         return not name or bool(re.search(rf"\bfunc\s+{re.escape(name)}\b", new_text))
 
     def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
-        """A method that an interface can reach counts for its type, and so not for the interface."""
+        """A method that an interface can reach counts for its type, not for the interface."""
         if edge.kind != "type":
-            return not (used.kind == "method" and edge.doubt and _is_dispatched(code, used))
+            is_guess = used.kind == "method" and edge.doubt in ("name", "override")
+            return not (is_guess and _is_dispatched(code, used))
         # A composite literal is a mention of a type too. A receiver makes no value.
         user = code.definitions(edge.origin.path).get(edge.origin.key)
         owner = user and _type_of(code, user)
@@ -119,13 +120,19 @@ def _makes_none(owner: Defined, mentioned: Defined) -> bool:
 
 
 def _is_dispatched(code: Code, method: Defined) -> bool:
-    return method.name in code.kept(_interface_methods)
+    return method.name in code.kept(_dispatched_names)
 
 
-def _interface_methods(code: Code) -> set[str]:
-    """Anonymous interfaces are no symbols, but their methods are, and are not declared by `func`."""
-    condition = "family = 'go' and kind = 'method' and not starts_with(signature, 'func')"
-    return {each.name for each in code.definitions_where(condition)}
+def _dispatched_names(code: Code) -> set[str]:
+    """The methods that are used on an interface, or on a value of unknown type."""
+    # An anonymous interface is no symbol, so its methods are told by their lack of `func`.
+    rows = code.rows(
+        """select name from stored_refs where family = 'go' and by_name
+           union select r.name from stored_refs r join stored_symbols s
+             on s.path = r.target_path and s.key = r.target_key
+           where s.family = 'go' and s.kind = 'method' and not starts_with(s.signature, 'func')"""
+    )
+    return {name for (name,) in rows}
 
 
 def _is_called_from_outside(code: Code, method: Defined, has_edges: bool) -> bool:

@@ -19,6 +19,7 @@ from warehouse.selection.languages.declarations import (
     name_of,
     parse,
     within,
+    without_common_ends,
 )
 from warehouse.selection.languages.go_packages import is_test_file
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests
@@ -50,7 +51,7 @@ def leads(code: Code, change: FileChange) -> Iterator[Lead]:
     before, after = _imports(old), _imports(new)
     if _imports_matter(before, after) or _moves_package(change, old, new):
         yield Loads(path, "changed its package or imports")
-    changed = list(differences(_declarations(old), _declarations(new)))
+    changed = list(differences(*map(_declarations, without_common_ends(old, new))))
     found = [lead for each in changed for lead in _leads_of(code, path, *each)]
     yield from found
     if (changed or before != after) and not any(isinstance(x, Tests | Loads) for x in found):
@@ -124,9 +125,9 @@ def _compiling_test(code: Code, path: str) -> Iterator[Lead]:
         seen = seen | folders
 
 
-def _declarations(root: Node) -> list[Declaration]:
+def _declarations(nodes: list[Node]) -> list[Declaration]:
     found = []
-    for node in root.named_children:
+    for node in nodes:
         if node.type in _FUNCTIONS:
             # An example's last comment is its expected output.
             skip = _is_never_prose if name_of(node).startswith("Example") else _is_prose

@@ -98,7 +98,7 @@ def _leads_of(
         if new and not (old and old[2:] == new[2:]):
             yield Tests("::".join([path, *holder.split("."), name]), "changed" if old else "is new")
             yield from _changed(code, path, old) if old else heirs(code, path, holder)
-    elif old and new and (old.head == new.head and kind in _FUNCTIONS or _is_constant(old, new)):
+    elif old and new and ((old.head == new.head and kind in _FUNCTIONS) or _is_constant(old, new)):
         yield from _changed(code, path, old) if old[2:] != new[2:] else ()
     elif not old and kind == "method_declaration" and not has_word(change.old, name):
         if "private" not in either.head or "@" in either.head:  # It may override, or be a hook.

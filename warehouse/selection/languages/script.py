@@ -51,12 +51,17 @@ class ScriptRules(BracedRules):
     def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
         if edge.kind == "type":  # Types are erased, but a decorator's metadata keeps classes.
             return used.kind == "class" and bool(re.search(r"@\w+\(", code.text(edge.origin.path)))
+        if edge.doubt == "name" and _is_private_to_test(code, used):
+            return edge.origin.path == used.path
+        is_at_top = not edge.origin.key
+        if is_at_top and script_modules.only_exports(code, edge.origin.path, edge.line):
+            return False
         # Whoever holds the object is affected, so guesses at the receiver add nothing.
         return not (edge.doubt in ("name", "override") and enclosing(code, used))
 
     def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:
         """A member counts for its class, since `x[name]()` and libraries can call any."""
-        if is_test_file(code, used.path) and used.path not in code.importers:
+        if _is_private_to_test(code, used):
             return
         if parent := enclosing(code, used):
             yield Used(used.path, parent.key, "defines it")
@@ -76,6 +81,10 @@ class ScriptRules(BracedRules):
             lead = Runs(each.path, each.line, each.line, "uses a global of its name", each.owner)
             yield globals_[each.external or ""], lead
 
+    def is_loaded_by(self, code: Code, path: str, importer: str) -> bool:
+        is_erased = script_modules.imports_only_types(code, importer, path)
+        return not is_erased or code.kept(script_changes.checks_types)
+
     def loaders(self, code: Code, path: str) -> Iterator[Lead]:
         folder, name = posixpath.split(path)
         if posixpath.basename(folder) == "__mocks__":
@@ -92,6 +101,10 @@ class ScriptRules(BracedRules):
         yield from sites(tests, _RUNS_PROGRAMS, "starts a program, which may run the change")
         browser_tests = (x for x in code.roles if ".cy." in x and is_script(x))
         yield from (Tests(each, "drives the whole application") for each in browser_tests)
+
+
+def _is_private_to_test(code: Code, definition: Defined) -> bool:
+    return is_test_file(code, definition.path) and definition.path not in code.importers
 
 
 RULES = ScriptRules()

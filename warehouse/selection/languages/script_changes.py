@@ -11,12 +11,13 @@ from warehouse.selection.languages import script_modules
 from warehouse.selection.languages.braced import has_word
 from warehouse.selection.languages.declarations import (
     Declaration,
+    Difference,
     Skip,
     declaration,
     differences,
     first_changed_line,
     parse,
-    tokens,
+    without_common_ends,
 )
 from warehouse.selection.languages.script_modules import is_script, is_test_file
 from warehouse.selection.languages.script_syntax import (
@@ -42,17 +43,19 @@ def leads(code: Code, change: FileChange) -> Iterator[Lead]:
     old, new = (parse(language.grammar, text) for text in (change.old, change.new))
     if change.old is None or change.new is None or old.has_error or new.has_error:
         yield from _replaced(code, change)
-    elif is_test_file(code, path):
-        if tokens(old, is_prose) != tokens(new, is_prose):
-            yield from (Tests(path, "changed"), Loads(path, "changed"))
-    else:
-        # A decorator may be given the types of what it decorates.
-        skip = is_prose if _DECORATOR.search(change.new) else is_erased
-        changed = list(differences(_statements(old, skip), _statements(new, skip)))
-        for before, after in changed:
-            yield from _leads_of(code, change, before, after)
-        if language.name == "typescript" and tokens(old, is_prose) != tokens(new, is_prose):
-            yield from _type_checks(code, path)
+        return
+    edited = without_common_ends(old, new)
+    if not _differences(edited, is_prose):
+        return
+    if is_test_file(code, path):
+        yield from (Tests(path, "changed"), Loads(path, "changed"))
+        return
+    # A decorator may be given the types of what it decorates.
+    skip = is_prose if _DECORATOR.search(change.new) else is_erased
+    for before, after in _differences(edited, skip):
+        yield from _leads_of(code, change, before, after)
+    if language.name == "typescript":
+        yield from _type_checks(code, path)
 
 
 def _replaced(code: Code, change: FileChange) -> Iterator[Lead]:
@@ -65,9 +68,12 @@ def _replaced(code: Code, change: FileChange) -> Iterator[Lead]:
         yield from _type_checks(code, path)
 
 
-def _statements(root: Node, skip: Skip) -> list[Declaration]:
-    nodes = (each for each in root.named_children if not skip(each))
-    return [declaration(" ".join(names_in(each)), each, skip) for each in nodes]
+def _differences(versions: tuple[list[Node], list[Node]], skip: Skip) -> list[Difference]:
+    old, new = (
+        [declaration(" ".join(names_in(each)), each, skip) for each in nodes if not skip(each)]
+        for nodes in versions
+    )
+    return list(differences(old, new))
 
 
 def _leads_of(
@@ -112,14 +118,14 @@ def _added(code: Code, change: FileChange, new: Declaration) -> Iterator[Lead]:
 
 
 def _type_checks(code: Code, path: str) -> Iterator[Lead]:
-    if not code.kept(_checks_types):
+    if not code.kept(checks_types):
         return
     if re.search(r"^declare |\.d\.[cm]?ts$", f"{code.text(path)}\n{path}", re.MULTILINE):
         yield Everything(f"{path} declares global types, and the tests check types")
     yield Loads(path, "changed, and the tests check types")
 
 
-def _checks_types(code: Code) -> bool:
+def checks_types(code: Code) -> bool:
     settings = code.texts(code.kept(script_modules.settings_files))
     return any(".test-d." in path for path in code.roles) or any(
         _CHECKS_TYPES.search(text) or (not path.endswith("package.json") and "typecheck" in text)

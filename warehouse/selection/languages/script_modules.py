@@ -27,9 +27,13 @@ _COMPUTED = re.compile(
       | \b(?:import\.meta\.glob\w*(?:<[^(]*>)?|require\.context)\(\s*(?:["'`]([^"'`*{\n]*))?""",
     re.VERBOSE,
 )
+_KEYWORD = re.compile(r"\b(import|export|require)\b")
+_TYPE_IMPORT = re.compile(r"\s*(import|export) type\s+(?!from\b)[^;]*;?\s*")
 _WHOLE = re.compile(r"\b(require|import)\s*\(")
 _NAMESPACE = re.compile(r"\*\s*as\s+([\w$]+)")
-_RE_EXPORT = re.compile(r"\bexport\s*[*{]")
+_DEFAULT_EXPORT = re.compile(r"^export default ([\w$]+);?[ \t\r]*$", re.MULTILINE)
+_DEFAULT_IMPORT = re.compile(r"\b(?:import|default as)\s+(?!type\b)([\w$]+)")
+_RE_EXPORT = re.compile(rf"\bexport\s*[*{{]|{_DEFAULT_EXPORT.pattern}", re.MULTILINE)
 _CLAUSE = re.compile(
     r"\b(import|export)\s+(type\s+)?([\w$]+\s*,?\s*)?(\{[^{}]*\}|\*\s*as\s+[\w$]+|(?=\bfrom\b))"
 )
@@ -83,6 +87,8 @@ def holders(code: Code, paths: Collection[str]) -> Iterator[tuple[str, Lead]]:
                 if _WHOLE.search(around):
                     yield source, Runs(importer, number, number, "loads its whole module")
                 names.update(_NAMESPACE.findall(around))
+                if not names.isdisjoint(_DEFAULT_EXPORT.findall(code.text(module))):
+                    names.update(_DEFAULT_IMPORT.findall(around))
             if importer not in modules and _RE_EXPORT.search(text):
                 modules[importer] = source
                 pending.append(importer)
@@ -91,12 +97,22 @@ def holders(code: Code, paths: Collection[str]) -> Iterator[tuple[str, Lead]]:
     yield from ((modules[path], lead) for path, lead in hidden_loaders(code, modules))
 
 
+def only_exports(code: Code, path: str, line: int) -> bool:
+    """`export default name` is no use of the name: the graph leads importers past it."""
+    return bool(_DEFAULT_EXPORT.match(_statement_up_to(code.text(path), line)))
+
+
+def imports_only_types(code: Code, importer: str, path: str) -> bool:
+    lines = code.kept(_import_lines).get((importer, path))
+    statements = (_statement_up_to(code.text(importer), line) for line in lines or ())
+    return bool(lines) and all(map(_TYPE_IMPORT.fullmatch, statements))
+
+
 def _statement_up_to(text: str, line: int) -> str:
-    """A formatter may put a long specifier on a line of its own."""
+    """From the nearest line that has a keyword of modules, since formatters break long ones."""
     lines = text.split("\n", line)[:line]
-    return " ".join(
-        lines[-1:] if re.search(r"\b(import|export|require)\b", lines[-1]) else lines[-3:]
-    )
+    starts = (n for n in reversed(range(len(lines))) if _KEYWORD.search(lines[n]))
+    return " ".join(lines[next(starts, -1) :])
 
 
 def _import_lines(code: Code) -> dict[tuple[str, str], list[int]]:
@@ -115,7 +131,9 @@ def _bare_uses(path: str, text: str, namespaces: set[str]) -> Iterator[Lead]:
     aliases = re.findall(rf"(?<![\w$])(?:{known})\s+as\s+([\w$]+)", text)
     known = "|".join([known, *map(re.escape, aliases)])
     bare = re.compile(rf"""(?<![\w$/'"`-])(?<![^.]\.)({known})(?![\w$]|\s*\??\.\s*[\w$])""")
-    code_only = _CLAUSE.sub(lambda found: "\n" * found[0].count("\n"), text)
+    code_only = _CLAUSE.sub(
+        lambda found: "\n" * found[0].count("\n"), _DEFAULT_EXPORT.sub("", text)
+    )
     for line, found in matches(code_only, bare):
         yield Runs(path, line, line, f"uses `{found[1]}`, which may hold it")
 

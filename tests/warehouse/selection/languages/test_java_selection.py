@@ -28,7 +28,7 @@ SOURCES = {
     "Job": "public class Job implements Runnable {\n public void run() { int x = 5; }\n}",
     "Plugin": "public class Plugin {\n void start() { int x = 6; }\n}",
     "Driver": "public class Driver {\n void open() { int x = 7; }\n}",
-    "Db": "public class Db {\n static int open() { return 8; }\n static int ping() { return 9; }\n}",
+    "Db": "class Db {\n static int open() { return 8; }\n static int ping() { return 9; }\n}",
 }
 TESTS = {
     "ShopTest": """

@@ -44,6 +44,15 @@ FILES = {
     "src/words.ts": "export const words = (name) => import(`./locales/${name}.ts`);\n",
     "src/label.ts": 'export const label = () => "a";\n',
     "src/Tag.vue": '<script>\nimport { label } from "./label";\n</script>\n',
+    "src/trim.ts": "const trim = () => 1;\nexport const keep = () => 2;\nexport default trim;\n",
+    "test/trim.test.ts": 'import cut from "../src/trim";\ntest("t", () => cut());\n',
+    "test/keep.test.ts": """
+        import type {
+          Priced,
+        } from "../src/sums";
+        import { keep } from "../src/trim";
+        test("t", () => keep());
+    """,
     "src/actual.ts": "export const real = () => 1;\n",
     "test/total.test.ts": 'import { total } from "../src";\ntest("t", () => total([1]));\n',
     "test/taxed.test.ts": 'import * as shop from "../src";\ntest("t", () => shop.taxed(1));\n',
@@ -98,6 +107,7 @@ CASES = {
     "a namespace that is enumerated": ("src/shapes.ts", "3", "5", "shapes"),
     "a function that runs at import": ("src/table.ts", "[1]", "[2]", "table"),
     "an alias of the runner": ("src/cents.ts", "100", "10", "cents"),
+    "a default export": ("src/trim.ts", "1", "3", "trim"),
     "a manual mock": ("src/__mocks__/mail.ts", "2", "3", "mail"),
     "a package's mock": ("__mocks__/stripe.js", "1", "3", "mail"),
     "a snapshot": ("test/__snapshots__/mail.test.ts.snap", "`2`", "`3`", "mail"),
