@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 from msgspec import Struct
 
@@ -130,7 +131,7 @@ def builds_where(
             from stored_build_reports where {theirs}"""
     ):
         reports[source, build].append(StoredReport(*report))
-    fields = (
+    fields: Iterable[tuple[Any, ...]] = (
         (*row[:-1], datetime.fromtimestamp(row[-1], UTC), jobs[row[:2]], reports[row[:2]])
         for row in rows
     )

@@ -60,7 +60,7 @@ class Files:
     def _moves(self, paths: list[str]) -> list[tuple[str, str]]:
         """Beginnings to replace, by how many files each explains. Rare names are asked first."""
         votes: Counter[tuple[str, str]] = Counter()
-        backed = set()  # By a folder's name as well as a file's.
+        backed = set()  # By more than the name of one file.
         voters = [(len(self.named(path.rpartition("/")[2])), path) for path in paths]
         rarest = sorted(voter for voter in voters if voter[0])
         folders = {path.rpartition("/")[0]: path for _, path in reversed(rarest)}
@@ -77,7 +77,8 @@ class Files:
                 is_library = _INSTALLED.search(move[0]) and not move[0].endswith("-packages/")
                 if length == longest and not is_library:
                     votes[move] += 1
-                    backed |= {move} if length > 1 or not all(move) else set()
+                    backed |= {move} if length > 1 or not move[0] else set()
+        backed |= {move for move, count in votes.items() if count > 1 and not move[1]}
         ranked = sorted(votes, key=lambda move: (-votes[move], len(move[1]), move))
         return [move for rank, move in enumerate(ranked) if not rank or move in backed]
 

@@ -61,8 +61,8 @@ def exact_answer(
 def _readings(question: str, earlier: Sequence[Turn]) -> list[Asked]:
     now = datetime.now(UTC)
     found = readings(KINDS, question, earlier, now)
-    if not found and (marked := builds.with_names_marked(question)) != question:
-        found = readings(builds.BUILD_KINDS, marked, earlier, now)
+    if (reworded := builds.reworded(question)) != question:
+        found = [*readings(builds.BUILD_KINDS, reworded, earlier, now), *found]
     return builds.builds_first(found)[:_MOST_READINGS]
 
 

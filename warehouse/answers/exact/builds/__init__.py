@@ -6,6 +6,7 @@ from importlib import import_module
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
+from warehouse.answers.exact.words import FILLER
 from warehouse.store.snapshot import Snapshot
 
 _RED = "(red|failing|broken|failed|fail|fails|busted|breaking|broke|break|down|unhappy)"
@@ -65,9 +66,11 @@ RED = _kind(
     f"X (is )?{_RED} … why$",
     f"{_CI} (status|state|failure|failures)( {_WITHIN})?$",
     f"{_CI} (status|state) {_WITHIN} X",
-    f"(status|state) of ({_CI}|latest|last| )+$",
+    f"(status|state) of( {_CI}| latest| last)*$",
+    f"what is (causing|making)( {_CI}| {_TESTS})* (to )?{_RED}$",
     f"^{_CI} is {_RED}$",
     words="go gone went turn start started keep keeps since long pull moment suite explain reason",
+    dated=True,
 )
 IS_FLAKY = _kind(
     f"(is|was|does|did|has|are|how) ({_TESTS} )?X ({_TESTS} )?(been |just |known |to |be )*"
@@ -85,7 +88,7 @@ IS_FLAKY = _kind(
     dated=True,
 )
 FLAKY = _kind(
-    f"{_FLAKIEST} {_TESTS}(?! (do|does|should))",
+    f"{_FLAKIEST} {_TESTS}",
     f"{_TESTS} … {_FLAKIEST}",
     f"{_TESTS} … (fail|failing) {_ERRATICALLY}",
     "(flakes|flakiest|flakiness)",
@@ -111,14 +114,23 @@ SLOWEST = _kind(
 _MODULES = {IS_FLAKY: "one_test", FLAKY: "flaky", SLOWEST: "slowest", RED: "red"}
 BUILD_KINDS = tuple(_MODULES)
 
-_DESCRIBED = re.compile(
-    r"""["“]([^"”`]+)["”]|\bthe ((?:[\w/-]+ ){1,5}?)(?=(?:test|branch|pipeline|workflow)\b)"""
+_DESCRIBED = (
+    r"""["“]([^"”`]+)["”]"""
+    r"|\bthe ((?:[\w/-]+ ){1,5}?)(?=(?:test|branch|build|pipeline|workflow)\b)"
+    r"|(?<!\S)(\d{1,3}) (?=(?:most )?(?:slow|flak|longest|tests))"
 )
+_OWN_WORDS = FILLER.union(*(kind.vocabulary for kind in BUILD_KINDS))
 
 
-def with_names_marked(question: str) -> str:
-    """Tests are often named by several plain words, as in "the refund total test"."""
-    return _DESCRIBED.sub(lambda found: f"`{(found[1] or found[2]).strip()}` ", question)
+def reworded(question: str) -> str:
+    """Marks names that are plain words, as in "the refund total test", and spells out "isn't"."""
+
+    def marked(found: re.Match[str]) -> str:
+        name = found[found.lastindex or 0].strip()
+        return found[0] if _OWN_WORDS.issuperset(name.lower().split()) else f"`{name}` "
+
+    negated = r"(?i)\b(is|are|did|does)n['\u2019]?t\b"
+    return re.sub(negated, r"\1 not", re.sub(_DESCRIBED, marked, question))
 
 
 def builds_first(found: Sequence[Asked]) -> list[Asked]:

@@ -26,6 +26,7 @@ from warehouse.builds.listing import StoredBuild
 from warehouse.builds.logs import telling_lines
 from warehouse.store.snapshot import Snapshot, literals
 
+_EXTENSION = r"\.(py|go|java|kt|[cm]?[jt]sx?)$"
 _WHICH = Answer(False, "Which test? Name it, or ask which tests are flaky.", [], [], "records")
 
 
@@ -82,12 +83,13 @@ def _matching(
     snapshot: Snapshot, project: Project, wanted: str, period: Period | None
 ) -> list[_Found]:
     """Those that `wanted` names whole, or failing that, those that hold its words."""
-    stem = re.sub(r"\.\w+$", "", wanted) if "/" in wanted and "::" not in wanted else wanted
+    is_path = "::" not in wanted and re.search(rf"/|{_EXTENSION}", wanted)
+    stem = re.sub(_EXTENSION, "", wanted) if is_path else wanted
     if not (words := re.findall(r"[^\W_]+", stem.rpartition("::")[2].lower())):
         return []
     builds = project.tested(snapshot, BUILDS_FOR_FLAKES, period)
-    condition = f"contains(lower(test), {literals([max(words[-2:], key=len)])})"
-    if "/" in wanted and "::" not in wanted:  # Some reports name no file.
+    condition = " and ".join(f"contains(lower(test), {literals([word])})" for word in words[::-1])
+    if is_path:  # Some reports name no file.
         ids = f"select test from stored_test_ids where contains(id, {literals([wanted])})"
         condition = f"({condition} or test in ({ids}))"
     known = histories_in(snapshot, project.names, builds, condition)

@@ -81,8 +81,10 @@ def _asked_about(
             (f"Commit {quoted(text)}", f'starts_with("commit", {name}) and {len(text) > 6}'),
             *(options if text in _USUAL_BRANCHES else ()),
         ]
+    end = asked.period.end if asked.period else None
+    until = f" and created < {end.timestamp()}" if end else ""
     for title, condition in options:
-        if builds := builds_where(snapshot, project.sources, condition, _BUILDS_READ):
+        if builds := builds_where(snapshot, project.sources, condition + until, _BUILDS_READ):
             return title, builds
     return "", []
 
