@@ -21,6 +21,10 @@ class Declaration(NamedTuple):
     body: tuple[str, ...] = ()
 
     @property
+    def tokens(self) -> tuple[str, ...]:
+        return self.head + self.body
+
+    @property
     def lines(self) -> tuple[int, int]:
         return self.node.start_point[0] + 1, self.node.end_point[0] + 1
 
@@ -85,7 +89,8 @@ def _without_spare_marks(parts: list[Node]) -> list[Node]:
 
 def differences(old: Sequence[Declaration], new: Sequence[Declaration]) -> Iterator[Difference]:
     """One that has only moved is paired with its equal, since order can matter."""
-    matcher = SequenceMatcher(None, *([x[2:] for x in each] for each in (old, new)), autojunk=False)
+    before, after = ([each.tokens for each in version] for version in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
     edits = [each for each in matcher.get_opcodes() if each[0] != "equal"]
     added = defaultdict(list)
     for *_, start, end in edits:

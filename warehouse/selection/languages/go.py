@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from tree_sitter import Node
+
 from warehouse.graph.queries.edges import Edge
+from warehouse.graph.syntax import text_of
 from warehouse.selection.code import Code, Defined
 from warehouse.selection.languages import go_changes, go_packages
 from warehouse.selection.languages.braced import BracedRules, files_in, sites, tree_of
-from warehouse.selection.languages.declarations import at_line
+from warehouse.selection.languages.declarations import at_line, within
 from warehouse.selection.languages.go_changes import STARTS_PACKAGE, TEST_NAME, calls_at_start
 from warehouse.selection.languages.go_packages import is_test_file
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
@@ -82,12 +85,14 @@ class GoRules(BracedRules):
                 )
         elif parent:
             yield Used(used.path, parent.key, "has it as a member")
-        elif used.name in STARTS_PACKAGE:
+        elif used.name in STARTS_PACKAGE and used.kind == "function":
             yield Loads(used.path, "runs it as the package starts")
-        elif used.kind == "variable":
-            nodes = at_line(tree_of(code, used.path).children, used.line)
-            if any(map(calls_at_start, nodes)):
-                yield Loads(used.path, "computes it as the package starts")
+        elif used.kind in ("variable", "constant"):
+            for node in at_line(tree_of(code, used.path).children, used.line):
+                if used.kind == "variable" and calls_at_start(node):
+                    yield Loads(used.path, "computes it as the package starts")
+                for name in _declared_with(node, used.name):
+                    yield Used(used.path, name, "shares its declaration")
 
     def loaders(self, code: Code, path: str) -> Iterator[Lead]:
         for test_file in go_packages.test_files(code, posixpath.dirname(path)):
@@ -106,6 +111,17 @@ class GoRules(BracedRules):
             if path.endswith(".go") and (code.roles[path] == "test" or '"testing"' in text)
         )
         return sites(tests, _RUNS_PROGRAMS, "runs or reads programs, which may be this one")
+
+
+def _declared_with(declaration: Node, name: str) -> Iterator[str]:
+    """As in `var a, b T`, and the constants that repeat the type and value of the one before."""
+    is_shared = False
+    for spec in within(declaration, lambda each: each.type == "block"):
+        if spec.type in ("const_spec", "var_spec"):
+            names = [text_of(x) for x in spec.children_by_field_name("name") if x.is_named]
+            repeats = spec.type == "const_spec" and spec.child_by_field_name("value") is None
+            is_shared = name in names or (is_shared and repeats)
+            yield from (each for each in names if is_shared and each != "_")
 
 
 def _type_of(code: Code, method: Defined) -> Defined | None:

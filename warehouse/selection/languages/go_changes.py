@@ -25,7 +25,7 @@ from warehouse.selection.languages.go_packages import is_test_file
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests
 
 TEST_NAME = re.compile(r"(?!TestMain$)(Test|Fuzz|Example)(?![a-z])")
-STARTS_PACKAGE = ("init", "TestMain", "_")
+STARTS_PACKAGE = ("init", "TestMain")
 
 _DIRECTIVE = re.compile(r"//(go:(?!generate)|line |export | ?\+build )")
 _USES_C = re.compile(r'^\s*(import\s+)?"C"\s*$', re.MULTILINE)
@@ -72,14 +72,15 @@ def _leads_of(
     assert either
     kind, name = either.node.type, name_of(either.node)
     if kind == "function_declaration" and is_test_file(path) and TEST_NAME.match(name):
-        if new and not (old and old[2:] == new[2:]):
+        if new and not (old and old.tokens == new.tokens):
             yield Tests(f"{path}::{name}", "changed" if old else "is new")
     elif not old:
         yield from _added(code, path, either)
         return
     elif not new or not _keeps_interface(old, new):
         yield Loads(path, "changed a declaration")
-    if old and not (new and kind in _FUNCTIONS and old[2:] == new[2:]):
+    has_only_moved = old and new and kind in _FUNCTIONS and old.tokens == new.tokens
+    if old and (name == "init" or not has_only_moved):
         first, last = old.lines
         for each in code.definitions(path).values():
             if first <= each.line <= last and (not each.parent or each.kind == "method"):

@@ -95,11 +95,11 @@ def _leads_of(
         if word == "*" or (has_word(change.old, word) and has_word(change.new, word)):
             yield Loads(path, "changed its imports")
     elif kind == "method_declaration" and _TEST_ANNOTATION.search("".join(_words(either.head))):
-        if new and not (old and old[2:] == new[2:]):
+        if new and not (old and old.tokens == new.tokens):
             yield Tests("::".join([path, *holder.split("."), name]), "changed" if old else "is new")
             yield from _changed(code, path, old) if old else heirs(code, path, holder)
     elif old and new and ((old.head == new.head and kind in _FUNCTIONS) or _is_constant(old, new)):
-        yield from _changed(code, path, old) if old[2:] != new[2:] else ()
+        yield from _changed(code, path, old) if old.tokens != new.tokens else ()
     elif not old and kind == "method_declaration" and not has_word(change.old, name):
         if "private" not in either.head or "@" in either.head:  # It may override, or be a hook.
             yield Used(path, holder, "has a new method")

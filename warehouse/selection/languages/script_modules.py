@@ -20,6 +20,7 @@ _SETTINGS = re.compile(
 _FOUND_BY_NAME = re.compile(r"(^|/)src/setupTests\.\w+$|(^|/)cypress/support/")
 _COMPONENTS = (".vue", ".svelte", ".astro", ".mdx", ".html")
 _SUFFIX = re.compile(r"(\.d)?\.([cm]?[jt]sx?|vue|svelte|astro|mdx|html)(\?\w+)?$")
+_PLATFORM = re.compile(r"\.(native|ios|android|web|browser|node|server|client)$")
 _QUOTED = re.compile(r"""(["'`])([\w@~#$<.][^"'`\s]*)\1""")
 _COMPUTED = re.compile(
     r"""\b(?:require|import|requireActual|importActual)\(\s*(?:/\*.*?\*/\s*)?
@@ -37,6 +38,8 @@ _RE_EXPORT = re.compile(rf"\bexport\s*[*{{]|{_DEFAULT_EXPORT.pattern}", re.MULTI
 _CLAUSE = re.compile(
     r"\b(import|export)\s+(type\s+)?([\w$]+\s*,?\s*)?(\{[^{}]*\}|\*\s*as\s+[\w$]+|(?=\bfrom\b))"
 )
+_ENTRY_FIELDS = ("exports", "imports", "main", "module", "browser", "react-native")
+_PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
 _ALIAS_KEY = re.compile(r"""\s*\{?\s*(?:find:\s*)?["'/]?\^?([\w@/.-]+)""")
 
 
@@ -151,6 +154,7 @@ def hidden_loaders(code: Code, paths: Collection[str]) -> Iterator[tuple[str, Le
     for path in pending:
         if _FOUND_BY_NAME.search(path):
             yield path, Everything(f"the change reaches {path}, which sets up every test")
+        yield from ((path, Loads(x, "may stand for it")) for x in _variants(code, path))
         for site, prefix in code.kept(_computed_imports):
             if path.startswith(prefix) and site.path != path:
                 yield path, site
@@ -164,6 +168,15 @@ def hidden_loaders(code: Code, paths: Collection[str]) -> Iterator[tuple[str, Le
             elif naming.path not in seen:
                 seen.add(naming.path)
                 pending[naming.path] = sources[path]
+
+
+def _variants(code: Code, path: str) -> list[str]:
+    """An import leads the graph to one of `a.ts`, `a.js` and `a.native.js`, and a runner to any."""
+    if path in code.importers:
+        return []
+    folder, name = posixpath.split(path)
+    plain = posixpath.join(folder, _PLATFORM.sub("", _SUFFIX.sub("", name)))
+    return [x for x in code.importers if _PLATFORM.sub("", _SUFFIX.sub("", x)) == plain]
 
 
 def _computed_imports(code: Code) -> list[tuple[Runs, str]]:
@@ -245,6 +258,8 @@ def _configured(code: Code, path: str, naming: _Naming) -> Iterator[Lead]:
     yield from (Loads(x.path, f"imports it through {naming.path}") for x in aliased)
     if naming.path.endswith("package.json"):
         fields = re.findall(r'^[\t ]{0,2}"([\w-]+)"\s*:', "\n".join(lines), re.MULTILINE)
+        if fields and fields[-1] in _ENTRY_FIELDS and path not in code.importers:
+            yield from _package_importers(code, naming.path)
         if fields and fields[-1] not in ("jest", "mocha", "ava", "scripts"):
             return
         if fields and fields[-1] == "scripts" and "test" not in lines[-1].partition(":")[0]:
@@ -252,6 +267,15 @@ def _configured(code: Code, path: str, naming: _Naming) -> Iterator[Lead]:
     is_folder = posixpath.basename(_stems(path)[0]) == "index" and "index" not in naming.specifier
     if not aliased and not (is_folder and "setup" not in path.lower()):
         yield Everything(f"the change reaches {path}, which {naming.path} names")
+
+
+def _package_importers(code: Code, manifest: str) -> Iterator[Lead]:
+    """The graph follows one of a package's conditional entry points, and a runner may take any."""
+    names = "|".join(map(re.escape, _PACKAGE_NAME.findall(code.text(manifest))[:1]))
+    specifier = re.compile(f"#|({names})(/|$)")
+    for each in code.mentions_where("kind = 'import' and family = 'script'"):
+        if specifier.match(each.name):
+            yield Loads(each.path, f"may import it through {manifest}")
 
 
 def _outside_imports(code: Code) -> list[_Naming]:

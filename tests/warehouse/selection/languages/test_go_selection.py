@@ -49,9 +49,22 @@ FILES = {
         TestLarge="_ = Large",
         TestCount="Cart{}.Count()",
         TestPrint="fmt.Sprint(Cart{})",
+        TestBlue="fmt.Sprint(Blue)",
         TestBag="Measure(Bag{})",
     ),
     "cart/example_test.go": 'package cart\nfunc ExampleShout() {\n Shout("a")\n // Output: A\n}\n',
+    "cart/colour.go": """
+        package cart
+
+        type Colour int
+
+        const (
+            Red Colour = iota
+            Blue
+        )
+
+        func (Colour) String() string { return "colour" }
+    """,
     "cart/testdata/prices.txt": "1\n",
     "post/post.go": """
         package post
@@ -91,6 +104,7 @@ CASES = {
     "a method": ("cart/methods.go", "c.n }", "-c.n }", f"TestCount {COMPILES}"),
     "what fmt calls": ("cart/methods.go", '"cart"', '"x"', f"TestCount TestPrint {COMPILES}"),
     "one of an interface's implementations": ("cart/cart.go", "7", "8", "TestBag"),
+    "a type that a constant repeats": ("cart/colour.go", '"colour"', '""', f"TestBlue {COMPILES}"),
     "a new method": (
         *("cart/methods.go", "func", "func (Cart) Error() string { return `` }\nfunc"),
         f"TestCount TestPrint {COMPILES}",

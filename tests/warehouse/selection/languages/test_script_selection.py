@@ -53,6 +53,18 @@ FILES = {
         import { keep } from "../src/trim";
         test("t", () => keep());
     """,
+    "src/trim.native.ts": "export default () => 1;\n",
+    "clock/package.json": """
+        {
+          "name": "clock",
+          "exports": { "browser": "./web.js", "default": "./node.js" }
+        }
+    """,
+    "clock/web.js": "export const now = () => 1;\n",
+    "clock/node.js": "export const now = () => 1;\n",
+    "test/clock.test.ts": 'import { now } from "clock";\ntest("t", () => now());\n',
+    "src/old.js": "function a() { return 1; }\nmodule.exports = { a };\n",
+    "test/old.test.ts": 'test("t", () => require("../src/old")[name]());\n',
     "src/actual.ts": "export const real = () => 1;\n",
     "test/total.test.ts": 'import { total } from "../src";\ntest("t", () => total([1]));\n',
     "test/taxed.test.ts": 'import * as shop from "../src";\ntest("t", () => shop.taxed(1));\n',
@@ -108,6 +120,9 @@ CASES = {
     "a function that runs at import": ("src/table.ts", "[1]", "[2]", "table"),
     "an alias of the runner": ("src/cents.ts", "100", "10", "cents"),
     "a default export": ("src/trim.ts", "1", "3", "trim"),
+    "a platform's variant": ("src/trim.native.ts", "1", "3", "trim keep"),
+    "a conditional entry point": ("clock/node.js", "1", "3", "clock"),
+    "a CommonJS module": ("src/old.js", "1", "3", "old"),
     "a manual mock": ("src/__mocks__/mail.ts", "2", "3", "mail"),
     "a package's mock": ("__mocks__/stripe.js", "1", "3", "mail"),
     "a snapshot": ("test/__snapshots__/mail.test.ts.snap", "`2`", "`3`", "mail"),
