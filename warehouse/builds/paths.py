@@ -50,10 +50,13 @@ class Files:
         moves = self._moves(list(plain.values()))
         found = {}
         for original, path in plain.items():
-            moved = [new + path[len(old) :] for old, new in moves if path.startswith(old)]
+            fitting = [
+                x for x in moves if path.startswith(x[0]) and (x[0] or not is_absolute(path))
+            ]
+            moved = [new + path[len(old) :] for old, new in fitting]
             if known := next((each for each in moved if each in self.paths), None):
                 found[original] = known
-            elif moved and path.startswith(moves[0][0]) and _is_inside(moved[0]):
+            elif moved and fitting[0] == moves[0] and _is_inside(moved[0]):
                 found[original] = moved[0]  # That commit had files which the indexed one lacks.
         return found
 
