@@ -246,8 +246,10 @@ def _may_mean(code: Code, naming: _Naming, path: str) -> bool:
         line = code.text(naming.path).split("\n")[naming.line - 1]
         return bool(re.search(r"\b(from|import|require\w*|mock|resolve)\b", line))
     # The first step may be an alias, or a folder that the code was built into.
-    tail = "/".join(steps[1:] or steps)
-    return any(f"/{each}".endswith(f"/{tail}") for each in _stems(path))
+    tails = ["/".join(steps[1:] or steps)]
+    if tails == ["index"]:  # Any folder may have one.
+        tails = [f"{folder}/index" for folder in (*steps[:-1], "src", "source", "lib")]
+    return any(f"/{each}".endswith(f"/{tail}") for each in _stems(path) for tail in tails)
 
 
 def _configured(code: Code, path: str, naming: _Naming) -> Iterator[Lead]:
