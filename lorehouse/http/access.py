@@ -25,8 +25,8 @@ class Caller:
 
     def scope(self, asked: Sequence[str] | None = None) -> list[str] | None:
         """The sources to read. Never empty, since some operations take that to mean all."""
-        known = current_settings(self.workspace).sources
-        visible = [name for name in known if self.sources is None or name in self.sources]
+        settings = current_settings(self.workspace)
+        visible = settings.granted_by([*settings.sources] if self.sources is None else self.sources)
         if asked is not None:
             if not asked:
                 raise InputError("name at least one source, or leave the list out")

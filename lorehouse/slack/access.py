@@ -112,7 +112,7 @@ def _key_of(keys: Iterable[str], channel: str, info: Json) -> str | None:
 
 
 def _existing(settings: Settings, listed: tuple[str, ...]) -> Grant:
-    sources = [name for name in settings.sources if name in listed or EVERY_SOURCE in listed]
+    sources = settings.granted_by([*settings.sources] if EVERY_SOURCE in listed else listed)
     missing = set(listed) - {EVERY_SOURCE, *sources}
     if missing:
         log.warning("[slack] lists sources that do not exist: %s", ", ".join(sorted(missing)))

@@ -61,6 +61,14 @@ class Settings(Section, frozen=True):
     def repos(self) -> dict[str, RepoSettings]:
         return {name: each for name, each in self.sources.items() if isinstance(each, RepoSettings)}
 
+    def granted_by(self, names: Sequence[str]) -> list[str]:
+        """Those of `names` that exist. A repository brings the builds that were recorded for it."""
+        return [
+            name
+            for name, each in self.sources.items()
+            if name in names or (isinstance(each, RecordedSettings) and each.repo in names)
+        ]
+
     def services_about(self, repos: Sequence[str | None]) -> list[str]:
         """None stands for those that are about no one repository."""
         return [

@@ -24,8 +24,6 @@ PULL_TABLES = {
         "pull",
         group_rows=1024,
     ),
-    # The state in which each pull request or build was last fetched.
-    "stamps": Table("item varchar, stamp varchar", "item"),
 }
 
 PULL_VIEWS = {

@@ -50,6 +50,8 @@ TABLES = {
         shared=True,
     ),
     "documents": Table("path varchar, title varchar, url varchar, seconds bigint"),
+    # The state in which each item of a service was last fetched.
+    "stamps": Table("item varchar, stamp varchar", "item"),
     **FACT_TABLES,
     **BUILD_TABLES,
     **PULL_TABLES,
