@@ -118,3 +118,5 @@ def test_over_http_with_a_token_that_may_write(workspace):
     assert [each.status_code for each in refused] == [401, 403, 404, 400]
     assert "commit" in post(writer, commit="").json()["error"]
     assert [post(writer).json()["changed"] for _ in range(2)] == [True, False]
+    seen = api_client(workspace, writer, needs_tokens=True).get("/v1/status").json()["sources"]
+    assert [each["name"] for each in seen] == ["app", "app-recorded"]
