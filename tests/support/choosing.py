@@ -20,8 +20,9 @@ ALL = "all"
 class Project:
     def __init__(self, folder, files):
         self.files = {path: dedent(text).lstrip("\n") for path, text in files.items()}
-        Repo(folder / "shop").commit(self.files)
-        workspace = Workspace(folder / "home")
+        self.repo = Repo(folder / "shop")
+        self.repo.commit(self.files)
+        self.workspace = workspace = Workspace(folder / "home")
         store = SourceStore(workspace, add_repo(workspace, str(folder / "shop")))
         with store.lock():
             stage_repo(store)
