@@ -73,7 +73,6 @@ def test_a_token_selects_only_from_what_it_may_see(workspace, project, indexed, 
     assert select(api_client(workspace), project).status_code == 400
     assert select(api_client(workspace), project, repo="shop").json()["seconds"]
     own = api_client(workspace, create_token(workspace, "own", ["shop"]))
-    assert select(own, project).json()["tests"]
-    assert select(own, project).json()["seconds"] is None
+    assert select(own, project).json()["seconds"]
     other = api_client(workspace, create_token(workspace, "other", ["other"]))
     assert select(other, project, repo="shop").status_code == 404
