@@ -32,6 +32,7 @@ class Used(msgspec.Struct, frozen=True):
     path: str
     key: str
     how: str
+    only_calls: bool = False  # Merely holding it, as a table of functions does, is not affected.
 
 
 class Loads(msgspec.Struct, frozen=True):

@@ -1,36 +1,23 @@
-"""What a build's coverage says about some lines, and where it is blind.
+"""What a build's coverage says about the lines of a function."""
 
-Coverage credits a line to the test that was running. It says nothing of the tests that later read
-a result which was kept: by a module as it loaded, by a cache, or by shared set-up.
-"""
-
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from warehouse.graph.queries.graph import USE_KINDS
 from warehouse.selection.code import Code, Defined
-from warehouse.selection.languages import all_rules, rules_for
+from warehouse.selection.languages import rules_for
 from warehouse.selection.languages.rules import Rules
-from warehouse.selection.leads import Lead, Loads, Runs, Used
 
 if TYPE_CHECKING:
     from warehouse.builds.coverage import Coverage
 
+AT_LOAD = 1  # The bit of a `Ran` for code that ran outside any test.
+
 
 class Ran(NamedTuple):
-    tests: frozenset[str]
-    in_set_up: frozenset[str]  # Those of them that ran it before or after their own body.
-    at_load: bool  # Whether it also ran outside any test.
+    """Sets of tests, one bit each."""
 
-    def meets(self, other: "Ran") -> bool:
-        return (self.at_load and other.at_load) or not self.tests.isdisjoint(other.tests)
-
-
-class _Caller(NamedTuple):
-    path: str
-    key: str
-    line: int
-    is_call: bool
+    ever: int = 0
+    in_set_up: int = 0  # Before their own body.
 
 
 class Recorded:
@@ -39,30 +26,47 @@ class Recorded:
         self.commit = coverage.commit
         self.code = code
         self._coverage = coverage
-        self._ran: dict[tuple[Defined, int, int], Ran] = {}
-        self._callers: dict[Defined, list[_Caller]] = {}
-        self._keeps: dict[Defined, bool] = {}
+        self._tests = sorted(coverage.traced)
+        self._bits = {test: 2 << position for position, test in enumerate(self._tests)}
+        self._top_folders = {test.partition("/")[0] for test in self._tests}
+        self._lines: dict[str, dict[int, Ran]] = {}
+        self._statements: dict[tuple[Defined, int], tuple[int, int] | None] = {}
 
     def measures(self, path: str) -> bool:
         return path in self._coverage.files
 
-    def ran(self, function: Defined, first: int, last: int) -> Ran:
-        """What ran these lines in a call of `function`."""
-        if (function, first, last) not in self._ran:
-            file, rules = self._coverage.file(function.path), _rules(function.path)
-            lines = [
-                line
-                for line in range(first, last + 1)
-                if not (file and line in file.import_lines)
-                or rules.statement_at(self.code, function, line)
-            ]
-            runs = file.runs_of(lines) if file else set()
-            self._ran[function, first, last] = Ran(
-                frozenset(run.test for run in runs),
-                frozenset(run.test for run in runs if run.phase != "run"),
-                bool(file and not file.import_lines.isdisjoint(lines)),
-            )
-        return self._ran[function, first, last]
+    def may_have_run(self, path: str) -> bool:
+        """Examples, and tests of another suite, are no part of a build that ran none near them."""
+        is_aside = self.code.roles.get(path) in ("test", "example")
+        return not is_aside or path.partition("/")[0] in self._top_folders or "/" not in path
+
+    def prepare(self, paths: Collection[str]) -> None:
+        """Reads many files in one query."""
+        self._coverage.read(paths)
+
+    def tests(self, bits: int) -> Iterator[str]:
+        digits = reversed(f"{bits >> 1:b}")
+        return (test for test, digit in zip(self._tests, digits, strict=False) if digit == "1")
+
+    def statement_at(self, function: Defined, line: int) -> tuple[int, int] | None:
+        if (function, line) not in self._statements:
+            rules = rules_for(function.path) or Rules()
+            self._statements[function, line] = rules.statement_at(self.code, function, line)
+        return self._statements[function, line]
+
+    def at(self, path: str, line: int) -> Ran:
+        if path not in self._lines:
+            self._lines[path] = self._read(path)
+        return self._lines[path].get(line, Ran())
+
+    def ran(self, function: Defined, first: int = 0, last: int = 0) -> Ran:
+        """What ran these lines, or else any, in a call of `function`."""
+        ever = in_set_up = 0
+        for line in range(first or function.line, (last or function.end_line) + 1):
+            ran = self.at(function.path, line)
+            if ran.ever and (not ran.ever & AT_LOAD or self.statement_at(function, line)):
+                ever, in_set_up = ever | ran.ever, in_set_up | ran.in_set_up
+        return Ran(ever, in_set_up)
 
     def unmeasured_tests(self, now: Code) -> set[str]:
         """Tests that were skipped, failed, left no trace, or were not in the build at all."""
@@ -77,91 +81,13 @@ class Recorded:
             found.update(x for x in (rules.tests_in(now, each) if rules else ()) if x not in known)
         return found
 
-    def beyond(self, function: Defined, first: int, last: int) -> Iterator[Lead]:
-        """Climbs the calls that ran together with these lines, to whatever kept their result."""
-        ran = self.ran(function, first, last)
-        if not ran.tests and not ran.at_load:
-            return
-        for rules in all_rules() if ran.in_set_up else ():
-            yield from rules.shared_set_up(self.code, ran.in_set_up)
-        is_explained = not ran.at_load
-        seen, frontier = {function}, [function]
-        while frontier:
-            yield from (lead for each in frontier for lead in self._readers(each))
-            callers, frontier = self._callers_of(frontier), []
-            for caller in callers:
-                owner = self.code.definitions(caller.path).get(caller.key)
-                span = self._statement(owner, caller.line) if owner else None
-                if owner and span:
-                    goes_on = not self.measures(owner.path) or self.ran(owner, *span).meets(ran)
-                else:
-                    goes_on = True
-                    if caller.is_call and self._may_load(caller, ran):
-                        is_explained = True
-                        yield Loads(caller.path, "runs it on import")
-                if owner and goes_on and owner not in seen:
-                    seen.add(owner)
-                    frontier.append(owner)
-        if not is_explained:
-            yield Loads(function.path, "has code that runs on import")
-
-    def _statement(self, owner: Defined, line: int) -> tuple[int, int] | None:
-        """None for code that runs as its file is loaded."""
-        if not owner.is_function:
-            outer = self.code.parent(owner)
-            while outer and not outer.is_function:
-                outer = self.code.parent(outer)
-            return (line, line) if outer else None
-        span = _rules(owner.path).statement_at(self.code, owner, line)
-        outer = self.code.parent(owner)
-        return span or ((line, line) if outer and outer.is_function else None)
-
-    def _may_load(self, caller: _Caller, ran: Ran) -> bool:
-        """A file that is first imported by a test is loaded in that test's name."""
-        file = self._coverage.file(caller.path)
-        if not file:
-            return ran.at_load
-        if ran.at_load and caller.line in file.import_lines:
-            return True
-        return any(run.test in ran.tests for run in file.runs_of([caller.line]))
-
-    def _readers(self, function: Defined) -> Iterator[Lead]:
-        if function not in self._keeps:
-            keeps = _rules(function.path).keeps_result
-            self._keeps[function] = function.is_function and keeps(
-                self.code, function, self._loaded
-            )
-        if self._keeps[function]:
-            how = "keeps what comes of it"
-            yield Runs(function.path, function.line, function.end_line, how, function.key)
-
-    def _loaded(self, function: Defined) -> bool:
-        return self.ran(function, function.line, function.end_line).at_load
-
-    def _callers_of(self, called: list[Defined]) -> list[_Caller]:
-        code = self.code
-        if new := {code.node(x.path, x.key): x for x in called if x not in self._callers}:
-            self._callers |= {each: [] for each in new.values()}
-            for edge in code.graph.edges.into(new, (*USE_KINDS, "inherit")):
-                target = new[edge.target]
-                is_call = edge.kind not in ("value", "read") or target.kind == "property"
-                is_call &= target.is_function or (target.is_class and edge.kind != "inherit")
-                self._callers[target].append(_Caller(*edge.origin[1:], edge.line, is_call))
-            code.load_definitions([x.path for each in new.values() for x in self._callers[each]])
-            self._coverage.read({x.path for each in new.values() for x in self._callers[each]})
-            for each in new.values():
-                self._callers[each] += self._unwritten(each)
-        return [caller for each in called for caller in self._callers[each]]
-
-    def _unwritten(self, called: Defined) -> Iterator[_Caller]:
-        has_edges = bool(self._callers[called])
-        for lead in _rules(called.path).unwritten_users(self.code, called, has_edges):
-            known = self.code.definitions(called.path)
-            if isinstance(lead, Runs) and lead.key:
-                yield _Caller(lead.path, lead.key, lead.first, False)
-            elif isinstance(lead, Used) and lead.key in known:
-                yield _Caller(lead.path, lead.key, known[lead.key].line, False)
-
-
-def _rules(path: str) -> Rules:
-    return rules_for(path) or Rules()
+    def _read(self, path: str) -> dict[int, Ran]:
+        file = self._coverage.file(path)
+        found = dict.fromkeys(file.import_lines if file else (), Ran(AT_LOAD))
+        for lines, runs in file.groups if file else ():
+            ever = sum({self._bits[run.test] for run in runs})
+            in_set_up = sum({self._bits[run.test] for run in runs if run.phase == "setup"})
+            for line in lines:
+                before = found.get(line, Ran())
+                found[line] = Ran(before.ever | ever, before.in_set_up | in_set_up)
+        return found

@@ -1,12 +1,13 @@
 """Follows leads from a change to the tests, along the graph and, where there is some, coverage."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from warehouse.graph.queries.edges import Edge
 from warehouse.graph.queries.graph import USE_KINDS
 from warehouse.selection.code import Code, Defined
+from warehouse.selection.keepers import Keepers
 from warehouse.selection.languages import rules_for
 from warehouse.selection.languages.rules import Rules
 from warehouse.selection.leads import Everything, Lead, Loads, Runs, Tests, Used
@@ -54,7 +55,9 @@ class Walk:
         self.everything: str | None = None  # Why, if the whole suite must run.
         self._code = code
         self._recorded = recorded
+        self._keepers = Keepers(recorded) if recorded else None
         self._queue: list[tuple[Lead, Trail | None]] = []
+        self._in_tests: list[tuple[Lead, Trail | None]] = []
         self._ran: set[tuple[str, int, int]] = set()
         self._used: dict[Defined, Trail] = {}
         self._loaded: dict[str, Trail] = {}
@@ -70,6 +73,8 @@ class Walk:
                 self._take_queue()
             elif self._unfollowed:
                 self._follow_edges()
+            elif self._in_tests:
+                self._take_all(self._in_tests)
             elif self._untraced:
                 self._trace()
             elif self._unsearched or self._unsearched_files:
@@ -79,13 +84,26 @@ class Walk:
         return self
 
     def _take_queue(self) -> None:
-        # Loading goes first, since it can settle the matter before any definition is read.
-        if any(map(_is_about_loading, (lead for lead, _ in self._queue))):
-            taken = [each for each in self._queue if _is_about_loading(each[0])]
+        """Loading goes first and test code last, since the matter may be settled without it."""
+        if loading := [each for each in self._queue if _is_about_loading(each[0])]:
             self._queue = [each for each in self._queue if not _is_about_loading(each[0])]
-        else:
-            taken, self._queue = self._queue, []
-            self._code.load_definitions([x.path for x, _ in taken if isinstance(x, Runs | Used)])
+            self._take_all(loading)
+            return
+        queue, self._queue, sources = self._queue, [], []
+        for each in queue:
+            is_test = (
+                isinstance(each[0], Runs | Used) and self._code.roles.get(each[0].path) == "test"
+            )
+            (self._in_tests if is_test else sources).append(each)
+        self._take_all(sources)
+
+    def _take_all(self, queue: list[tuple[Lead, Trail | None]]) -> None:
+        taken = queue.copy()
+        queue.clear()
+        inside = [x for x, _ in taken if isinstance(x, Runs | Used) and x.key != ""]
+        self._code.load_definitions([each.path for each in inside])
+        if self._recorded:
+            self._recorded.prepare({each.path for each in inside})
         for lead, before in taken:
             self._take(lead, before)
         self._stop_if_nearly_all()
@@ -97,10 +115,13 @@ class Walk:
             case Tests(test, how):
                 path, _, name = test.partition("::")
                 self.tests.setdefault(test, Trail(Step(path, 1, name or path, how), before))
-            case Loads(path, how):
+            case Loads(path, how) if path not in self._loaded:
                 self._load(path, Trail(Step(path, 1, path, how), before))
-            case Used(path, key, how):
-                if used := self._code.definitions(path).get(key):
+            case Used(path, key, how, only_calls):
+                used = self._code.definitions(path).get(key)
+                if used and only_calls and self._recorded and self._recorded.measures(path):
+                    self._call(used, Trail(Step(path, used.line, key, how), before))
+                elif used:
                     self._use(used, Trail(Step(path, used.line, key, how), before))
                 else:
                     self._load(path, Trail(Step(path, 1, path, how), before))
@@ -109,6 +130,8 @@ class Walk:
 
     def _run(self, lead: Runs, before: Trail | None) -> None:
         code, path = self._code, lead.path
+        if lead.key == "" and path in self._loaded:
+            return
         owner = code.definitions(path).get(lead.key) if lead.key else None
         if not owner and lead.key != "":
             owner = code.owner(path, lead.first)
@@ -117,9 +140,9 @@ class Walk:
         if not owner:
             self._load(path, trail)
         elif rules and owner.is_function and self._recorded and self._recorded.measures(path):
-            first, last = (rules.statement_at(code, owner, n) for n in (lead.first, lead.last))
-            if first and last:
-                self._look_up(owner, first[0], last[1], trail)
+            first, last = (self._recorded.statement_at(owner, n) for n in (lead.first, lead.last))
+            if last:
+                self._look_up(owner, first[0] if first else owner.line, last[1], trail)
             else:
                 self._look_up(owner, owner.line, owner.end_line, trail)
                 self._use(owner, trail)
@@ -130,15 +153,16 @@ class Walk:
         assert self._recorded
         if (function.path, first, last) not in self._ran:
             self._ran.add((function.path, first, last))
-            for test in sorted(self._recorded.ran(function, first, last).tests):
-                self._take(Tests(test, "ran its lines"), trail)
+            for test in self._recorded.tests(self._recorded.ran(function, first, last).ever):
+                if test not in self.tests:
+                    self._take(Tests(test, "ran its lines"), trail)
             self._untraced.append((function, first, last, trail))
 
     def _trace(self) -> None:
-        assert self._recorded
+        assert self._keepers
         untraced, self._untraced = self._untraced, []
         for function, first, last, trail in untraced:
-            self._queue += ((x, trail) for x in self._recorded.beyond(function, first, last))
+            self._queue += ((x, trail) for x in self._keepers.of(function, first, last))
 
     def _use(self, used: Defined, trail: Trail) -> None:
         if used in self._used:
@@ -153,6 +177,14 @@ class Walk:
                     self._take(Tests(test, "is set up by it"), trail)
         elif self._code.roles.get(used.path) == "test":
             self.tests.setdefault(used.path, trail)
+
+    def _call(self, function: Defined, trail: Trail) -> None:
+        """A call that enters it is in its coverage. This adds those that fail on the way in."""
+        self._look_up(function, function.line, function.end_line, trail)
+        node = self._code.node(function.path, function.key)
+        for edge in self._code.graph.edges.into_by_target([node], ("call", "implicit")):
+            lead = Runs(edge.origin.path, edge.line, edge.line, _how(edge), edge.origin.key)
+            self._queue.append((lead, trail))
 
     def _load(self, path: str, trail: Trail) -> None:
         if path in self._loaded:
@@ -173,15 +205,19 @@ class Walk:
         used = {code.node(each.path, each.key): each for each in self._unfollowed}
         self._unfollowed = []
         self._unsearched += used.values()
-        reached = set()
-        for edge in code.graph.edges.into(used, FOLLOWED_KINDS):
-            if edge.origin != edge.target and self._is_followed(used[edge.target], edge):
-                reached.add(edge.target)
-                lead = Runs(edge.origin.path, edge.line, edge.line, _how(edge), edge.origin.key)
-                self._queue.append((lead, self._used[used[edge.target]]))
-        for node, each in used.items():
-            rules = rules_for(each.path) or Rules()
-            leads = rules.unwritten_users(code, each, node in reached)
+        edges = code.graph.edges.into(used, FOLLOWED_KINDS)
+        code.load_definitions({edge.origin.path for edge in edges if edge.kind == "type"})
+        reached, sites = set(), set()
+        for edge in edges:
+            target, (_, path, key) = used[edge.target], edge.origin
+            if edge.origin != edge.target and self._is_followed(target, edge):
+                reached.add(target)
+                if (site := (path, key, edge.line if self._recorded else 0)) not in sites:
+                    sites.add(site)
+                    lead = Runs(path, edge.line, edge.line, _how(edge), key)
+                    self._queue.append((lead, self._used[target]))
+        for each in used.values():
+            leads = (rules_for(each.path) or Rules()).unwritten_users(code, each, each in reached)
             self._queue += ((lead, self._used[each]) for lead in leads)
 
     def _is_followed(self, used: Defined, edge: Edge) -> bool:
@@ -202,11 +238,16 @@ class Walk:
         files = self._code.kept(_test_files)
         whole = len(files & self.tests.keys())
         if len(files) >= LARGE_SUITE_FILES and whole >= len(files) * NEARLY_ALL:
-            cause = next(iter(self._loaded), "the change")
+            causes = Counter(_first_loaded(trail) for trail in self.tests.values())
+            cause = causes.most_common(1)[0][0]
             self.everything = (
                 f"the change reaches code that runs as {cause} is loaded, "
                 f"and so at least {whole} of the {len(files)} test files"
             )
+
+
+def _first_loaded(trail: Trail) -> str:
+    return next((x.path for x in trail.steps() if x.name == x.path), trail.step.path)
 
 
 def _test_files(code: Code) -> set[str]:

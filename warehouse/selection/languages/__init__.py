@@ -19,12 +19,13 @@ unchanged code until it first meets a change. The rules supply what the graph do
 | `is_loaded_by` | Which imports are only of types |
 | `loaders`, `hidden_loaders` | What loads a file without importing it: packages, set-up files |
 | `blind_tests` | Tests that may run any code, such as those that start a process |
-| `statement_at`, `keeps_result`, `shared_set_up` | Where per-test coverage is blind |
+| `statement_at`, `kept_results`, `shared_set_up` | Where per-test coverage is blind |
+| `runs_on_inheriting` | Which methods run when a class is derived |
 
 Only the first two have no default. Leads are described in `warehouse.selection.leads`.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import TYPE_CHECKING, cast
 
@@ -42,6 +43,7 @@ _MODULES = {
 }
 
 
+@lru_cache(maxsize=1 << 14)
 def rules_for(path: str) -> "Rules | None":
     language = language_of(path)
     return _rules(language.family) if language and language.family in _MODULES else None

@@ -1,6 +1,7 @@
 """What a language must say about its tests, and what holds if it says no more."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Edge
@@ -8,6 +9,15 @@ from warehouse.selection.code import Code, Defined
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
 
 RanAtLoad = Callable[[Defined], bool]  # Whether a function was called outside any test.
+
+
+class Kept(NamedTuple):
+    """Lines of a function whose result can outlive the test that first runs them."""
+
+    first: int
+    last: int
+    stored_at: int | None = None  # None if a later call does not enter the function at all.
+    in_instance: bool = False  # Then a test that stores a result has an instance of its own.
 
 
 class Rules:
@@ -87,10 +97,12 @@ class Rules:
         """The lines to look up in coverage. None if `line` runs as the function is defined."""
         return function.start_line, function.end_line
 
-    def keeps_result(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> bool:
-        """Whether what `function` computes can outlive the test that first calls it."""
+    def kept_results(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> Iterator[Kept]:
+        return iter(())
+
+    def runs_on_inheriting(self, method: Defined) -> bool:
         return False
 
-    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Lead]:
+    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Defined]:
         """The set-up that these tests may have run on behalf of other tests."""
         return iter(())

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from warehouse.graph.queries.edges import Edge
 from warehouse.selection.code import Code, Defined
 from warehouse.selection.languages.python import bodies, caches, comparing, users
 from warehouse.selection.languages.python.suite import SETTINGS_FILES, Suite, is_conftest
 from warehouse.selection.languages.python.syntax import is_special, node_of
-from warehouse.selection.languages.rules import RanAtLoad, Rules
+from warehouse.selection.languages.rules import Kept, RanAtLoad, Rules
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
 
 _CONFIGURATION = re.compile(
@@ -42,10 +43,19 @@ class PythonRules(Rules):
         own = names[:-1] if is_inherited and "TestCase)" not in new_text else names
         return all(re.search(rf"\b{re.escape(name)}\b", new_text) for name in own)
 
+    def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
+        """Where a match by name or override is dropped, `unwritten_users` follows the class."""
+        if edge.doubt in ("name", "override"):
+            if is_special(used.name) or not users.may_name(code, edge.origin.path, used.path):
+                return False
+        return super().follows(code, used, edge)
+
     def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:
         parent = code.parent(used)
         if parent and parent.is_class and is_special(used.name):
             yield Used(used.path, parent.key, "has it as a special member")
+        elif parent and parent.is_class and not used.is_test and users.is_aside(code, used.path):
+            yield Used(used.path, parent.key, "has it as a member")
         elif not parent and used.name in ("__getattr__", "__dir__"):
             yield Loads(used.path, "has it for missing names")
         else:
@@ -84,13 +94,16 @@ class PythonRules(Rules):
         node = node_of(code, function)
         return bodies.statement_at(node, line) if node else None
 
-    def keeps_result(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> bool:
-        is_shared = code.kept(Suite).is_shared(function)
-        return is_shared or caches.keeps_result(code, function, ran_at_load)
+    def kept_results(self, code: Code, function: Defined, ran_at_load: RanAtLoad) -> Iterator[Kept]:
+        if function.is_function and code.kept(Suite).is_shared(function):
+            yield Kept(function.line, function.end_line)
+        yield from caches.kept_results(code, function, ran_at_load)
 
-    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Lead]:
-        for each in code.kept(Suite).shared_set_up(tests):
-            yield Runs(each.path, each.line, each.end_line, "may run it for many tests", each.key)
+    def runs_on_inheriting(self, method: Defined) -> bool:
+        return method.name == "__init_subclass__"
+
+    def shared_set_up(self, code: Code, tests: Collection[str]) -> Iterator[Defined]:
+        return code.kept(Suite).shared_set_up(tests)
 
 
 RULES = PythonRules()

@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from warehouse.graph.syntax import text_of
 from warehouse.selection.code import Code, Defined
-from warehouse.selection.languages.python import names
+from warehouse.selection.languages.python import names, users
 from warehouse.selection.languages.python.bodies import (
     Sides,
     changed_lines,
@@ -226,7 +226,14 @@ class _Comparison:
     ) -> Iterator[Lead]:
         """A value, or what comes before a body: decorators, parameters and bases."""
         self.runs_at_import = True
-        yield Used(self._path, defined.key, how)
+        marks = [decorators(bare(each)) for each in nodes]
+        is_unread = marks[0] == marks[-1] and all(map(is_plain, marks[0]))
+        is_ordinary = (
+            defined.is_function and not self._suite.fixture(defined) and not defined.is_test
+        )
+        is_cached = any("cache" in each for each in marks[0])
+        only_calls = len(nodes) == 2 and is_ordinary and is_unread and not is_cached
+        yield Used(self._path, defined.key, how, only_calls)
         if defined.is_function:
             yield Runs(self._path, defined.line, defined.end_line, how, defined.key)
         if defined.name == "__all__":
@@ -244,7 +251,7 @@ class _Comparison:
         marks = [set(decorators(bare(each))) if each else set() for each in (was, now)]
         if was == now:
             marks[0] = set()
-        if any(not is_plain(each) for each in marks[0] ^ marks[1]):
+        if any(users.may_register(self._code, each) for each in marks[0] ^ marks[1]):
             yield Loads(self._path, "changed in a decorator that runs on import")
         if any(decorator_name(each).endswith("fixture") for each in marks[0] ^ marks[1]):
             yield Loads(self._path, "has a fixture that is declared anew")

@@ -120,8 +120,12 @@ def new_member(code: Code, of: Defined, name: str, is_field: bool) -> Iterator[L
         for each in classes.members(kin):
             if each.name == name and each.is_function:
                 yield Runs(each.path, each.line, each.end_line, f"is overridden in {of.name}")
-    if not is_special(name):
-        yield from (_runs(each, how) for each in _named(code, name) if each.kind != "import")
+    # Whatever reaches it used to reach the method that it overrides.
+    inherited = [each for each in classes.members(of) if each.name == name]
+    is_entered = all(each.is_function and not decorators_of(code, each) for each in inherited)
+    if not is_special(name) and not (inherited and is_entered):
+        members = (x for x in _named(code, name) if not (x.external or "").startswith("::"))
+        yield from (_runs(each, how) for each in members if each.kind != "import")
         yield from users.by_name(code, of.path, name, is_member=True)
 
 

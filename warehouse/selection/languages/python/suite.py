@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from warehouse.graph.syntax import text_of
-from warehouse.selection.code import Code, Defined
+from warehouse.selection.code import Code, Defined, folders_of
 from warehouse.selection.languages.python.classes import Classes
 from warehouse.selection.languages.python.syntax import (
     decorator_name,
@@ -145,7 +145,8 @@ class Suite:
         for path, line in self._requested.get(name, ()):
             is_far = is_conftest(defined.path) and folder and not path.startswith(f"{folder}/")
             # A fixture further up may ask for one that only its tests define.
-            is_near = path == defined.path or path in importers or is_conftest(path)
+            is_above = is_conftest(path) and posixpath.dirname(path) in folders_of(defined.path)
+            is_near = path == defined.path or path in importers or is_above
             if is_near or not (is_local or is_far):
                 yield Runs(path, line, line, "requests it")
 

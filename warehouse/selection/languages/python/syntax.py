@@ -79,7 +79,12 @@ def is_plain(decorator: str) -> bool:
 
 def node_of(code: Code, defined: Defined) -> Node | None:
     """The `def` or `class` statement."""
-    row, node = defined.line - 1, parse(code.text(defined.path))
+    return _node_of(code.text(defined.path), defined)
+
+
+@lru_cache(maxsize=4096)
+def _node_of(text: str, defined: Defined) -> Node | None:
+    row, node = defined.line - 1, parse(text)
     while not (node.type in DEFINITIONS and field(node, "name") == defined.name and _at(node, row)):
         inner = [x for x in node.named_children if x.start_point[0] <= row <= x.end_point[0]]
         if not inner:

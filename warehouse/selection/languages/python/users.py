@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from warehouse.graph.syntax import text_of
 from warehouse.selection.code import Code, Defined, folders_of
@@ -17,6 +18,7 @@ from warehouse.selection.languages.python.syntax import (
     node_of,
 )
 from warehouse.selection.leads import Everything, Lead, Loads, Runs, Used
+from warehouse.store.snapshot import literals
 
 _REFLECTION = re.compile(
     r"(?:getattr|getmembers|vars|dir)\(\s*(?:self|cls)\s*(?:\)|,(?!\s*[\"']\w+[\"']\s*[,)]))"
@@ -39,6 +41,18 @@ def module_parts(code: Code, path: str) -> list[str]:
     return parts[-depth:]
 
 
+def is_aside(code: Code, path: str) -> bool:
+    """Tests and examples are handed to the rest of the code, which never seeks them by name."""
+    return code.roles.get(path) in ("test", "example")
+
+
+def may_name(code: Code, user: str, path: str) -> bool:
+    if not is_aside(code, path):
+        return True
+    is_nearby = user.partition("/")[0] == path.partition("/")[0]
+    return is_aside(code, user) and (is_nearby or code.roles[user] == code.roles[path] == "test")
+
+
 def by_name(code: Code, path: str, name: str, is_member: bool) -> Iterator[Lead]:
     """The strings that could name a definition, whether or not it exists yet."""
     strings = code.kept(Strings)
@@ -47,7 +61,8 @@ def by_name(code: Code, path: str, name: str, is_member: bool) -> Iterator[Lead]
         places += strings.in_code.get(name, ())
     else:
         places += ((each, line) for each, line, _ in strings.dotted.get(name, ()))
-        places += _lines(path, code.text(path), _MODULE_REFLECTION)
+        places += code.kept(_reflecting).get(path, ())
+    places = [place for place in places if may_name(code, place[0], path)]
     return (Runs(each, line, line, "may find it by name") for each, line in places)
 
 
@@ -74,9 +89,12 @@ def is_open(code: Code, of: Defined) -> bool:
     if any(classes.outside_bases(each) for each in (of, *classes.heirs(of))):
         return True
     nodes = filter(None, (node_of(code, each) for each in (of, *classes.ancestors(of))))
-    return any(
-        _REFLECTION.search(text) or re.match(_METACLASS, text) for text in map(text_of, nodes)
-    )
+    return any(map(_reflects, map(text_of, nodes)))
+
+
+@lru_cache(maxsize=1024)
+def _reflects(class_text: str) -> bool:
+    return bool(_REFLECTION.search(class_text) or re.match(_METACLASS, class_text))
 
 
 def _registries(code: Code, used: Defined) -> Iterator[Lead]:
@@ -99,6 +117,14 @@ def _decorations(code: Code) -> dict[tuple[str, str], list[tuple[str, str, str]]
     return found
 
 
+def may_register(code: Code, decorator: str) -> bool:
+    """Unless it is plain, or every function of ours with its name only wraps."""
+    if is_plain(decorator):
+        return False
+    ours = code.definitions_where(f"name = {literals([decorator_name(decorator)])}")
+    return not ours or not all(_only_wraps(code, each.path, each.key) for each in ours)
+
+
 def _only_wraps(code: Code, path: str, key: str) -> bool:
     decorator = code.definitions(path).get(key)
     node = node_of(code, decorator) if decorator and not decorator.parent else None
@@ -110,16 +136,21 @@ def _module_readers(code: Code, used: Defined) -> Iterator[Lead]:
     parts = module_parts(code, used.path)
     for path, line in code.kept(_reflecting).get(parts[-1], ()):
         yield Runs(path, line, line, "may find it by name")
-    if re.search(rf"\b{re.escape('.'.join(parts))}:{used.name}\b", code.kept(Suite).settings):
+    if f"{'.'.join(parts)}:{used.name}" in code.kept(Suite).settings:
         for path, line in code.kept(_entry_point_readers):
             yield Runs(path, line, line, "may load it as an entry point")
 
 
 def _reflecting(code: Code) -> dict[str, list[tuple[str, int]]]:
+    """The lines that look into a module: by its path if from within, or else by its name."""
     found: dict[str, list[tuple[str, int]]] = {}
-    call = re.compile(r"\b(?:getattr|getmembers|vars|dir)\(\s*[\w.]*?(\w+)\s*[,)]|(\w+)\.__dict__")
+    call = re.compile(
+        r"\b(?:getattr|getmembers|vars|dir)\(\s*[\w.]*?(\w+)\s*[,)]|\b(\w+)\.__dict__"
+    )
     for path, text in code.texts([x for x in code.roles if x.endswith(".py")]).items():
-        for each in call.finditer(text) if "(" in text else ():
+        if "globals()" in text or "[__name__]" in text:
+            found[path] = list(_lines(path, text, _MODULE_REFLECTION))
+        for each in call.finditer(text):
             line = text.count("\n", 0, each.start()) + 1
             found.setdefault(each[1] or each[2], []).append((path, line))
     return found
@@ -150,12 +181,17 @@ def hidden_loaders(code: Code, path: str) -> Iterator[Lead]:
     parts = module_parts(code, path)
     dotted = ".".join(parts)
     places = [x[:2] for x in strings.dotted.get(parts[-1], ()) if _names(x[2], parts)]
-    is_imported = path in code.importers
+    is_package = path.endswith("/__init__.py")
+    inside = code.files_below(posixpath.dirname(path)) if is_package else [path]
+    is_imported = any(each in code.importers for each in inside)
     if len(parts) == 1 or not is_imported:
         places += strings.whole.get(parts[-1], ())
     places += ((x, line) for x, line, text in strings.dotted.get(parts[-1], ()) if ".py" in text)
     yield from (Runs(each, line, line, "may load it by name") for each, line in places)
-    if re.search(rf"""(-p\s*|pytest11[^\[]*["' ]){re.escape(dotted)}\b""", suite.settings):
+    is_set = dotted in suite.settings
+    if is_set and re.search(
+        rf"""(-p\s*|pytest11[^\[]*["' ]){re.escape(dotted)}\b""", suite.settings
+    ):
         yield Everything(f"the change affects {dotted}, a pytest plug-in")
     if not is_imported and not places:
         yield from _unnamed_loaders(code, path, parts)
@@ -175,8 +211,14 @@ def _unnamed_loaders(code: Code, path: str, parts: list[str]) -> Iterator[Lead]:
     is_test = code.roles.get(path) == "test"
     if is_test:
         suite = code.kept(Suite)
-        nearest = next(filter(None, map(suite.files_below, folders_of(path))), [])
-        yield from (Loads(each, "may load it by its place") for each in nearest)
+        for folder in folders_of(path):
+            if nearest := suite.files_below(folder):
+                # Outside a package, only the tests of its own corner of the suite could find it.
+                if len(parts) > 1 or "/" in folder or folder == posixpath.dirname(path):
+                    yield from (Loads(each, "may load it by its place") for each in nearest)
+                return
+            for each, line in code.kept(Strings).whole.get(posixpath.basename(folder), ()):
+                yield from [Runs(each, line, line, "names its folder")] * is_aside(code, each)
     elif len(parts) > 1 and parts[-1] != "__main__":
         for each, line in code.kept(Strings).importing:
             yield Runs(each, line, line, "may load it by name")
