@@ -25,9 +25,10 @@ def prepare(space: Workspace, corpus: Json) -> None:
     git(space.repo, "commit", "--quiet", "--amend", "--no-edit")
 
 
-def truth(space: Workspace, corpus: Json, seed: int, count: int) -> Json:
+def truth(space: Workspace, corpus: Json, seed: int, count: int, kind: str | None) -> Json:
     """The suite's tests, and for each edit those that fail and those that the peer picks."""
-    file = CACHE / f"faults-{corpus['name']}-{corpus['source']['version']}-{seed}.json"
+    name = "-".join(filter(None, [corpus["name"], corpus["source"]["version"], str(seed), kind]))
+    file = CACHE / f"faults-{name}.json"
     known = json.loads(file.read_text()) if file.exists() else {"tried": 0, "changes": []}
     if len(known["changes"]) >= HARMLESS_EDITS + count:
         return known
@@ -35,7 +36,7 @@ def truth(space: Workspace, corpus: Json, seed: int, count: int) -> Json:
     tests = known["tests"] = sorted(test for test, ok in runner.results().items() if ok)
     paths = git(space.repo, "ls-files", *corpus["mutated"]).splitlines()
     edits = harmless_edits(space.repo, paths, seed)[:HARMLESS_EDITS]
-    edits += faults(space.repo, paths, seed)
+    edits += (edit for edit in faults(space.repo, paths, seed) if kind in (None, edit.kind))
     for position, edit in islice(enumerate(edits), known["tried"], None):
         is_harmless = position < HARMLESS_EDITS
         edit.apply(space.repo)
@@ -80,13 +81,14 @@ def main() -> None:
     parser = arguments(__doc__, "faults")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--faults", type=int, default=20, help="how many per corpus")
+    parser.add_argument("--kind", help='seed only this kind, such as "module value"')
     parser.add_argument("--truth-only", action="store_true", help="run the suites, score nothing")
     options = parser.parse_args()
     misses = 0
     for corpus in datasets(options):
         with workspace(corpus["source"]) as space:
             prepare(space, corpus)
-            known = truth(space, corpus, options.seed, options.faults)
+            known = truth(space, corpus, options.seed, options.faults, options.kind)
             if options.truth_only:
                 continue
             tests, changes = known["tests"], known["changes"][: HARMLESS_EDITS + options.faults]
