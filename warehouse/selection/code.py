@@ -1,6 +1,5 @@
 """One repository as it was before a change, read in as few queries as possible."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
@@ -165,6 +164,6 @@ def folders_of(path: str) -> list[str]:
     """The nearest first, and the root, which is "", last."""
     folders = []
     while path:
-        path = posixpath.dirname(path)
+        path = path.rpartition("/")[0]
         folders.append(path)
     return folders

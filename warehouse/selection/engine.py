@@ -141,14 +141,18 @@ def _holders(test: str) -> list[str]:
 
 
 def _listed(tests: dict[str, Trail], changes: Sequence[FileChange]) -> list[ChosenTest]:
-    new_texts = {change.path: change.new for change in changes if change.is_text}
+    changed = {change.path: change for change in changes if change.is_text}
 
     def exists(test: str) -> bool:
-        path = test.partition("::")[0]
-        text, rules = new_texts.get(path), rules_for(path)
-        if path not in new_texts:
+        """One that neither text defines is inherited from another file."""
+        change = changed.get(test.partition("::")[0])
+        if not change or change.new is None:
+            return not change
+        rules = rules_for(change.path)
+        if not rules or rules.still_exists(test, change.new):
             return True
-        return text is not None and (not rules or rules.still_exists(test, text))
+        was_there = rules.still_exists(test, change.old or "")
+        return not was_there and rules.still_exists(test.rpartition("::")[0], change.new)
 
     chosen = [
         _chosen(test, trail)

@@ -79,9 +79,10 @@ class Keepers:
         is_measured = recorded.measures(caller.path)
         if not is_measured and not recorded.may_have_run(caller.path):
             return
-        if is_measured and not recorded.at(caller.path, caller.line).ever & (bits | AT_LOAD):
-            if not (owner and owner.is_function and recorded.ran(owner).ever & bits):
-                return
+        is_called = owner and owner.is_function and recorded.ran(owner).ever & bits
+        at_line = recorded.at(caller.path, caller.line).ever
+        if is_measured and not is_called and not at_line & (bits | AT_LOAD):
+            return
         function, span = self._running(owner, caller.line)
         if function and span:
             bits &= recorded.ran(function, *span).ever if is_measured else bits
@@ -89,7 +90,7 @@ class Keepers:
             yield from self._keeping(function, span, bits)
             return
         # A file that a test is the first to import is loaded in that test's name.
-        loaded = recorded.at(caller.path, caller.line).ever if is_measured else AT_LOAD
+        loaded = at_line if is_measured else AT_LOAD
         if caller.is_call and loaded & bits:
             yield Loads(caller.path, "runs it on import")
         if owner:

@@ -20,6 +20,7 @@ FOLLOWED_KINDS = (*USE_KINDS, "inherit", "type")
 # Past this share of a large suite's files, finding the rest would cost more than it could save.
 NEARLY_ALL = 0.9
 LARGE_SUITE_FILES = 100
+_BATCH = 64  # Few enough that the walk can stop soon after the matter is settled.
 
 _VERBS = {
     "value": "refers to it",
@@ -68,6 +69,8 @@ class Walk:
 
     def follow(self, leads: Iterable[Lead]) -> "Walk":
         self._queue += ((lead, None) for lead in leads)
+        if self._queue:
+            self._code.graph.edges.prepare()
         while not self.everything:
             if self._queue:
                 self._take_queue()
@@ -89,7 +92,8 @@ class Walk:
             self._queue = [each for each in self._queue if not _is_about_loading(each[0])]
             self._take_all(loading)
             return
-        queue, self._queue, sources = self._queue, [], []
+        queue, self._queue = self._queue, []
+        sources: list[tuple[Lead, Trail | None]] = []
         for each in queue:
             is_test = (
                 isinstance(each[0], Runs | Used) and self._code.roles.get(each[0].path) == "test"
@@ -169,6 +173,11 @@ class Walk:
             return
         self._used[used] = trail
         self._unfollowed.append(used)
+        if self._code.roles.get(used.path) == "test":
+            self._choose(used)
+
+    def _choose(self, used: Defined) -> None:
+        trail = self._used[used]
         if rules := rules_for(used.path):
             for test in rules.tests_in(self._code, used):
                 if used.is_test:
@@ -202,8 +211,8 @@ class Walk:
 
     def _follow_edges(self) -> None:
         code = self._code
-        used = {code.node(each.path, each.key): each for each in self._unfollowed}
-        self._unfollowed = []
+        used = {code.node(each.path, each.key): each for each in self._unfollowed[:_BATCH]}
+        del self._unfollowed[:_BATCH]
         self._unsearched += used.values()
         edges = code.graph.edges.into(used, FOLLOWED_KINDS)
         code.load_definitions({edge.origin.path for edge in edges if edge.kind == "type"})
@@ -226,6 +235,9 @@ class Walk:
     def _search(self) -> None:
         used, self._unsearched = self._unsearched, []
         files, self._unsearched_files = self._unsearched_files, []
+        for each in used:  # Outside test files there are few tests, so asking could wait.
+            if self._code.roles.get(each.path) != "test":
+                self._choose(each)
         for rules, some in _by_rules((each.path, each) for each in used):
             self._queue += ((x, self._used[of]) for of, x in rules.hidden_users(self._code, some))
         for rules, paths in _by_rules((path, path) for path in files):

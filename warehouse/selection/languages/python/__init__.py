@@ -7,7 +7,13 @@ from warehouse.graph.queries.edges import Edge
 from warehouse.selection.code import Code, Defined
 from warehouse.selection.languages.python import bodies, caches, comparing, users
 from warehouse.selection.languages.python.suite import SETTINGS_FILES, Suite, is_conftest
-from warehouse.selection.languages.python.syntax import is_special, node_of
+from warehouse.selection.languages.python.syntax import (
+    descendants,
+    field,
+    is_special,
+    node_of,
+    parse,
+)
 from warehouse.selection.languages.rules import Kept, RanAtLoad, Rules
 from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
 
@@ -37,17 +43,18 @@ class PythonRules(Rules):
         return comparing.compare(code, change)
 
     def still_exists(self, test: str, new_text: str) -> bool:
-        names = test.partition("[")[0].split("::")[1:]
-        # A method may be inherited from another file.
-        is_inherited = len(names) > 1 and re.search(rf"class {names[-2]}\((?!\))", new_text)
-        own = names[:-1] if is_inherited and "TestCase)" not in new_text else names
-        return all(re.search(rf"\b{re.escape(name)}\b", new_text) for name in own)
+        blocks = [parse(new_text)]
+        for name in test.partition("[")[0].split("::")[1:]:
+            inside = (x for block in blocks for x in descendants(block, into_definitions=False))
+            blocks = [x for x in inside if name in (field(x, "name"), field(x, "left"))]
+        return bool(blocks)
 
     def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
         """Where a match by name or override is dropped, `unwritten_users` follows the class."""
-        if edge.doubt in ("name", "override"):
-            if is_special(used.name) or not users.may_name(code, edge.origin.path, used.path):
-                return False
+        if edge.doubt in ("name", "override") and (
+            is_special(used.name) or not users.may_name(code, edge.origin.path, used.path)
+        ):
+            return False
         return super().follows(code, used, edge)
 
     def unwritten_users(self, code: Code, used: Defined, has_edges: bool) -> Iterator[Lead]:

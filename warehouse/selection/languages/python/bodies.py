@@ -153,8 +153,9 @@ def _bound(nodes: list[Node]) -> set[str]:
             names.update(name.partition(".")[0] for name in imported(node))
         elif node.type == "parameters":
             names.update(text_of(x) for x in descendants(node) if x.type == "identifier")
-        elif node.type in _BINDERS and (target := node.child_by_field_name(_BINDERS[node.type])):
-            if target.type not in ("attribute", "subscript"):
+        elif node.type in _BINDERS:
+            target = node.child_by_field_name(_BINDERS[node.type])
+            if target and target.type not in ("attribute", "subscript"):
                 inside = (target, *descendants(target))
                 names.update(text_of(x) for x in inside if x.type == "identifier")
     return names

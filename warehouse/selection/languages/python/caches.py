@@ -87,7 +87,8 @@ def _wrappings(code: Code) -> dict[tuple[str, str, str], list[Mention]]:
     found = defaultdict(list)
     for each in code.mentions_where(
         """family = 'python' and (kind = 'decorator' or kind = 'call' and (path, owner) in (
-           select (path, key) from stored_symbols where kind in ('variable', 'constant', 'field')))"""
+               select (path, key) from stored_symbols
+               where kind in ('variable', 'constant', 'field')))"""
     ):
         found[each.path, each.owner, each.kind].append(each)
     return found

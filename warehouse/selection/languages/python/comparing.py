@@ -19,6 +19,7 @@ from warehouse.selection.languages.python.bodies import (
     header,
     paired_blocks,
 )
+from warehouse.selection.languages.python.classes import Classes
 from warehouse.selection.languages.python.suite import Suite, is_conftest
 from warehouse.selection.languages.python.syntax import (
     DEFINITIONS,
@@ -30,6 +31,7 @@ from warehouse.selection.languages.python.syntax import (
     field,
     imported,
     is_plain,
+    is_special,
     lines_of,
     parse,
     statements,
@@ -236,6 +238,9 @@ class _Comparison:
         yield Used(self._path, defined.key, how, only_calls)
         if defined.is_function:
             yield Runs(self._path, defined.line, defined.end_line, how, defined.key)
+        is_protocol = within and not defined.is_function and is_special(defined.name)
+        if is_protocol or (defined.is_class and len(nodes) == 2):
+            yield Loads(self._path, f"changed in how {defined.key} is made")
         if defined.name == "__all__":
             yield from names.star_importers(self._code, self._path)
         elif within and not defined.is_function and names.reads_its_fields(self._code, within):
@@ -269,8 +274,15 @@ class _Comparison:
         for each in now:
             yield from self._effects_of(None, each, within)
             yield from self._new_tests(name, bare(each), within)
+        if within and not now and self._suite.is_named_as("functions", name):
+            # The ids under which they inherited it are gone.
+            heirs = (each.path for each in self._code.kept(Classes).heirs(within))
+            files = filter(self._suite.is_test_file, heirs)
+            yield from (Tests(path, f"inherited {name}, which was removed") for path in files)
         if within and now:
             is_field = bare(now[0]).type not in DEFINITIONS
+            if is_field and is_special(name):
+                yield Loads(self._path, f"changed in how {within.key} is made")
             yield from names.new_member(self._code, within, name, is_field)
         elif not within:
             yield from self._rebound(name, is_gone=not now, is_new=not was)

@@ -45,8 +45,9 @@ def rebound(code: Code, path: str, name: str, *, is_gone: bool, is_new: bool) ->
         if each.path in holders:
             if each.kind != "import" or (is_gone and each.path != path):
                 yield _runs(each, how)
-        elif each.kind != "import" and qualified.search(code.text(each.path)):
-            if any(module in code.text(each.path) for module in modules):
+        elif each.kind != "import":
+            text = code.text(each.path)
+            if qualified.search(text) and any(module in text for module in modules):
                 yield _runs(each, how)
     for holder, aliases in holders.items():
         if aliases - {name}:
@@ -65,9 +66,11 @@ def _identifiers(code: Code, path: str, name: str) -> Iterator[Node]:
     for found in re.finditer(rb"(?<![\w.])%b\b" % name.encode(), source):
         node = root.descendant_for_byte_range(*found.span())
         parent = node.parent if node and node.type == "identifier" else None
-        if node and parent and parent.type not in ("dotted_name", "aliased_import", "type"):
-            if node not in (parent.child_by_field_name(each) for each in ("name", "left")):
-                yield node
+        if not node or not parent or parent.type in ("dotted_name", "aliased_import", "type"):
+            continue
+        is_bound = parent.type == "assignment" and node == parent.child_by_field_name("left")
+        if not is_bound and node != parent.child_by_field_name("name"):
+            yield node
 
 
 def _holders(code: Code, path: str, name: str) -> dict[str, set[str]]:
@@ -78,20 +81,20 @@ def _holders(code: Code, path: str, name: str) -> dict[str, set[str]]:
         module = users.module_parts(code, source)[-1]
         for importer in dict.fromkeys(each for each, _, _ in code.importers.get(source, ())):
             text = code.text(importer)
-            if importer not in holders and (name in text or "import *" in text):
-                if aliases := set(_taken_as(text, module, name)):
-                    holders[importer] = aliases
-                    pending.append(importer)
+            may_take = importer not in holders and (name in text or "import *" in text)
+            if may_take and (aliases := set(_taken_as(text, module, name))):
+                holders[importer] = aliases
+                pending.append(importer)
     return holders
 
 
 def _taken_as(text: str, module: str, name: str) -> Iterator[str]:
     for node in descendants(parse(text)):
-        if node.type == "import_from_statement":
-            if field(node, "module_name").rpartition(".")[2] in (module, ""):
-                yield from (bound for bound, (_, x) in imported(node).items() if x == name)
-                if node.named_children[-1].type == "wildcard_import":
-                    yield name
+        is_from = node.type == "import_from_statement"
+        if is_from and field(node, "module_name").rpartition(".")[2] in (module, ""):
+            yield from (bound for bound, (_, x) in imported(node).items() if x == name)
+            if node.named_children[-1].type == "wildcard_import":
+                yield name
 
 
 def star_importers(code: Code, path: str) -> Iterator[Lead]:
