@@ -77,7 +77,7 @@ class Code:
     @cached_property
     def roles(self) -> dict[str, str]:
         """Every indexed file."""
-        return dict(self.rows("select path, role from stored_files order by path"))
+        return dict(sorted(self.rows("select path, role from stored_files")))
 
     def text(self, path: str) -> str:
         return self.texts([path])[path]

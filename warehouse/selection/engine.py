@@ -23,7 +23,9 @@ class Covered(NamedTuple):
 
 def first_leads(code: Code, changes: Sequence[FileChange]) -> list[Lead]:
     for change in changes:
-        if is_build_file(change.path) or any(x.is_configuration(change.path) for x in all_rules()):
+        own = rules_for(change.path)  # The other languages' rules are then never imported.
+        asked = [own] if own else all_rules()
+        if is_build_file(change.path) or any(each.is_configuration(change.path) for each in asked):
             return [Everything(f"{change.path} changed, which can affect every test")]
     return list(dict.fromkeys(lead for change in changes for lead in _leads_of(code, change)))
 

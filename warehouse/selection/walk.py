@@ -58,6 +58,7 @@ class Walk:
         self._recorded = recorded
         self._keepers = Keepers(recorded) if recorded else None
         self._queue: list[tuple[Lead, Trail | None]] = []
+        self._in_sources: list[tuple[Lead, Trail | None]] = []
         self._in_tests: list[tuple[Lead, Trail | None]] = []
         self._ran: set[tuple[str, int, int]] = set()
         self._used: dict[Defined, Trail] = {}
@@ -74,6 +75,8 @@ class Walk:
         while not self.everything:
             if self._queue:
                 self._take_queue()
+            elif self._in_sources:
+                self._take_all(self._in_sources)
             elif self._unfollowed:
                 self._follow_edges()
             elif self._in_tests:
@@ -88,18 +91,15 @@ class Walk:
 
     def _take_queue(self) -> None:
         """Loading goes first and test code last, since the matter may be settled without it."""
-        if loading := [each for each in self._queue if _is_about_loading(each[0])]:
-            self._queue = [each for each in self._queue if not _is_about_loading(each[0])]
-            self._take_all(loading)
-            return
         queue, self._queue = self._queue, []
-        sources: list[tuple[Lead, Trail | None]] = []
+        loading: list[tuple[Lead, Trail | None]] = []
         for each in queue:
             is_test = (
                 isinstance(each[0], Runs | Used) and self._code.roles.get(each[0].path) == "test"
             )
-            (self._in_tests if is_test else sources).append(each)
-        self._take_all(sources)
+            waiting = self._in_tests if is_test else self._in_sources
+            (loading if _is_about_loading(each[0]) else waiting).append(each)
+        self._take_all(loading)
 
     def _take_all(self, queue: list[tuple[Lead, Trail | None]]) -> None:
         taken = queue.copy()

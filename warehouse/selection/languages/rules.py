@@ -29,7 +29,7 @@ class Rules:
         raise NotImplementedError
 
     def is_configuration(self, path: str) -> bool:
-        """Asked about every changed file, whatever its language."""
+        """Asked about each changed file of this language, or of none that has rules."""
         return False
 
     def compare(self, code: Code, change: FileChange) -> Iterator[Lead]:
