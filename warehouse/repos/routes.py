@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from warehouse.graph.frameworks.composition import Route, compose
-from warehouse.graph.frameworks.matching import RouteIndex, nearest
+from warehouse.graph.frameworks.matching import InProcessRoutes
 from warehouse.graph.frameworks.parts import decode_parts
 from warehouse.graph.frameworks.urls import route_shape
 from warehouse.store.draft import Draft
@@ -16,8 +16,9 @@ def update_routes(draft: Draft) -> None:
     if _is_as_published(draft):
         return
     files = sorted(draft.rows("route_parts", ["path", "parts"]))
-    routes = list(compose(part for _, parts in files for part in decode_parts(parts)))
-    links = list(_in_process_links(draft, RouteIndex(routes)))
+    parts = [part for _, encoded in files for part in decode_parts(encoded)]
+    routes = list(compose(parts))
+    links = list(_in_process_links(draft, InProcessRoutes(routes, parts)))
     for table, rows in (("routes", map(_row, routes)), ("in_process_links", links)):
         draft.replace(
             table, draft.scan(table, ["path"])[0].unique().to_pylist(), list(dict.fromkeys(rows))
@@ -30,11 +31,11 @@ def _is_as_published(draft: Draft) -> bool:
     return all(tables.get(name, ()) == before.get(name, ()) for name in _TABLES)
 
 
-def _in_process_links(draft: Draft, routes: RouteIndex) -> Iterator[tuple[Any, ...]]:
+def _in_process_links(draft: Draft, routes: InProcessRoutes) -> Iterator[tuple[Any, ...]]:
     """Tests make most calls, and no other repository can serve those, so they need not wait."""
     columns = ["in_process", "shape", "path", "line", "owner", "method", "url"]
     for in_process, shape, path, line, owner, method, url in draft.rows("http_calls", columns):
-        for route in nearest(routes.serving(method, shape), path) if in_process else ():
+        for route in routes.serving(method, shape, path, owner) if in_process else ():
             yield (
                 path,
                 line,

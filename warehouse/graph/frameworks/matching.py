@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from warehouse.graph.frameworks.composition import Route
-from warehouse.graph.frameworks.parts import ANY_METHOD
+from warehouse.graph.frameworks.parts import ANY_METHOD, Endpoint, Part
 from warehouse.graph.frameworks.urls import RouteShape, route_shape
+from warehouse.text.roles import role_of
 
 
 class RouteIndex:
@@ -36,6 +37,54 @@ class RouteIndex:
                 allows = method == ANY_METHOD or route.endpoint.method in (method, ANY_METHOD)
                 if fits and allows and _is_like(shape, form.shape):
                     yield form.precision, route
+
+
+class InProcessRoutes:
+    """What a test client can reach. A test often adds routes to the application that it is given.
+
+    Nothing says that such a parameter is an application, so those are not listed as routes.
+    """
+
+    def __init__(self, routes: list[Route], parts: Iterable[Part]) -> None:
+        listed = {route.endpoint.at for route in routes}
+        endpoints = (x for x in parts if isinstance(x, Endpoint) and x.at not in listed)
+        self._listed = RouteIndex(routes)
+        self._in_file: dict[str, list[Route]] = defaultdict(list)
+        for route in (*routes, *(Route(each, each.pattern, ()) for each in endpoints)):
+            self._in_file[route.endpoint.at.path].append(route)
+        self._own: dict[tuple[str, str], RouteIndex] = {}
+
+    def serving(self, method: str, shape: str, path: str, owner: str) -> list[Route]:
+        """For a call that `owner` makes in the file `path`."""
+        found = nearest(self._listed.serving(method, shape), path)
+        if not (own := self._registered_by(path, owner).serving(method, shape)):
+            return found
+        # The test may have added to the real application, whose more precise route then wins.
+        better = [x for x in found if _precision(x) > _precision(own[0]) and not _is_far(x, path)]
+        return better or own
+
+    def _registered_by(self, path: str, owner: str) -> RouteIndex:
+        if (path, owner) not in self._own:
+            self._own[path, owner] = RouteIndex(
+                each
+                for each in self._in_file.get(path, ())
+                if (scope := each.endpoint.at.scope) and f"{owner}.".startswith(f"{scope}.")
+            )
+        return self._own[path, owner]
+
+
+def _precision(route: Route) -> str:
+    return route_shape(route.pattern).precision
+
+
+def _is_far(route: Route, path: str) -> bool:
+    """Whether it is another test's, or in an example that the test is no part of."""
+    home = route.endpoint.at.path
+    role = role_of(home, "")
+    is_elsewhere = home.partition("/")[0] != path.partition("/")[0]
+    return (role == "test" and bool(route.endpoint.at.scope)) or (
+        role == "example" and is_elsewhere
+    )
 
 
 def nearest(routes: list[Route], path: str) -> list[Route]:

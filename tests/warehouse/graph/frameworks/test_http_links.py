@@ -94,3 +94,21 @@ def test_every_frameworks_parameters_have_one_shape(parameter):
 @pytest.mark.parametrize("rest", ["<path:p>", "{p:path}", "{p...}", "*p", "**", "[...p]", "(.*)"])
 def test_a_catch_all_matches_any_depth(rest):
     assert route_shape(f"/a/{rest}") == ("a", "a/%", 2, True, "20")
+
+
+@pytest.mark.parametrize("pattern", ["/users/me", "/users/<name>"])
+def test_a_test_reaches_the_route_that_it_adds_to_a_fixtures_application(store, pattern):
+    test = f"""
+        import flask, pytest
+        @pytest.fixture
+        def client():
+            return flask.Flask("x").test_client()
+        def test_me(app, client):
+            @app.route("{pattern}")
+            def own(): ...
+            client.get("/users/me")
+    """
+    repos = store({"examples/app.py": SERVER, "tests/test_me.py": test})
+    assert repos.rows("select handler_id from http_links") == [
+        ("app:tests/test_me.py#test_me.own",)
+    ]
