@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import get_args
 
-from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 
 from lorehouse.http import builds, graph, questions, reference, selection, sources, webhooks
 from lorehouse.http.access import admit, backend_of
 from lorehouse.http.backend import Backend, PartHealth, State
 from lorehouse.http.guards import BodyLimit
+from lorehouse.http.parameters import refuse_unknown_parameters
 from lorehouse.http.replies import explain_failures, reply, returning
 from warehouse.errors import LorehouseError
 
@@ -35,8 +36,9 @@ class Health:
 def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
     app.state.backend = backend
+    checks = [Depends(refuse_unknown_parameters)]
     for module in (questions, graph, selection, builds, sources, webhooks):
-        app.include_router(module.router, prefix="/v1")
+        app.include_router(module.router, prefix="/v1", dependencies=checks)
     app.include_router(_service)
     app.include_router(reference.router)
     app.add_middleware(BodyLimit, MOST_BODY_BYTES)

@@ -103,3 +103,10 @@ def test_slack_events_reach_the_bot_untouched_and_need_no_token(workspace):
     api = api_client(workspace, needs_tokens=True, slack_events=echo)
     reply = api.post("/slack/events", content="{ }", headers={"X-Slack-Signature": "v0=1"})
     assert (reply.status_code, reply.text) == (201, "{ } v0=1")
+
+
+def test_an_unknown_query_parameter_is_refused(api):
+    reply = api.get("/v1/search?text=x&sources=app")
+    assert reply.status_code == 400 and "did you mean 'source'?" in reply.json()["error"]
+    assert api.get("/v1/graph/callers?name=pay&depth=2").status_code == 400
+    assert api.post("/v1/ask?source=app", json={"question": "pay"}).status_code == 400
