@@ -14,6 +14,8 @@ from warehouse.builds.records import Build, Job, Report, State
 from warehouse.errors import InputError
 from warehouse.store.snapshot import Snapshot, literals
 
+_Files = dict[str, Report]  # By digest, without their contents.
+
 
 class Upload(NamedTuple):
     name: str
@@ -51,7 +53,7 @@ def reports_in(uploads: Sequence[Upload]) -> list[Report]:
 def job_of(run: Run, reports: Sequence[Report]) -> Job:
     """Its id comes from its content, so that the same files are the same job."""
     shard, shards = _shard_of(run.shard)
-    digests = sorted(each.digest or each.name for each in reports)
+    digests = sorted(map(_file_of, reports))
     identity = ascii((run.job, shard, shards, run.exit_status, digests or run.log))
     state: State = "unknown"
     if run.exit_status or _failures(reports):
@@ -79,9 +81,11 @@ def build_with(
     if stored and stored.commit != run.commit:
         raise InputError(f"build {name} is of commit {stored.commit[:8]}: name another build")
     others = [_as_job(each) for each in stored.jobs] if stored else []
-    if same := next((each for each in others if each.id == job.id), None):
+    held = _held_files(snapshot, stored) if stored else {}
+    if same := _same_run(others, held, job, reports):
         others.remove(same)
-        job = replace(job, attempt=same.attempt, retried=same.retried)
+        job = _continued(same, job)
+        reports = [each for each in reports if _file_of(each) not in held.get(same.id, {})]
     elif stored:
         earlier = [each for each in others if (each.name, each.shard) == (job.name, job.shard)]
         job = replace(job, attempt=len(earlier) + 1)
@@ -102,7 +106,56 @@ def build_with(
         url=(stored.url if stored else None) or run.url,
         whole_suite=False if is_partial else None,
         jobs=jobs,
-        reports=tuple(replace(each, job=job.id) for each in reports if not same),
+        reports=tuple(replace(each, job=job.id) for each in reports),
+    )
+
+
+def _file_of(report: Report) -> str:
+    return report.digest or report.name
+
+
+def _held_files(snapshot: Snapshot, build: StoredBuild) -> dict[str, _Files]:
+    """By job."""
+    held: dict[str, _Files] = {}
+    for job, digest, name, format_ in snapshot.rows(
+        f"""select job, digest, name, format from stored_build_reports
+            where source = {literals([build.source])} and build = {literals([build.id])}"""
+    ):
+        held.setdefault(job, {})[digest or name] = Report(name=name, format=format_)
+    return held
+
+
+def _same_run(
+    jobs: Sequence[Job], held: dict[str, _Files], new: Job, reports: Sequence[Report]
+) -> Job | None:
+    """The job that has these files already, or else the newest if they only add a kind to it."""
+    if same := next((each for each in jobs if each.id == new.id), None):
+        return same
+    lane = [each for each in jobs if (each.name, each.shard) == (new.name, new.shard)]
+    for age, job in enumerate(sorted(lane, key=lambda each: -each.attempt)):
+        files = held.get(job.id, {})
+        if not reports or not files or len({job.exit_status, new.exit_status} - {None}) > 1:
+            continue
+        fresh = [each for each in reports if _file_of(each) not in files]
+        if not fresh or (not age and not any(_rivals(x, y) for x in fresh for y in files.values())):
+            return job
+    return None
+
+
+def _rivals(one: Report, other: Report) -> bool:
+    """Whether one may be another run's version of the other."""
+    formats = (one.format, other.format)
+    return one.name == other.name or "unknown" in formats or formats.count("junit") != 1
+
+
+def _continued(old: Job, new: Job) -> Job:
+    states = (old.state, new.state)
+    return replace(
+        old,
+        state="failed" if "failed" in states else "passed" if "passed" in states else old.state,
+        exit_status=old.exit_status if new.exit_status is None else new.exit_status,
+        url=new.url or old.url,
+        log_tail=new.log_tail,
     )
 
 

@@ -1,6 +1,7 @@
 """Commands that question the code graph."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,7 +10,7 @@ import typer
 
 from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from lorehouse.cli.scope import Everywhere, Repos, Scope, choose_scope
-from warehouse.errors import InputError
+from warehouse.errors import InputError, LorehouseError
 
 if TYPE_CHECKING:
     from warehouse.graph.queries.graph import Graph
@@ -213,8 +214,27 @@ class _Asking:
 
     def answer(self, question: "Callable[[Graph], Any]", layout: str) -> None:
         from lorehouse.graphs import query_graph
+        from warehouse.graph.queries.lookup import UnknownSymbolError
 
-        self.show(query_graph(self.scope.workspace, self.version, question), layout)
+        try:
+            self.show(query_graph(self.scope.workspace, self.version, question), layout)
+        except UnknownSymbolError as error:
+            if not self._is_answered_on_disk(question):
+                raise
+            missing = str(error).partition("; did you mean ")[0]
+            hint = "as indexed, but your working tree has it: add --worktree"
+            raise UnknownSymbolError(f"{missing} {hint}") from None
+
+    def _is_answered_on_disk(self, question: "Callable[[Graph], Any]") -> bool:
+        from lorehouse.graphs import query_graph
+
+        if not self.version.checkout or self.version.revision or self.version.working_tree:
+            return False
+        try:
+            query_graph(self.scope.workspace, replace(self.version, working_tree=True), question)
+        except LorehouseError:
+            return False
+        return True
 
     def show(self, answer: Any, layout: str) -> None:
         answer.notes[:0] = self.scope.notes

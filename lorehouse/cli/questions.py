@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from warehouse.answers.answer import Answer
 
 MOST_CELL_CHARACTERS = 100
+MOST_FURTHER_LINES = 4  # Of each passage after the one that the answer quotes.
 
 commands = typer.Typer()
 
@@ -85,12 +86,17 @@ def sql(
 def _print_answer(answer: "Answer", scope: list[str] | None) -> None:
     say(answer.answer + "\n" * bool(answer.sources))
     for number, cited in enumerate(answer.sources, 1):
-        place = _place(scope, cited.source, cited.path, cited.start_line, cited.end_line)
+        place = cited.place if scope == [cited.source] else f"{cited.source}: {cited.place}"
         is_further_passage = answer.basis == "passages" and number > 1
-        quote = cited.quote if is_further_passage else ""
+        quote = _opening(cited.quote) if is_further_passage else ""
         if is_further_passage and number == 2:
             say()
         _print_passage(f"[{number}] {place}", cited.name, cited.url, quote)
+
+
+def _opening(quote: str) -> str:
+    lines = [line for line in quote.split("\n") if line.strip()]
+    return "\n".join(lines[:MOST_FURTHER_LINES]) + " …" * (len(lines) > MOST_FURTHER_LINES)
 
 
 def _place(scope: list[str] | None, source: str, path: str, first: int, last: int) -> str:

@@ -38,8 +38,10 @@ def add_repo(
     """Add a git repository. Adding it again replaces its options."""
     from lorehouse import sources
 
+    workspace = Workspace.from_environment()
+    known = workspace.settings().sources
     added = sources.add_repo(
-        Workspace.from_environment(),
+        workspace,
         location,
         name=name,
         branch=branch,
@@ -49,8 +51,12 @@ def add_repo(
     )
     if as_json:
         print_json({"name": added})
-    else:
+    elif added not in known:
         say(f"Added {added}. Index it with `lorehouse sync`.")
+    elif known[added] == workspace.settings().sources[added]:
+        say(f"{added} is already added, with these options.")
+    else:
+        say(f"Replaced the options of {added}. Apply them with `lorehouse sync`.")
 
 
 @commands.command()

@@ -1,7 +1,7 @@
 """The messages that the bot posts, each within Slack's limits."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lorehouse.cli.output import ago, counted
 from lorehouse.slack.actions import Action
@@ -69,8 +69,7 @@ def _source_lines(sources: Sequence[Citation]) -> list[str]:
 
 def _described(sources: Sequence[Citation]) -> Iterator[str]:
     for number, cited in enumerate(sources, 1):
-        lines = f"-{cited.end_line}" * (cited.end_line > cited.start_line)
-        place = link(cited.url, f"{shorten(cited.path, 200)}:{cited.start_line}{lines}")
+        place = link(cited.url, replace(cited, path=shorten(cited.path, 200)).place)
         age = f", updated {ago(cited.as_of)}" if cited.as_of else ""
         yield f"[{number}] {place} in {escape(cited.source)}{age}"
 

@@ -144,3 +144,29 @@ def test_a_sync_links_repositories_and_a_removal_unlinks_them(cli, app, tmp_path
     cli.ok("remove", "jobs")
     assert callers(cli, app, "clean_up") == {"forgotten"}
     assert cli.json("doctor")["ok"]
+
+
+def test_what_is_not_found_gets_a_fitting_hint(cli, app):
+    app.write({"store/new.py": "def brand_new(): ..."})
+    for words, hint in {
+        ("callers", "brand_new"): "add --worktree",
+        ("tests-for", "store/nope.py"): "no file 'store/nope.py' in app\n",
+        (
+            "trace",
+            "--to",
+            "purge",
+            "--without",
+            "require_admni",
+        ): "name; did you mean require_admin",
+    }.items():
+        assert hint in cli.run(*words, cwd=app.path).err
+
+
+def test_impact_leaves_out_the_routes_of_tests_and_draws_what_can_be_read(cli, indexed):
+    users = "".join(f"def user_{n}():\n    core()\n" for n in range(70))
+    route = "import a, flask\napp = flask.Flask('x')\n@app.get('/x')\ndef x():\n    a.core()\n"
+    indexed({"a.py": f"def core(): ...\n{users}", "tests/test_a.py": route})
+    assert cli.json("impact", "core")["routes"] == []
+    chart = cli.ok("impact", "core", "--format", "mermaid").out
+    assert chart.count('["') <= 41
+    assert f"Not drawn: {70 - chart.count('-->')} resolved" in chart

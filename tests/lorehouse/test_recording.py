@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -120,3 +121,22 @@ def test_over_http_with_a_token_that_may_write(workspace):
     assert [post(writer).json()["changed"] for _ in range(2)] == [True, False]
     seen = api_client(workspace, writer, needs_tokens=True).get("/v1/status").json()["sources"]
     assert [each["name"] for each in seen] == ["app", "app-recorded"]
+
+
+@pytest.mark.parametrize("order", [("both", "junit"), ("junit", "both"), ("coverage", "junit")])
+def test_the_reports_of_one_run_are_one_attempt_however_they_arrive(cli, repo, workspace, order):
+    repo.write({".coverage": coverage_data({"": {"/ci/shop/cart.py": [1]}})})
+    options = {"junit": ("--junit", "junit.xml"), "coverage": ("--coverage", ".coverage")}
+    options["both"] = (*options["junit"], *options["coverage"])
+    for each in order:
+        cli.ok("record", *options[each])
+    again = [cli.json("record", *each) for each in options.values()]
+    assert {(each["changed"], each["state"]) for each in again} == {(False, "failed")}
+    manifest = SourceStore(workspace, "app-recorded").published()
+    assert (manifest.row_count("build_jobs"), manifest.row_count("build_reports")) == (1, 2)
+    assert re.search(r"build of \w{8}$", cli.ok("ask", "--all", "why is main red?").out, re.M)
+
+
+def test_adding_a_known_repository_says_so(cli):
+    assert "already added" in cli.ok("add", "repo", ".").out
+    assert "Replaced the options" in cli.ok("add", "repo", ".", "--exclude", "docs").out

@@ -16,6 +16,17 @@ class Citation:
     url: str | None
     commit: str
     as_of: datetime | None = None  # When that version of the source was made.
+    kind: Literal["file", "build"] = "file"  # A build's path is its title, then "/" and a part.
+
+    @property
+    def place(self) -> str:
+        """As people read it."""
+        first, last = self.start_line, self.end_line
+        lines = f"{first}-{last}" if last > first else str(first)
+        if self.kind == "file":
+            return f"{self.path}:{lines}"
+        title = self.path.replace("/", ", ", 1)
+        return title if lines == "1" else f"{title}, line{'s' * (last > first)} {lines}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from warehouse.answers.answer import Answer, Turn
 from warehouse.answers.exact import exact_answer
 from warehouse.answers.follow_ups import search_in_context, with_subject
+from warehouse.answers.overview import overview_answer
 from warehouse.answers.passages import PASSAGES_CONSIDERED, passage_answer
 from warehouse.errors import InputError
 from warehouse.search.retrieval import Retrieval, retrieve
@@ -36,6 +37,8 @@ def ask(
             raise InputError(f"no source is named {name!r}")
     if exact := exact_answer(workspace, question, scope, earlier):
         return exact
+    if overview := overview_answer(workspace, question, scope):
+        return overview
 
     def search_scope(text: str) -> Retrieval:
         return search(workspace, text, scope, PASSAGES_CONSIDERED)

@@ -28,6 +28,9 @@ def passage_answer(found: Retrieval) -> Answer:
     citations = [citation for _, citation in cited]
     is_shared = len(found.sources) > 1
     paragraphs = [*_lead(*cited[0], is_shared), *_see_also(citations, is_shared)]
+    if unknown := _unknown_words(found):
+        sources = ", ".join(found.sources)
+        paragraphs.insert(0, f"Nothing in {sources} mentions: {unknown}. This is the nearest.")
     return Answer(True, "\n\n".join(paragraphs), citations, found.notes)
 
 
@@ -89,8 +92,12 @@ def _lead(passage: Passage, best: Citation, is_shared: bool) -> Iterator[str]:
         yield f"Start with {place}, which is described as “{_inert(summary)}” [1]:"
     else:
         yield f"Start with {place} [1]:"
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", best.quote))])
-    yield f"{fence}\n{textwrap.dedent(best.quote)}\n{fence}"
+    yield fenced(best.quote)
+
+
+def fenced(quote: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", quote))])
+    return f"{fence}\n{textwrap.dedent(quote)}\n{fence}"
 
 
 def _see_also(citations: Sequence[Citation], is_shared: bool) -> Iterator[str]:
@@ -123,11 +130,15 @@ def _inert(prose: str) -> str:
     return re.sub(r"\S*\[\d+\]\S*", r"`\g<0>`", prose.replace("`", ""))
 
 
+def _unknown_words(found: Retrieval) -> str:
+    return ", ".join(term.word.text for term in found.terms if not term.spellings)
+
+
 def _admission(found: Retrieval) -> str:
     sources = ", ".join(found.sources)
     if not found.terms:
         return f"The question has no words to search {sources} for."
     words = ", ".join(term.word.text for term in found.terms)
-    unknown = ", ".join(term.word.text for term in found.terms if not term.spellings)
+    unknown = _unknown_words(found)
     admission = f"I found nothing that answers this. I searched {sources} for: {words}."
     return f"{admission} Nothing there mentions: {unknown}." if unknown else admission

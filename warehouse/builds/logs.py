@@ -16,6 +16,7 @@ _SIGNS = (
     r"^\s*(--- )?(FAIL|FAILED|ERROR)\b|^\[ERROR\] +\S|^npm (ERR!|error) |^\s*● |^##\[error\]",
     r"(?i)\b(error|failed|failure|denied|refused|cannot|unable to)\b",
 )
+_RAISED = r"[\w.]*(Error|Exception): "
 _ONLY_THE_EXIT = r"(?i)exit(ed with)? (code|status)|\b0 (errors?|failed|failures)"
 
 
@@ -34,3 +35,15 @@ def telling_lines(log: str, most: int = 4) -> list[tuple[int, str]]:
         if found := {line: n for n, line in specific if re.search(sign, line[:500])}:
             return sorted((n, line) for line, n in found.items())[-most:]
     return lines[-most:]
+
+
+def failure_lines(message: str) -> list[tuple[int, str]]:
+    """The one line, if any, that says why a test failed."""
+    lines = [line.rstrip() for line in message.split("\n")]
+    # pytest marks an error with "E", and the lines after the first only explain its values.
+    marked = {n: line[1:].strip() for n, line in enumerate(lines, 1) if re.match("E( {2}|$)", line)}
+    if lines[0].startswith("assert ") or (lines[0] and lines[0] in marked.values()):
+        return [(1, lines[0])]
+    openings = [(n, lines[n - 1]) for n, said in marked.items() if said and n - 1 not in marked]
+    errors = [(n, lines[n - 1]) for n, said in marked.items() if re.match(_RAISED, said)]
+    return errors[-1:] or openings[-1:] or telling_lines(message, 1)

@@ -1,5 +1,6 @@
 """Keeps the recent commits of the followed branch, for churn and last authors."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -36,3 +37,18 @@ def update_history(draft: Draft, history: History | None) -> None:
         paths = commit.paths or [""]
         rows += [(commit.id, path, commit.author, commit.seconds, subject) for path in paths]
     draft.replace("commits", stored - set(wanted), rows)
+    _update_ties(draft, wanted)
+
+
+def _update_ties(draft: Draft, newest_first: Sequence[str]) -> None:
+    """A rebase or a script makes many commits in one second, and only git knows their order."""
+    seconds = dict(draft.rows("commits", ["commit", "seconds"]))
+    seen: Counter[int] = Counter()
+    ties = set()
+    for commit in filter(seconds.__contains__, reversed(newest_first)):
+        if earlier := seen[seconds[commit]]:
+            ties.add((commit, earlier))
+        seen[seconds[commit]] += 1
+    stored = set(draft.rows("commit_ties", ["commit", "earlier"]))
+    if ties != stored:
+        draft.replace("commit_ties", {commit for commit, _ in stored - ties}, sorted(ties - stored))

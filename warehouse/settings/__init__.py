@@ -95,7 +95,21 @@ def parse_settings(text: str) -> Settings:
             _check_source(name, source)
         return msgspec.convert(document, Settings)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(str(error).replace("`$.", "`")) from None
+        raise InputError(_with_nearest_key(error, Settings).replace("`$.", "`")) from None
+
+
+def _with_nearest_key(error: Exception, section: type[Section]) -> str:
+    """The error's message, and for an unknown key the likeliest one of the same section."""
+    from difflib import get_close_matches
+
+    found = re.fullmatch(r"Object contains unknown field `(.*?)`(?: - at `\$\.(\w+)`)?", str(error))
+    if not found:
+        return str(error)
+    for field in msgspec.structs.fields(section):
+        if field.encode_name == found[2]:
+            section = (get_args(field.type) or [field.type])[0]
+    nearest = get_close_matches(found[1], getattr(section, "__struct_encode_fields__", ()), 1)
+    return f"{error}; did you mean `{nearest[0]}`?" if nearest else str(error)
 
 
 def _check_source(name: str, source: object) -> None:
@@ -103,4 +117,7 @@ def _check_source(name: str, source: object) -> None:
     try:
         msgspec.convert(source, SourceSettings)
     except msgspec.ValidationError as error:  # By itself, msgspec would not say which source.
-        raise msgspec.ValidationError(f"[sources.{name}]: {error}") from None
+        kind = source.get("kind") if isinstance(source, dict) else None
+        section = get_args(SourceSettings)[SOURCE_KINDS.index(kind) if kind in SOURCE_KINDS else 0]
+        message = _with_nearest_key(error, section)
+        raise msgspec.ValidationError(f"[sources.{name}]: {message}") from None

@@ -70,12 +70,14 @@ GRAPH_VIEWS = {
         """select f.source as repo, f.path,
                   coalesce(string_split(nullif(any_value(o.owners), ''), ' '), []) as owners,
                   count(c.path) filter (c.seconds > epoch(s.committed_at) - 365 * 86400) as churn,
-                  arg_max(c.author, (c.seconds, c."commit")) as last_author,
+                  arg_max(c.author, (c.seconds, coalesce(t.earlier, 0), c."commit"))
+                      as last_author,
                   to_timestamp(max(c.seconds)) as last_changed_at
            from stored_files f
            join stored_sources s on s.source = f.source
            left join stored_owners o on o.source = f.source and o.path = f.path
            left join stored_commits c on c.source = f.source and c.path = f.path
+           left join stored_commit_ties t on t.source = c.source and t."commit" = c."commit"
            group by f.source, f.path""",
     ),
 }

@@ -40,6 +40,8 @@ TABLES = {
         "commit varchar, path varchar, author varchar, seconds bigint, subject varchar",
         key="commit",
     ),
+    # How many commits of the same second came before each, where any did.
+    "commit_ties": Table("commit varchar, earlier bigint", key="commit"),
     "owners": Table("path varchar, owners varchar, rules_blob varchar"),
     "published_names": Table("repo varchar, family varchar, name varchar", "repo", shared=True),
     "imported_modules": Table("repo varchar, family varchar, module varchar", "repo", shared=True),

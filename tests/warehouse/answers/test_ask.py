@@ -140,3 +140,18 @@ def test_every_quote_is_verbatim_bounded_and_free_of_redactions(indexed, seed):
             assert cited.quote in "\n".join(lines)
             assert subject in cited.quote and len(cited.quote) <= 1_000
             assert MARK not in cited.quote and token not in cited.quote
+
+
+def test_the_readme_says_what_a_project_does(indexed):
+    readme = "# Shop\n\n[![CI](a.svg)](b)\n\nShop sells soup online.\n"
+    workspace = indexed({"README.md": readme, "project.py": "def do_project(): ..."})
+
+    assert (
+        ask(workspace, "What does this project do?").sources[0].quote == "Shop sells soup online."
+    )
+
+
+def test_an_answer_admits_the_words_that_occur_nowhere(indexed):
+    answer = ask(indexed({"billing.py": BILLING}), "how is an order refunded to a card in narnia?")
+
+    assert answer.answered and answer.answer.startswith("Nothing in app mentions: narnia.")

@@ -61,8 +61,12 @@ def _commits(graph: Graph, subject: Subject | None) -> list[_Commit]:
     rows = graph.snapshot.rows(
         f"""select repo, "commit", author, epoch(committed_at) as seconds, subject,
                    list(path order by path)
-            from commits where {subject.files if subject else "true"}
-            group by all order by seconds desc, "commit" """
+            from commits
+            left join (select source as repo, "commit", earlier from stored_commit_ties)
+                using (repo, "commit")
+            where {subject.files if subject else "true"}
+            group by repo, "commit", author, seconds, subject, earlier
+            order by seconds desc, earlier desc nulls last, "commit" """
     )
     return [_Commit(*row) for row in rows]
 

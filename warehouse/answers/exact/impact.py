@@ -87,6 +87,7 @@ def _tests_among(graph: Graph, found: list[Dependent]) -> list[Dependent]:
 
 def _requests(graph: Graph, reply: Reply, affected: set[Node]) -> str:
     served = [row for row in graph.served_routes if not affected.isdisjoint(row[4])]
+    served = [row for row in served if row[1:3] not in graph.test_files]
     cited = [code(name) + reply.cite(repo, path, line) for name, repo, path, line, _ in served[:3]]
     more = [f"{len(served) - len(cited):,} more"] * (len(served) > len(cited))
     return f"Requests reach it through {series(cited + more)}." if served else ""

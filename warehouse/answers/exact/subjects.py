@@ -1,5 +1,6 @@
 """From a name in a question to the symbols, file or folder that it means."""
 
+import posixpath
 import re
 from typing import NamedTuple
 
@@ -64,6 +65,8 @@ def subjects_of(graph: Graph, name: Name, *, folders: bool = False) -> list[Subj
     found = [each for each in found if folders or not each.is_folder]
     if name.within:
         found = [each for each in found if _is_within(each, name.within)]
+    if _is_only_echoed_by_tests(graph, name, found):
+        raise Unsettled
     if len(found) > 1:
         found = [each for each in found if each[:2] not in graph.test_files] or found
     if name.choice is not None:
@@ -71,6 +74,21 @@ def subjects_of(graph: Graph, name: Name, *, folders: bool = False) -> list[Subj
     if not found:
         raise Unsettled(_unknown(graph, name))
     return found
+
+
+def _is_only_echoed_by_tests(graph: Graph, name: Name, found: list[Subject]) -> bool:
+    """A test may define a setting that other files use as a string, which search will find."""
+    if name.is_recalled or name.within or name.choice is not None or not name.text.isidentifier():
+        return False
+    if not found or not all(each.symbols and each[:2] in graph.test_files for each in found):
+        return False
+    word = literals([rf"(^|\W){name.text}(\W|$)"])
+    return bool(
+        graph.snapshot.rows(
+            f"select 1 from stored_files where role <> 'test' and regexp_matches(text, {word})"
+            " limit 1"
+        )
+    )
 
 
 def nodes_of(graph: Graph, subject: Subject, *, members: bool = False) -> set[Node]:
@@ -157,9 +175,22 @@ def _is_within(subject: Subject, outer: str) -> bool:
 def _which(graph: Graph, name: Name, found: list[Subject]) -> Answer:
     reply = Reply(graph)
     reply.say(f"{code(name.text)} could mean {counted(len(found), 'thing')}. Which one?")
-    reply.items([describe(reply, each) for each in found[:MOST_LISTED]], len(found))
-    reply.say('Say "the second one", or name its class or file.')
+    reply.items([_candidate(graph, reply, each) for each in found[:MOST_LISTED]], len(found))
+    reply.say("Ask again with one of these names.")
     return reply.finish(None)
+
+
+def _candidate(graph: Graph, reply: Reply, subject: Subject) -> str:
+    """Under a name that means only it, and can be pasted into a question or a command."""
+    if not subject.symbols:
+        return describe(reply, subject)
+    symbol = subject.symbols[0]
+    whole = f"{symbol.path}:{symbol.qualified_name}"
+    spellings = (f"{posixpath.basename(symbol.path)}:{symbol.qualified_name}", whole)
+    unique = (x for x in spellings if [each.id for each in _symbols(graph, x)] == [subject.id])
+    name = next(unique, f"{symbol.repo}:{whole}")
+    place = reply.place(symbol.repo, symbol.path, symbol.line)
+    return f"{code(name)}, {symbol.kind} at {place}{subject.cite(reply)}"
 
 
 def describe(reply: Reply, subject: Subject) -> str:

@@ -28,7 +28,9 @@ class Guard:
             self.symbols = []
             uses = self._outside_uses()
             if not uses and not any(map(self._is_named_by, routes)):
-                raise InputError(f"{error}, and nothing uses a guard of that name") from None
+                missing, mark, hint = str(error).rpartition("; did you mean ")
+                unused = f"{missing or error}, and nothing uses a guard of that name"
+                raise InputError(unused + (mark and mark + hint)) from None
         else:
             self._runners = {each.node for each in self.symbols}
             uses = self._uses_of(self._runners)

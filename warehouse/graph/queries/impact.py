@@ -9,7 +9,7 @@ from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
-from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
+from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols, is_ambiguous
 from warehouse.graph.queries.reach import Reach, affected_by
 from warehouse.graph.queries.risk import Hotspot, Risk, hotspots, risk_of
 from warehouse.graph.queries.routes import Route, routes_where
@@ -121,7 +121,12 @@ def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
     if files and not language_of(files[0][1]) and "." in subject:
         raise InputError(f"{subject} is not code that the graph holds")
     nodes = [Node(repo, each, "") for repo, each in files if language_of(each)]
-    asked = list(graph.symbols(nodes).values()) or find_symbols(graph, subject)
+    try:
+        asked = list(graph.symbols(nodes).values()) or find_symbols(graph, subject)
+    except UnknownSymbolError:
+        if ":" in subject or "#" in subject or not ("/" in subject or language_of(subject)):
+            raise
+        raise UnknownSymbolError(f"no file {subject!r} in {', '.join(graph.repos)}") from None
     if is_ambiguous(asked):
         return asked, []
     first = asked[0]
@@ -135,7 +140,8 @@ def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impa
     answer = Impact(symbols=asked, tests=tests, notes=[*graph.notes, *found.note()])
     _list_dependents(graph, answer, found, limit, tests=False)
     _list_dependents(graph, tests, found, limit, tests=True)
-    served = (route for route in routes_where(graph) if route.handler_id)
+    handled = (route for route in routes_where(graph) if route.handler_id)
+    served = (route for route in handled if (route.repo, route.path) not in graph.test_files)
     answer.routes = [
         route
         for route in served

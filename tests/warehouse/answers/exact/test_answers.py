@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -213,3 +214,41 @@ from warehouse.workspace import Workspace
 assert ask(Workspace(pathlib.Path({str(store.home)!r})), "where is the payment retried?").answered
 print(sorted({{"duckdb", "httpx", "pyarrow"}} & set(sys.modules)))"""
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True) == "[]\n"
+
+
+def test_each_candidate_can_be_pasted_into_the_question(indexed):
+    ping = "def ping():\n    pass\n"
+    workspace = indexed({"a/x.py": ping, "b/x.py": ping, "y.py": ping})
+    names = re.findall("^- `(.*?)`", ask(workspace, "who calls ping").answer, re.MULTILINE)
+    assert names == ["a/x.py:ping", "b/x.py:ping", "y.py:ping"]
+    assert len({ask(workspace, f"who calls {name}?").subject for name in names} - {None}) == 3
+
+
+def test_what_extends_and_overrides(indexed):
+    base = "class Base:\n    def go(self): ...\n"
+    workspace = indexed({"a.py": base + base.replace("Base", "Mid(Base)") + "class Leaf(Mid): ..."})
+    heirs = ask(workspace, "what subclasses Base?").answer
+    assert re.search(r"(?s)by 1 type:\n- `Mid`.*1 more:\n- `Leaf`", heirs)
+    assert "- `Mid.go`" in ask(workspace, "what overrides Base.go").answer
+    assert "- `Mid`" in ask(workspace, "what does Leaf inherit from").answer
+    assert "not extended" in ask(workspace, "who extends Leaf").answer
+
+
+def test_a_name_that_only_tests_define_is_searched_if_other_files_mention_it(indexed):
+    files = {"app.py": "key = config['SIGNING_KEY']\n"}
+    workspace = indexed(files | {"tests/test_a.py": "SIGNING_KEY = 1\nONLY_HERE = 2\n"})
+    assert ask(workspace, "where is SIGNING_KEY used?").sources[0].path == "app.py"
+    assert ask(workspace, "where is ONLY_HERE used?").basis == "records"
+
+
+def test_commits_of_one_second_are_listed_newest_first(cli, tmp_path):
+    repo = Repo(tmp_path / "quick")
+    repo.commit({"a.py": "x = 0"}, "Start")
+    same_second = os.environ | {"GIT_COMMITTER_DATE": "2040-01-01T00:00:00Z"}
+    for n in range(1, 6):
+        repo.write({"a.py": f"x = {n}"})
+        git = ["git", "-c", "user.name=Ada", "-c", "user.email=ada@example.com", "commit", "-qam"]
+        subprocess.run([*git, f"Step {n}"], cwd=repo.path, env=same_second, check=True)
+    cli.index(repo.path)
+    answer = ask(Workspace(cli.home), "what changed lately").answer
+    assert re.findall(r"Step (\d)", answer) == list("54321")

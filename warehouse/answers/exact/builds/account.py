@@ -84,6 +84,7 @@ class Account:
         cited = Citation(
             *(build.source, path, lines[0], lines[-1], build.pipeline, quote),
             *(url or build.url, build.commit, build.created_at),
+            kind="build",
         )
         return f" [{self._sources.setdefault(cited, len(self._sources) + 1)}]"
 

@@ -23,7 +23,7 @@ from warehouse.answers.exact.periods import Period
 from warehouse.answers.exact.reply import MOST_LISTED, counted
 from warehouse.builds.history import History, histories_in, verdicts
 from warehouse.builds.listing import StoredBuild
-from warehouse.builds.logs import telling_lines
+from warehouse.builds.logs import failure_lines
 from warehouse.store.snapshot import Snapshot, literals
 
 _EXTENSION = r"\.(py|go|java|kt|[cm]?[jt]sx?)$"
@@ -152,6 +152,6 @@ def _last_failure(snapshot: Snapshot, account: Account, found: _Found) -> None:
     build = found.builds[age]
     ended = verdicts(snapshot, found.project.names, build, only_troubled=True)
     for verdict in (each for each in ended if each.test == found.test):
-        for number, line in telling_lines(verdict.message or "", 1):
+        for number, line in failure_lines(verdict.message or ""):
             mark = account.cite_part(build, found.test, line, None, [number])
             account.say(f"Its last failure said {quoted(line)}{mark}.")

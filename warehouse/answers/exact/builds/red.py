@@ -20,7 +20,7 @@ from warehouse.answers.exact.kind import Asked
 from warehouse.answers.exact.reply import MOST_LISTED, counted, prose, series
 from warehouse.builds.history import History, Verdict, histories_in, verdicts
 from warehouse.builds.listing import StoredBuild, StoredJob, builds_where
-from warehouse.builds.logs import telling_lines
+from warehouse.builds.logs import failure_lines, telling_lines
 from warehouse.store.snapshot import Snapshot, literals
 
 _BUILDS_READ = 200
@@ -171,7 +171,7 @@ def _tests(
         if (known := anywhere.get(verdict.test)) and known.is_flaky:
             line += f", a known flake (at {counted(known.flakes, 'commit')})"
         line += _failing_since(runs, here.get(verdict.test))
-        for number, said in telling_lines(verdict.message or "", 1):
+        for number, said in failure_lines(verdict.message or ""):
             mark = account.cite_part(runs[0], verdict.test, said, None, [number])
             line += f": {quoted(said)}{mark}"
         lines.append(line)
