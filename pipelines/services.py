@@ -45,5 +45,8 @@ _ASSETS = (
     ("buildkite", "buildkite_builds", "builds", "One row per build, job and test result."),
     ("github", "github_activity", "builds", "One row per run, job, test result and pull request."),
     ("recorded", "recorded_builds", "builds", "One row per build and test result given to us."),
+    ("drive", "drive_documents", "documents", "One row per document below a Drive folder."),
+    ("docs", "folder_documents", "documents", "One row per document below a local folder."),
+    ("sentry", "sentry_issues", "errors", "One row per Sentry issue, in its latest known state."),
 )
 SERVICE_ASSETS = {described[0]: _service_asset(*described) for described in _ASSETS}

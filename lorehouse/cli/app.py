@@ -14,7 +14,17 @@ import typer
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
 
-_MODULES = ("graph", "questions", "selection", "builds", "sources", "health", "serving", "slack")
+_MODULES = (
+    "graph",
+    "questions",
+    "selection",
+    "builds",
+    "fixing",
+    "sources",
+    "health",
+    "serving",
+    "slack",
+)
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli import add_builds
+from lorehouse.cli import add_builds, add_docs, add_drive, add_sentry
 from lorehouse.cli.output import AsJson, complain, counted, print_json, say
 from lorehouse.cli.progress import watching
 from warehouse.errors import InputError
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 add = typer.Typer(help="Add a source.", no_args_is_help=True)
 commands.add_typer(add, name="add")
-add.add_typer(add_builds.commands)
+for module in (add_builds, add_drive, add_docs, add_sentry):
+    add.add_typer(module.commands)
 
 
 @add.command("repo")

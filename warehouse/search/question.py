@@ -38,6 +38,7 @@ _ROLE_WORDS = {
     "config": "dependency version ci lint package dockerfile makefile json yaml yml toml",
     "changelog": "changelog release version deprecated",
     "discussion": "pr pull review discussion",
+    "error": "error exception crash fail failing sentry",
     "translation": "translation locale",
     "vendored": "vendor vendored",
     "built": "generated minified dist lockfile",

@@ -23,6 +23,7 @@ ROLE_WEIGHTS = {
     "example": 0.6,
     "config": 0.6,
     "discussion": 0.6,
+    "error": 0.6,
     "test": 0.5,
     "changelog": 0.5,
     "vendored": 0.4,

@@ -9,10 +9,14 @@ import msgspec
 
 from warehouse.errors import InputError
 from warehouse.settings.buildkite import BuildkiteSettings
+from warehouse.settings.docs import DocsSettings
+from warehouse.settings.drive import DriveSettings
 from warehouse.settings.embeddings import EmbeddingSettings
+from warehouse.settings.fix import FixSettings
 from warehouse.settings.github import GitHubSettings
 from warehouse.settings.model import ModelSettings
 from warehouse.settings.section import Section
+from warehouse.settings.sentry import SentrySettings
 from warehouse.settings.serve import ServeSettings
 from warehouse.settings.slack import SlackSettings
 from warehouse.settings.sources import RecordedSettings, RepoSettings, ServiceSettings
@@ -26,7 +30,15 @@ __all__ = [
     "parse_settings",
 ]
 
-SourceSettings = RepoSettings | RecordedSettings | BuildkiteSettings | GitHubSettings
+SourceSettings = (
+    RepoSettings
+    | RecordedSettings
+    | BuildkiteSettings
+    | GitHubSettings
+    | DriveSettings
+    | DocsSettings
+    | SentrySettings
+)
 SOURCE_KINDS = [each.__struct_config__.tag for each in get_args(SourceSettings)]
 Service = TypeVar("Service", bound=ServiceSettings)
 
@@ -40,6 +52,7 @@ class Settings(Section, frozen=True):
     slack: SlackSettings = SlackSettings()
     embeddings: EmbeddingSettings = EmbeddingSettings()
     model: ModelSettings | None = None
+    fix: FixSettings = FixSettings()
 
     def source(self, name: str) -> SourceSettings:
         if name not in self.sources:

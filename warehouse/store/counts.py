@@ -8,6 +8,9 @@ _TABLES_BY_NOUN = {
     "recorded": _BUILDS,
     "buildkite": _BUILDS,
     "github": _BUILDS | {"pull requests": "pulls"},
+    "drive": {"documents": "documents"},
+    "docs": {"documents": "documents"},
+    "sentry": {"issues": "errors"},
 }
 
 

@@ -1,6 +1,9 @@
 """The tables as they are stored. People query the views over them, in `views.py`."""
 
 from warehouse.store.build_tables import BUILD_TABLES
+from warehouse.store.document_tables import DOCUMENT_TABLES
+from warehouse.store.drive_tables import DRIVE_TABLES
+from warehouse.store.error_tables import ERROR_TABLES
 from warehouse.store.fact_tables import FACT_TABLES
 from warehouse.store.pull_tables import PULL_TABLES
 from warehouse.store.schema import Table
@@ -57,4 +60,7 @@ TABLES = {
     **FACT_TABLES,
     **BUILD_TABLES,
     **PULL_TABLES,
+    **ERROR_TABLES,
+    **DOCUMENT_TABLES,
+    **DRIVE_TABLES,
 }

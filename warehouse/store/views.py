@@ -1,6 +1,9 @@
 """The SQL views that people and programs query. Their names and columns are a promise."""
 
 from warehouse.store.build_tables import BUILD_VIEWS
+from warehouse.store.document_tables import DOCUMENT_VIEWS
+from warehouse.store.drive_tables import DRIVE_VIEWS
+from warehouse.store.error_tables import ERROR_VIEWS
 from warehouse.store.fact_tables import FACT_VIEWS
 from warehouse.store.graph_views import GRAPH_VIEWS
 from warehouse.store.pull_tables import PULL_VIEWS
@@ -32,4 +35,7 @@ VIEWS = {
     **FACT_VIEWS,
     **BUILD_VIEWS,
     **PULL_VIEWS,
+    **ERROR_VIEWS,
+    **DOCUMENT_VIEWS,
+    **DRIVE_VIEWS,
 }

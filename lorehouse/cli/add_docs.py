@@ -1,0 +1,5 @@
+"""`add` for a local folder of documents."""
+
+import typer
+
+commands = typer.Typer()

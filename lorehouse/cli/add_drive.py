@@ -1,0 +1,5 @@
+"""`add` for a Drive folder."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""`add` for a Sentry project."""
+
+import typer
+
+commands = typer.Typer()

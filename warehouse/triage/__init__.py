@@ -1,0 +1,1 @@
+"""From an error to the code, commits and tests that bear on it."""
