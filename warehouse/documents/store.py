@@ -1,6 +1,6 @@
 """Stores a document as a file, so that search, embeddings and answers need know nothing more."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from hashlib import sha1
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class Document(NamedTuple):
 def replace_documents(
     draft: Draft, documents: Iterable[Document], removed: Collection[str] = ()
 ) -> int:
-    """Returns how many differ from what was stored."""
+    """Returns how many differ from what was stored. None of the paths is skipped any longer."""
     given = {each.path: each for each in documents}
     stored = dict(draft.rows("files", ["path", "blob"], given))
     # A repair may have kept a document's text, and lost its other rows.
@@ -46,7 +46,18 @@ def replace_documents(
     outdated = {*removed, *(row[0] for row in rows["files"])}
     for table, new in rows.items() if outdated else ():
         draft.replace(table, outdated, new)
+    if cleared := draft.rows("skipped_files", ["path"], {*given, *removed}):
+        draft.replace("skipped_files", {path for (path,) in cleared})
     return len(rows["files"])
+
+
+def skip_documents(draft: Draft, reasons: Mapping[str, str]) -> None:
+    """Name these paths in `status`, and drop what they held. `replace_documents` undoes it."""
+    stored = dict(draft.rows("skipped_files", ["path", "reason"], reasons))
+    given = {path: cleaned(reason) for path, reason in reasons.items()}
+    if new := {path: reason for path, reason in given.items() if stored.get(path) != reason}:
+        replace_documents(draft, (), new)
+        draft.replace("skipped_files", (), [(path, "", reason) for path, reason in new.items()])
 
 
 def cleaned(text: str) -> str:
