@@ -46,3 +46,6 @@ class Issue(msgspec.Struct, frozen=True, kw_only=True):
     last_seen: datetime | None = None
     first_release: str | None = None
     event: Event | None = None  # A representative one.
+    culprit: str = ""  # Where the service says it happened: a route, or a function.
+    level: str = ""
+    substatus: str | None = None  # Such as "new", "regressed" or "escalating".

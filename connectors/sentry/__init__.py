@@ -1,0 +1,1 @@
+"""Sentry, and services that speak its API."""
