@@ -8,6 +8,8 @@ import os
 import sys
 import threading
 import zlib
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import count, repeat
@@ -22,7 +24,11 @@ from warehouse.store.manifest import Segment
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
 
-_FORMAT = 1
+_FORMAT = 2
+HASH_MASK = 0xFFFFFFFF
+# How many times dearer it is to decode a value, or find a key, alone than with all the others.
+_LONE_VALUE_COST = 2
+_LONE_KEY_COST = 8
 
 
 class Key(NamedTuple):
@@ -47,7 +53,8 @@ class Numbers(msgspec.Struct, array_like=True):
 
 
 class Column(msgspec.Struct, array_like=True):
-    values: memoryview  # The distinct ones, as MessagePack.
+    values: memoryview  # The distinct ones, as a MessagePack array.
+    bounds: Numbers  # Where each of them starts, and the last one ends.
     codes: Numbers  # For each row, its value's place among them.
 
 
@@ -56,6 +63,8 @@ class Grouping(msgspec.Struct, array_like=True):
     order: Numbers  # The rows, group after group.
     ends: Numbers  # Where each group ends in `order`.
     parts: list[Numbers]  # For each column of the key, every group's code in it.
+    hashes: Numbers  # Of every group's key, ascending.
+    by_hash: Numbers  # The groups, in that order.
 
 
 class Content(msgspec.Struct, array_like=True):
@@ -64,7 +73,11 @@ class Content(msgspec.Struct, array_like=True):
 
 
 class Adjacency:
-    """A field is decoded when it is first used. Threads may share it: at worst, both do that."""
+    """Decodes only what is asked for, until that has cost as much as the whole field would.
+
+    So a short walk pays for what it touches, and a long-lived process ends up with plain lists
+    and dictionaries. Threads may share it: at worst, both decode a field.
+    """
 
     def __init__(self, source: str, layout: Layout, body: memoryview) -> None:
         content = msgspec.msgpack.decode(body, type=Content)
@@ -73,14 +86,16 @@ class Adjacency:
         self._columns, self._groupings = content.columns, content.groupings
         self._decoded: dict[str, Sequence[Any]] = {}
         self._coded: dict[str, dict[object, int]] = {}
+        self._values_asked: Counter[str] = Counter()
+        self._keys_asked: Counter[str] = Counter()
 
     def rows(
-        self, by: str, keys: Iterable[object], fields: Sequence[str], dead_keys: Collection[str]
+        self, by: str, keys: Collection[Any], fields: Sequence[str], dead_keys: Collection[str]
     ) -> Iterator[tuple[Any, ...]]:
         order, ends = self._groupings[by].order.view(), self._groupings[by].ends.view()
         numbers: list[int] = []
         # In the order of the file, which the processor's cache serves best.
-        for code in sorted(x for x in map(self._codes(by).get, keys) if x is not None):
+        for code in sorted(self._groups(by, keys)):
             numbers += order[ends[code - 1] if code else 0 : ends[code]]
         if dead_keys and numbers:
             column = TABLES[self._layout.table].key
@@ -91,7 +106,36 @@ class Adjacency:
 
     def _cells(self, name: str, numbers: list[int]) -> Sequence[Any]:
         codes = (self._groupings.get(name) or self._columns[name]).codes.view()
-        return _picked(self._values(name), _picked(codes, numbers))
+        return self._values_at(name, _picked(codes, numbers))
+
+    def _groups(self, name: str, keys: Collection[Any]) -> list[int]:
+        if name not in self._coded:
+            self._keys_asked[name] += len(keys)
+            if self._keys_asked[name] * _LONE_KEY_COST < self._size(name):
+                return self._groups_by_hash(name, keys)
+        return [code for code in map(self._codes(name).get, keys) if code is not None]
+
+    def _groups_by_hash(self, name: str, keys: Collection[Any]) -> list[int]:
+        hashes, by_hash = self._groupings[name].hashes.view(), self._groupings[name].by_hash.view()
+        alike: list[int] = []
+        for each in {_hash(key[1:]) for key in keys}:
+            alike += by_hash[bisect_left(hashes, each) : bisect_right(hashes, each)]
+        wanted, found = set(keys), self._values_at(name, alike)
+        return [code for code, key in zip(alike, found, strict=True) if key in wanted]
+
+    def _values_at(self, name: str, codes: Sequence[int]) -> Sequence[Any]:
+        if name not in self._decoded:
+            distinct = list(set(codes))
+            self._values_asked[name] += len(distinct)
+            if self._values_asked[name] * _LONE_VALUE_COST < self._size(name):
+                values = dict(zip(distinct, self._decode(name, distinct), strict=True))
+                return list(map(values.__getitem__, codes))
+        return _picked(self._values(name), codes)
+
+    def _size(self, name: str) -> int:
+        if name in self._groupings:
+            return len(self._groupings[name].ends.view())
+        return len(self._columns[name].bounds.view()) - 1
 
     def _codes(self, name: str) -> dict[object, int]:
         if name not in self._coded:
@@ -100,23 +144,41 @@ class Adjacency:
 
     def _values(self, name: str) -> Sequence[Any]:
         if name not in self._decoded:
-            is_key = name in self._groupings
-            self._decoded[name] = self._keys(name) if is_key else self._column(name)
+            self._decoded[name] = self._decode(name, None)
         return self._decoded[name]
 
-    def _keys(self, name: str) -> list[Any]:
+    def _decode(self, name: str, codes: Sequence[int] | None) -> list[Any]:
+        """None stands for every code."""
+        return self._keys(name, codes) if name in self._groupings else self._column(name, codes)
+
+    def _keys(self, name: str, codes: Sequence[int] | None) -> list[Any]:
         key = self._layout.keys[name]
-        parts = zip(key.columns, self._groupings[name].parts, strict=True)
-        cells = (_picked(self._values(column), codes.view()) for column, codes in parts)
+        cells = (
+            _picked(self._values(column), part.view())
+            if codes is None
+            else self._values_at(column, _picked(part.view(), codes))
+            for column, part in zip(key.columns, self._groupings[name].parts, strict=True)
+        )
         make: Callable[..., Any] = tuple.__new__
         return list(map(make, repeat(key.type), zip(repeat(self._source), *cells)))
 
-    def _column(self, name: str) -> list[Any]:
-        values: list[Any] = msgspec.msgpack.decode(self._columns[name].values)
+    def _column(self, name: str, codes: Sequence[int] | None) -> list[Any]:
+        content, bounds = self._columns[name].values, self._columns[name].bounds.view()
+        decode = msgspec.msgpack.decode
+        values: list[Any] = (
+            decode(content)
+            if codes is None
+            else [decode(content[bounds[code] : bounds[code + 1]]) for code in codes]
+        )
         if any(name in key.columns for key in self._layout.keys.values()):
             # Keys from different fields and segments then compare by identity.
             return [sys.intern(each) if type(each) is str else each for each in values]
         return values
+
+
+def _hash(cells: Iterable[object]) -> int:
+    """A sum, so that it is derived from a hash of each distinct value and not of each key."""
+    return sum(map(zlib.crc32, map(msgspec.msgpack.encode, cells))) & HASH_MASK
 
 
 def _picked(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:

@@ -1,15 +1,27 @@
 """Derives a segment's adjacency, with pyarrow."""
 
+import zlib
+from array import array
+from functools import reduce
+from itertools import accumulate
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from warehouse.store.adjacency import Column, Content, Grouping, Layout, Numbers
+from warehouse.store.adjacency import HASH_MASK, Column, Content, Grouping, Layout, Numbers
 from warehouse.store.manifest import Segment
 from warehouse.store.parquet import read_segments
+
+_ARRAY_32 = b"\xdd"  # In MessagePack, followed by the number of items.
+
+
+class _Field(NamedTuple):
+    column: Column
+    codes: pa.Array
+    hashes: pa.Array  # Of each distinct value.
 
 
 def grouped(folder: Path, segment: Segment, layout: Layout) -> Content:
@@ -19,28 +31,46 @@ def grouped(folder: Path, segment: Segment, layout: Layout) -> Content:
     rows = read_segments(
         folder, layout.table, [msgspec.structs.replace(segment, dead_keys=())], names
     )
-    coded = {name: _coded(rows[name].combine_chunks()) for name in names}
+    fields = {name: _field(rows[name].combine_chunks()) for name in names}
     return Content(
-        {name: _column(each) for name, each in coded.items()},
-        {name: _grouping([coded[x] for x in key.columns]) for name, key in layout.keys.items()},
+        {name: each.column for name, each in fields.items()},
+        {name: _grouping([fields[x] for x in key.columns]) for name, key in layout.keys.items()},
     )
 
 
-def _column(coded: pa.DictionaryArray) -> Column:
-    values = msgspec.msgpack.encode(coded.dictionary.to_pylist())
-    return Column(memoryview(values), _numbers(coded.indices))
+def _field(cells: pa.Array) -> _Field:
+    coded = _coded(cells)
+    values = list(map(msgspec.msgpack.encode, coded.dictionary.to_pylist()))
+    header = _ARRAY_32 + len(values).to_bytes(4)
+    bounds = array("I", accumulate(map(len, values), initial=len(header)))
+    content = memoryview(b"".join([header, *values]))
+    column = Column(content, Numbers("I", memoryview(bounds).cast("B")), _numbers(coded.indices))
+    hashes = pa.py_buffer(array("q", map(zlib.crc32, values)))
+    return _Field(
+        column, coded.indices, pa.Array.from_buffers(pa.int64(), len(values), [None, hashes])
+    )
 
 
-def _grouping(columns: list[pa.DictionaryArray]) -> Grouping:
-    codes = columns[0].indices
-    for column in columns[1:]:
-        shifted = pc.multiply(codes.cast(pa.int64()), len(column.dictionary))
-        codes = _coded(pc.add(shifted, column.indices)).indices
+def _grouping(fields: list[_Field]) -> Grouping:
+    codes = fields[0].codes
+    for field in fields[1:]:
+        shifted = pc.multiply(codes.cast(pa.int64()), len(field.hashes))
+        codes = _coded(pc.add(shifted, field.codes)).indices
     order = pc.sort_indices(codes)
     ends = pc.run_end_encode(codes.take(order)).run_ends
     examples = order.take(pc.subtract(ends, 1))
-    parts = [_numbers(column.indices.take(examples)) for column in columns]
-    return Grouping(_numbers(codes), _numbers(order), _numbers(ends), parts)
+    parts = [field.codes.take(examples) for field in fields]
+    sums = reduce(pc.add, (x.hashes.take(part) for x, part in zip(fields, parts, strict=True)))
+    hashes = pc.bit_wise_and(sums, HASH_MASK)
+    by_hash = pc.sort_indices(hashes)
+    return Grouping(
+        codes=_numbers(codes),
+        order=_numbers(order),
+        ends=_numbers(ends),
+        parts=list(map(_numbers, parts)),
+        hashes=_numbers(hashes.take(by_hash)),
+        by_hash=_numbers(by_hash),
+    )
 
 
 def _coded(values: pa.Array) -> pa.DictionaryArray:
