@@ -1,7 +1,8 @@
 """Chooses the tests that a change can affect: git says what changed, and the warehouse the rest."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -97,10 +98,13 @@ def _commit(repository: Repository, revision: str) -> str:
 
 
 def _select(change: _Change, with_coverage: bool, snapshot: Snapshot) -> Selection:
-    changes = change.since(change.base)
+    with ThreadPoolExecutor(1) as pool:  # Git looks at every file, and meanwhile the store opens.
+        comparing = pool.submit(change.since, change.base)
+        code = _indexed_code(snapshot, change)
+        changes = comparing.result()
     if not changes:
         return Selection(notes=["nothing has changed"])
-    code = _code_at(snapshot, change, change.base)
+    code = code or _code_at(snapshot, change, change.base)
     leads = first_leads(code, changes)
     if not leads:
         return Selection()
@@ -115,6 +119,15 @@ def _select(change: _Change, with_coverage: bool, snapshot: Snapshot) -> Selecti
     selection = choose(code, changes, leads, covered, _unindexed(snapshot, change))
     selection.notes[:0] = notes
     return selection
+
+
+def _indexed_code(snapshot: Snapshot, change: _Change) -> Code | None:
+    """Only if the base needs no parsing. A failure waits until the code is known to be needed."""
+    manifest = snapshot.manifests.get(change.repo)
+    if manifest and manifest.commit == change.base:
+        with suppress(LorehouseError):
+            return _code_at(snapshot, change, change.base).opened()
+    return None
 
 
 def _code_at(snapshot: Snapshot, change: _Change, commit: str) -> Code:

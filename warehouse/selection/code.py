@@ -62,6 +62,11 @@ class Code:
         self._texts: dict[str, str] = {}
         self._kept: dict[object, object] = {}
 
+    def opened(self) -> "Code":
+        """Reads now what nearly every selection needs."""
+        _ = self.roles, self.holding_tests
+        return self
+
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         return self.graph.snapshot.rows(sql)
 
@@ -78,6 +83,11 @@ class Code:
     def roles(self) -> dict[str, str]:
         """Every indexed file."""
         return dict(sorted(self.rows("select path, role from stored_files")))
+
+    @cached_property
+    def holding_tests(self) -> list[tuple[str, str]]:
+        """Each file that defines a test, and the family of its language."""
+        return self.rows("select distinct path, family from stored_symbols where is_test")
 
     def text(self, path: str) -> str:
         return self.texts([path])[path]
@@ -101,9 +111,9 @@ class Code:
     def load_definitions(self, paths: Collection[str]) -> None:
         if missing := self._to_load(paths, self._definitions):
             self._definitions |= {path: {} for path in missing}
-            sql = f"select {', '.join(Defined._fields)} from stored_symbols"
-            for row in self.rows(f"{sql} where path in ({literals(missing)})"):
-                self._definitions[row[0]][row[1]] = Defined(*row)
+            files = [(self.repo, path) for path in missing]
+            for row in self.graph.edges.symbols.rows("file", files, *Defined._fields):
+                self._definitions[row[0]][row[1]] = Defined._make(row)
 
     def definitions(self, path: str) -> dict[str, Defined]:
         """By key."""

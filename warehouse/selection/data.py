@@ -40,6 +40,7 @@ def data_leads(code: Code, change: FileChange) -> Iterator[Lead]:
     is_prose = _is_prose(code, path)
     readers = list(_readers(code, path, is_prose))
     yield from readers
+    yield from (lead for rules in all_rules() for lead in rules.tests_in_data(code, change))
     if known := [lead for rules in all_rules() for lead in rules.data_users(code, path)]:
         yield from known
         return

@@ -21,6 +21,7 @@ FOLLOWED_KINDS = (*USE_KINDS, "inherit", "type")
 NEARLY_ALL = 0.9
 LARGE_SUITE_FILES = 100
 _BATCH = 64  # Few enough that the walk can stop soon after the matter is settled.
+_IN_FILE = (Runs, Used)
 
 _VERBS = {
     "value": "refers to it",
@@ -94,9 +95,7 @@ class Walk:
         queue, self._queue = self._queue, []
         loading: list[tuple[Lead, Trail | None]] = []
         for each in queue:
-            is_test = (
-                isinstance(each[0], Runs | Used) and self._code.roles.get(each[0].path) == "test"
-            )
+            is_test = isinstance(each[0], _IN_FILE) and self._code.roles.get(each[0].path) == "test"
             waiting = self._in_tests if is_test else self._in_sources
             (loading if _is_about_loading(each[0]) else waiting).append(each)
         self._take_all(loading)
@@ -104,7 +103,7 @@ class Walk:
     def _take_all(self, queue: list[tuple[Lead, Trail | None]]) -> None:
         taken = queue.copy()
         queue.clear()
-        inside = [x for x, _ in taken if isinstance(x, Runs | Used) and x.key != ""]
+        inside = [x for x, _ in taken if isinstance(x, _IN_FILE) and x.key != ""]
         self._code.load_definitions([each.path for each in inside])
         if self._recorded:
             self._recorded.prepare({each.path for each in inside})
@@ -114,6 +113,8 @@ class Walk:
 
     def _take(self, lead: Lead, before: Trail | None) -> None:
         match lead:
+            case Runs():
+                self._run(lead, before)
             case Everything(reason):
                 self.everything = self.everything or reason
             case Tests(test, how):
@@ -129,8 +130,6 @@ class Walk:
                     self._use(used, Trail(Step(path, used.line, key, how), before))
                 else:
                     self._load(path, Trail(Step(path, 1, path, how), before))
-            case Runs():
-                self._run(lead, before)
 
     def _run(self, lead: Runs, before: Trail | None) -> None:
         code, path = self._code, lead.path
@@ -216,21 +215,22 @@ class Walk:
         self._unsearched += used.values()
         edges = code.graph.edges.into(used, FOLLOWED_KINDS)
         code.load_definitions({edge.origin.path for edge in edges if edge.kind == "type"})
+        rules = {node: rules_for(node.path) or Rules() for node in used}
         reached, sites = set(), set()
         for edge in edges:
-            target, (_, path, key) = used[edge.target], edge.origin
-            if edge.origin != edge.target and self._is_followed(target, edge):
+            origin, target, line, _, _ = edge
+            site = (origin, line) if self._recorded else origin
+            is_new = site not in sites
+            adds_nothing = origin == target or (not is_new and target in reached)
+            if not adds_nothing and rules[target].follows(code, used[target], edge):
                 reached.add(target)
-                if (site := (path, key, edge.line if self._recorded else 0)) not in sites:
+                if is_new:
                     sites.add(site)
-                    lead = Runs(path, edge.line, edge.line, _how(edge), key)
-                    self._queue.append((lead, self._used[target]))
-        for each in used.values():
-            leads = (rules_for(each.path) or Rules()).unwritten_users(code, each, each in reached)
+                    lead = Runs(origin.path, line, line, _how(edge), origin.key)
+                    self._queue.append((lead, self._used[used[target]]))
+        for node, each in used.items():
+            leads = rules[node].unwritten_users(code, each, node in reached)
             self._queue += ((lead, self._used[each]) for lead in leads)
-
-    def _is_followed(self, used: Defined, edge: Edge) -> bool:
-        return (rules_for(used.path) or Rules()).follows(self._code, used, edge)
 
     def _search(self) -> None:
         used, self._unsearched = self._unsearched, []
@@ -263,12 +263,11 @@ def _first_loaded(trail: Trail) -> str:
 
 
 def _test_files(code: Code) -> set[str]:
-    sql = "select distinct path from stored_symbols where is_test"
-    return {path for (path,) in code.rows(sql)}
+    return {path for path, _ in code.holding_tests}
 
 
 def _is_about_loading(lead: Lead) -> bool:
-    return isinstance(lead, Loads | Everything) or (isinstance(lead, Runs) and lead.key == "")
+    return lead.key == "" if isinstance(lead, Runs) else isinstance(lead, Loads | Everything)
 
 
 def _how(edge: Edge) -> str:

@@ -13,6 +13,7 @@ unchanged code until it first meets a change. The rules supply what the graph do
 | `is_configuration` | Which lock, build and runner files can affect every test |
 | `compare` | The leads of one changed file: statements, new and removed names, new tests |
 | `data_users` | What finds a data file by convention: snapshots, `testdata`, resources |
+| `tests_in_data` | Tests that are written in such a file, as doctests are |
 | `follows` | Which edges carry an effect |
 | `unwritten_users` | Uses that are plain from a definition: closures, methods called implicitly |
 | `hidden_users` | Uses that take a search: fixtures, names in strings, reflection |

@@ -58,6 +58,10 @@ class Rules:
         """Asked about every changed file that is not code."""
         return iter(())
 
+    def tests_in_data(self, code: Code, change: FileChange) -> Iterator[Lead]:
+        """Asked about the same files. It only adds to what their users select."""
+        return iter(())
+
     def follows(self, code: Code, used: Defined, edge: Edge) -> bool:
         """By default, an annotation matters only where a framework may read it."""
         if edge.kind != "type":

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from warehouse.graph.queries.edges import Edge
 from warehouse.selection.code import Code, Defined
-from warehouse.selection.languages.python import bodies, caches, comparing, users
+from warehouse.selection.languages.python import bodies, caches, comparing, doctests, users
 from warehouse.selection.languages.python.suite import SETTINGS_FILES, Suite, is_conftest
 from warehouse.selection.languages.python.syntax import (
     descendants,
@@ -15,7 +15,7 @@ from warehouse.selection.languages.python.syntax import (
     parse,
 )
 from warehouse.selection.languages.rules import Kept, RanAtLoad, Rules
-from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Tests, Used
+from warehouse.selection.leads import FileChange, Lead, Loads, Runs, Used
 
 _CONFIGURATION = re.compile(
     r"""(^|/)(
@@ -25,8 +25,8 @@ _CONFIGURATION = re.compile(
     )$""",
     re.VERBOSE,
 )
-_STARTING = "^(subprocess|pexpect|multiprocessing|doctest|runpy)::|^os::.(system|popen|exec|spawn)"
-_STARTING_PYTHON = r"^sys::\.executable$|^(multiprocessing|runpy)::|ProcessPoolExecutor"
+_STARTING = "^(subprocess|pexpect|multiprocessing|doctest|runpy)::|^os::(system|popen|exec|spawn)"
+_STARTING_PYTHON = r"^sys::executable$|^(multiprocessing|runpy)::|ProcessPoolExecutor"
 
 
 class PythonRules(Rules):
@@ -40,7 +40,12 @@ class PythonRules(Rules):
         return path.rpartition("/")[2] in SETTINGS_FILES or bool(_CONFIGURATION.search(path))
 
     def compare(self, code: Code, change: FileChange) -> Iterator[Lead]:
-        return comparing.compare(code, change)
+        yield from comparing.compare(code, change)
+        if change.path.endswith(".py"):
+            yield from doctests.in_changed_file(code, change)
+
+    def tests_in_data(self, code: Code, change: FileChange) -> Iterator[Lead]:
+        return doctests.in_changed_file(code, change)
 
     def still_exists(self, test: str, new_text: str) -> bool:
         blocks = [parse(new_text)]
@@ -82,20 +87,15 @@ class PythonRules(Rules):
         return ((path, lead) for path in paths for lead in users.hidden_loaders(code, path))
 
     def blind_tests(self, code: Code, changed: Collection[str]) -> Iterator[Lead]:
-        suite = code.kept(Suite)
         for each in code.mentions_where(
             f"""family = 'python' and kind not in ('import', 'type') and (
                 regexp_matches(external, '{_STARTING}|{_STARTING_PYTHON}')
-                or starts_with(name, 'runpytest') or name = 'create_subprocess_exec')"""
+                or starts_with(name, 'runpytest') or starts_with(name, 'create_subprocess_'))"""
         ):
             if code.roles[each.path] == "test" or re.search(_STARTING_PYTHON, each.external or ""):
                 how = "starts a process, which may run any code"
                 yield Runs(each.path, each.line, each.line, how, each.owner)
-        if "doctest-" in suite.settings:
-            for path in code.containing([">>> "]):
-                is_module = path.endswith(".py")
-                if ("doctest-modules" if is_module else "doctest-glob") in suite.settings:
-                    yield Tests(path, "has doctests, which may run any code")
+        yield from doctests.collected(code)
 
     def statement_at(self, code: Code, function: Defined, line: int) -> tuple[int, int] | None:
         node = node_of(code, function)

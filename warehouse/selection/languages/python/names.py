@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from warehouse.graph.queries.edges import rank
 from warehouse.selection.code import Code, Defined, Mention
-from warehouse.selection.languages.python import users
+from warehouse.selection.languages.python import doctests, users
 from warehouse.selection.languages.python.classes import Classes
 from warehouse.selection.languages.python.suite import Suite, is_conftest
 from warehouse.selection.languages.python.syntax import (
@@ -171,18 +172,39 @@ def changed_docstring(
 ) -> Iterator[Lead]:
     how = "has a docstring that changed"
     if ">>>" in docstring(old) + docstring(new):
-        if "doctest" in code.kept(Suite).settings:
-            yield Tests(path, "has a doctest that changed")
-        found = code.mentions_where("starts_with(external, 'doctest::') and kind != 'import'")
-        yield from (_runs(each, f"runs doctests, as in {path}") for each in found)
+        yield from doctests.changed(code, path)
     if defined and not defined.is_test:
         is_read = any(not is_plain(each) for each in decorators_of(code, defined))
         if is_read or (defined.is_class and code.kept(Classes).outside_bases(defined)):
             yield Used(path, defined.key, how)
     name = defined.name if defined else users.module_parts(code, path)[-1]
-    for reader, text in code.containing(["__doc__", "getdoc(", "help(", "render_doc("]).items():
-        if reader.endswith(".py"):
-            yield from _docstring_readers(code, reader, text, name, path, defined)
+    texts = code.containing(["__doc__", "getdoc(", "help(", "render_doc("])
+    readers = {reader: text for reader, text in texts.items() if reader.endswith(".py")}
+    for reader, text in readers.items():
+        yield from _docstring_readers(code, reader, text, name, path, defined)
+    if defined:
+        yield from _handing_to_readers(code, defined, readers)
+
+
+def _handing_to_readers(code: Code, defined: Defined, readers: dict[str, str]) -> Iterator[Lead]:
+    """Code that holds `defined`, and calls a function that reads some docstring."""
+    edges = code.graph.edges.into_by_target([code.node(defined.path, defined.key)], ["value"])
+    if not edges:
+        return
+    code.load_definitions(readers)
+    owners = (
+        code.owner(reader, text.count("\n", 0, found.start()) + 1)
+        for reader, text in readers.items()
+        for found in _READS_DOCS.finditer(text)
+    )
+    functions = [each for each in owners if each and each.is_function]
+    functions += filter(None, [code.parent(x) for x in functions if x.name == "__init__"])
+    calls = code.graph.edges.into({code.node(x.path, x.key) for x in functions}, ["call"])
+    callers = {call.origin for call in calls}
+    how = f"may read the docstring of {defined.name}, which changed"
+    for edge in sorted(edges, key=rank):
+        if edge.origin in callers:
+            yield Runs(edge.origin.path, edge.line, edge.line, how, edge.origin.key)
 
 
 def _docstring_readers(

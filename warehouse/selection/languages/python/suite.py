@@ -30,6 +30,13 @@ _IS_AUTOMATIC = re.compile(r"autouse\s*=(?!\s*False)")
 _IS_WIDE = re.compile(r"""scope\s*=(?!\s*["']function["'])""")
 _GIVEN_NAME = re.compile(r"""\bname\s*=\s*["'](\w+)""")
 _BY_NAME = re.compile(r"usefixtures|getfixturevalue|lazy_fixture|fixture_ref|indirect")
+# In TOML a list of strings, and else the rest of the line with those that are indented further.
+_NAMING = re.compile(
+    r"""^([ \t]*)python_(files|classes|functions)[ \t]*[=:][ \t]*
+        (\[(?:\s|,|"[^"]*"|'[^']*'|\#.*+)*\] | .*(?:\s*\n(?:\1[ \t]+\S|[#;]).*)*)""",
+    re.MULTILINE | re.VERBOSE,
+)
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
 class Suite:
@@ -46,18 +53,17 @@ class Suite:
     def _patterns(self) -> dict[str, list[str]]:
         """A project's own patterns add to the usual ones, which another runner may still use."""
         patterns = {"files": ["test_*.py", "*_test.py"], "classes": ["Test"], "functions": ["test"]}
-        setting = r"^python_(files|classes|functions)\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)"
-        for kind, value in re.findall(setting, self.settings, re.MULTILINE):
-            patterns[kind] += re.findall(r"[\w*?./-]+", value)
+        for _, kind, value in _NAMING.findall(self.settings):
+            words = re.sub(r"#.*", "", value).strip()
+            quoted = " ".join(x[1] for x in _QUOTED.findall(words))
+            patterns[kind] += (quoted or words).split()
         return patterns
 
     def is_named_as(self, kind: str, name: str) -> bool:
         return any(name.startswith(x) or fnmatchcase(name, x) for x in self._patterns[kind])
 
     def is_test_name(self, path: str) -> bool:
-        name = posixpath.basename(path)
-        named = (fnmatchcase(path if "/" in x else name, x) for x in self._patterns["files"])
-        return path.endswith(".py") and any(named)
+        return path.endswith(".py") and any(matches(path, x) for x in self._patterns["files"])
 
     def is_test_file(self, path: str) -> bool:
         if path not in self._is_test_file:
@@ -67,8 +73,7 @@ class Suite:
     @cached_property
     def _holding_tests(self) -> set[str]:
         """unittest also collects `tests.py`."""
-        sql = "select distinct path from stored_symbols where is_test and family = 'python'"
-        return {path for (path,) in self._code.rows(sql)}
+        return {path for path, family in self._code.holding_tests if family == "python"}
 
     def files_below(self, folder: str) -> list[str]:
         return [each for each in self._code.files_below(folder) if self.is_test_file(each)]
@@ -184,6 +189,13 @@ class Suite:
         code.load_definitions(paths)
         everything = (each for path in paths for each in code.definitions(path).values())
         return [each for each in everything if each.is_function and self.is_shared(each)]
+
+
+def matches(path: str, pattern: str) -> bool:
+    """As pytest does it: a pattern with a slash may start in any folder."""
+    if "/" in pattern:
+        return fnmatchcase(f"/{path}", f"*/{pattern}")
+    return fnmatchcase(path.rpartition("/")[2], pattern)
 
 
 def is_conftest(path: str) -> bool:
