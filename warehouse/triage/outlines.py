@@ -37,6 +37,7 @@ class Statement(NamedTuple):
     depth: int
     is_loop: bool
     tokens: tuple[str, ...]
+    shape: tuple[tuple[str, int], ...]  # What brackets and commas make of them.
     names: frozenset[str]  # The variables among the tokens.
     bound: frozenset[str]  # Those that it assigns to.
     stored: frozenset[str]  # What it assigns into, as `a` and `b` of `a.b[i] = 1`.
@@ -141,16 +142,14 @@ def _statements(
     names: set[str] = set()
     bound: set[str] = set()
     stored: set[str] = set()
-    blocks = []
+    blocks, shape = [], []
     pending = nodes[::-1]
     while pending:
         node = pending.pop()
         kind = node.type
         if kind in _BLOCKS:
             blocks.append(node)
-        elif kind in _PUNCTUATION or "comment" in kind or node.byte_range in left_out:
-            continue
-        elif kind in _ANNOTATIONS and node.is_named:
+        elif _says_nothing(node) or node.byte_range in left_out:
             continue
         elif node.child_count == 0 or kind == "string_content":
             tokens.append(text_of(node))
@@ -159,15 +158,23 @@ def _statements(
         else:
             if kind in _BINDERS and (target := node.child_by_field_name(_BINDERS[kind])):
                 _note_targets(target, bound, stored)
+            if "parameter" not in kind and "parenthesized" not in kind:
+                shape.append((kind, len(tokens)))
             pending += reversed(node.children)
     if tokens:
         lines = nodes[0].start_point[0] + 1, nodes[-1].end_point[0] + 1
         sets = frozenset(names), frozenset(bound), frozenset(stored)
-        yield Statement(*lines, depth, nodes[0].type.startswith(_LOOPS), (*tokens,), *sets)
+        is_loop = nodes[0].type.startswith(_LOOPS)
+        yield Statement(*lines, depth, is_loop, tuple(tokens), tuple(shape), *sets)
     for block in blocks:
         for child in block.named_children:
             if not _is_docstring(child):
                 yield from _statements([child], left_out, depth + 1)
+
+
+def _says_nothing(node: Node) -> bool:
+    kind = node.type
+    return kind in _PUNCTUATION or "comment" in kind or (kind in _ANNOTATIONS and node.is_named)
 
 
 def _note_targets(node: Node, bound: set[str], stored: set[str]) -> None:
