@@ -1,0 +1,1 @@
+"""Google Drive: a folder's tree, kept current by the changes feed, and its documents."""
