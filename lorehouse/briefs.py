@@ -15,6 +15,7 @@ from warehouse.triage.brief import (
     Brief,
     excerpt,
     owners_of,
+    related_documents,
     related_errors,
     tests_reaching,
     way_in,
@@ -88,6 +89,7 @@ def _brief(snapshot: Snapshot, issue: Issue, repo: str | None) -> Brief:
         steps=steps,
         suspects=suspects_of(scene, issue),
         owners=owners_of(scene.now if now else scene.then, place),
+        documents=related_documents(snapshot, placed),
         errors=related_errors(snapshot, issue, place),
         notes=notes,
     )

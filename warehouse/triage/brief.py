@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from warehouse.documents.mentions import Mention, documents_about
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
@@ -36,13 +37,6 @@ class Excerpt(msgspec.Struct, frozen=True):
     marked: int | None  # The number of the line that failed.
 
 
-class RelatedDocument(msgspec.Struct, frozen=True):
-    source: str
-    path: str
-    title: str
-    url: str | None
-
-
 class Brief(msgspec.Struct, frozen=True, kw_only=True):
     issue: Issue
     repo: str
@@ -56,7 +50,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True):
     steps: list[Site] = []  # From the route's handler to the stack, if it is not on the stack.
     suspects: list[Suspect] = []
     owners: list[str] = []
-    documents: list[RelatedDocument] = []
+    documents: list[Mention] = []
     errors: list[Issue] = []  # Others that pass through the failing symbol.
     tests: list[str] = []  # Selection ids, nearest first.
     all_tests: bool = False  # Then `tests` may be empty, and the whole suite must run.
@@ -102,6 +96,12 @@ def owners_of(graph: Graph, place: Place) -> list[str]:
     sql = "select owners from stored_owners where source = ? and path = ?"
     rows = graph.snapshot.rows(sql, [place.symbol.repo, place.path])
     return [owner for (owners,) in rows for owner in owners.split()]
+
+
+def related_documents(snapshot: Snapshot, placed: PlacedEvent) -> list[Mention]:
+    """Those about the failing symbol first."""
+    symbols = [(each.now or each.then).symbol for each in reversed(placed.stack)]
+    return documents_about(snapshot, dict.fromkeys(symbols))[:MOST_RELATED]
 
 
 def related_errors(snapshot: Snapshot, issue: Issue, place: Place) -> list[Issue]:

@@ -162,7 +162,7 @@ def _suspects(brief: Brief) -> Iterator[str]:
 def _related(brief: Brief) -> Iterator[str]:
     for document in brief.documents:
         title = link(inline(document.title or document.path), document.url)
-        yield f"Document {title} in {inline(document.source)}"
+        yield f"Document {title} in {inline(document.source)}, which says: {inline(document.quote)}"
     for each in brief.errors:
         reach = _count(each.events or 0, "event")
         name = link(inline(each.short_id or each.id, 60), each.url)

@@ -1,4 +1,4 @@
-"""Ranks the commits that may have caused an error, by what they did to the code that bears on it."""
+"""Ranks the commits that may have caused an error, by their edits to code that bears on it."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
