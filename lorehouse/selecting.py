@@ -81,8 +81,8 @@ def _comparison(
         return
     if repository.read("rev-parse", "--is-shallow-repository").strip() == b"true":
         raise LorehouseError("the clone is shallow: run `git fetch --unshallow` first")
-    tip = _commit(repository, head or "HEAD")
-    fork = repository.lookup("merge-base", _commit(repository, base), tip)
+    tip, target = _commit(repository, head or "HEAD"), _commit(repository, base)
+    fork = tip if tip == target else repository.lookup("merge-base", target, tip)
     if not fork:
         raise LorehouseError(f"{base} shares no history with {head or 'HEAD'}")
     if head:

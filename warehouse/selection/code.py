@@ -147,10 +147,10 @@ class Code:
         found = defaultdict(list)
         for target, path, owner, line in self.rows(
             """select target_path, path, owner, min(line) from stored_refs
-               where kind = 'import' and target_path != path group by all order by all"""
+               where kind = 'import' and target_path != path group by all"""
         ):
             found[target].append((path, owner, line))
-        return dict(found)
+        return {target: sorted(found[target]) for target in sorted(found)}
 
     def files_below(self, folder: str) -> list[str]:
         return self._below.get(folder, [])

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from warehouse.graph.queries.edges import Edge
+from warehouse.graph.queries.edges import Edge, Node, ordered
 from warehouse.graph.queries.graph import USE_KINDS
 from warehouse.selection.code import Code, Defined
 from warehouse.selection.keepers import Keepers
@@ -21,6 +21,7 @@ FOLLOWED_KINDS = (*USE_KINDS, "inherit", "type")
 NEARLY_ALL = 0.9
 LARGE_SUITE_FILES = 100
 _BATCH = 64  # Few enough that the walk can stop soon after the matter is settled.
+_NO_RULES = Rules()
 _IN_FILE = (Runs, Used)
 
 _VERBS = {
@@ -61,6 +62,8 @@ class Walk:
         self._queue: list[tuple[Lead, Trail | None]] = []
         self._in_sources: list[tuple[Lead, Trail | None]] = []
         self._in_tests: list[tuple[Lead, Trail | None]] = []
+        self._test_edges: list[list[Edge]] = []
+        self._followed: dict[Node, Defined] = {}
         self._ran: set[tuple[str, int, int]] = set()
         self._used: dict[Defined, Trail] = {}
         self._loaded: dict[str, Trail] = {}
@@ -80,6 +83,8 @@ class Walk:
                 self._take_all(self._in_sources)
             elif self._unfollowed:
                 self._follow_edges()
+            elif self._test_edges:
+                self._follow_test_edges()
             elif self._in_tests:
                 self._take_all(self._in_tests)
             elif self._untraced:
@@ -213,24 +218,49 @@ class Walk:
         used = {code.node(each.path, each.key): each for each in self._unfollowed[:_BATCH]}
         del self._unfollowed[:_BATCH]
         self._unsearched += used.values()
-        edges = code.graph.edges.into(used, FOLLOWED_KINDS)
-        code.load_definitions({edge.origin.path for edge in edges if edge.kind == "type"})
-        rules = {node: rules_for(node.path) or Rules() for node in used}
-        reached, sites = set(), set()
+        self._followed |= used
+        finder, roles = code.graph.edges, code.roles
+        edges = finder.into_by_target(used, FOLLOWED_KINDS)
+        edges += finder.into_by_name(sorted(used), FOLLOWED_KINDS)
+        # Most edges come from inside tests, and the matter may be settled without them.
+        now: list[Edge] = []
+        later: list[Edge] = []
+        for edge in edges:
+            _, path, key = edge.origin
+            (later if key and roles.get(path) == "test" else now).append(edge)
+        self._test_edges.append(later)
+        now = self._carrying(now)
+        self._queue_origins(now)
+        reached = {edge.target for edge in now}
+        reached |= {x.target for x in self._carrying(x for x in later if x.target not in reached)}
+        for node, each in used.items():
+            leads = (rules_for(each.path) or _NO_RULES).unwritten_users(code, each, node in reached)
+            self._queue += ((lead, self._used[each]) for lead in leads)
+
+    def _follow_test_edges(self) -> None:
+        batches, self._test_edges = self._test_edges, []
+        for edges in batches:
+            self._queue_origins(self._carrying(edges))
+
+    def _carrying(self, edges: Iterable[Edge]) -> list[Edge]:
+        """Those that carry an effect, the surest first."""
+        code, surest = self._code, ordered(edges)
+        code.load_definitions({edge.origin.path for edge in surest if edge.kind == "type"})
+        return [
+            edge
+            for edge in surest
+            if edge.origin != (target := edge.target)
+            and (rules_for(target.path) or _NO_RULES).follows(code, self._followed[target], edge)
+        ]
+
+    def _queue_origins(self, edges: Iterable[Edge]) -> None:
+        sites = set()
         for edge in edges:
             origin, target, line, _, _ = edge
-            site = (origin, line) if self._recorded else origin
-            is_new = site not in sites
-            adds_nothing = origin == target or (not is_new and target in reached)
-            if not adds_nothing and rules[target].follows(code, used[target], edge):
-                reached.add(target)
-                if is_new:
-                    sites.add(site)
-                    lead = Runs(origin.path, line, line, _how(edge), origin.key)
-                    self._queue.append((lead, self._used[used[target]]))
-        for node, each in used.items():
-            leads = rules[node].unwritten_users(code, each, node in reached)
-            self._queue += ((lead, self._used[each]) for lead in leads)
+            if (site := (origin, line) if self._recorded else origin) not in sites:
+                sites.add(site)
+                lead = Runs(origin.path, line, line, _how(edge), origin.key)
+                self._queue.append((lead, self._used[self._followed[target]]))
 
     def _search(self) -> None:
         used, self._unsearched = self._unsearched, []

@@ -9,8 +9,8 @@ import sys
 import threading
 import zlib
 from bisect import bisect_left, bisect_right
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count, repeat
 from operator import itemgetter
@@ -73,7 +73,7 @@ class Content(msgspec.Struct, array_like=True):
 
 
 class Adjacency:
-    """Decodes only what is asked for, until that has cost as much as the whole field would.
+    """Decodes only what is asked for, until so much is asked that the whole field pays.
 
     So a short walk pays for what it touches, and a long-lived process ends up with plain lists
     and dictionaries. Threads may share it: at worst, both decode a field.
@@ -86,6 +86,9 @@ class Adjacency:
         self._columns, self._groupings = content.columns, content.groupings
         self._decoded: dict[str, Sequence[Any]] = {}
         self._coded: dict[str, dict[object, int]] = {}
+        # Of fields that are not yet decoded whole. A key that no row has is kept as None.
+        self._some_decoded: dict[str, dict[int, Any]] = defaultdict(dict)
+        self._some_coded: dict[str, dict[object, int | None]] = defaultdict(dict)
         self._values_asked: Counter[str] = Counter()
         self._keys_asked: Counter[str] = Counter()
 
@@ -109,27 +112,31 @@ class Adjacency:
         return self._values_at(name, _picked(codes, numbers))
 
     def _groups(self, name: str, keys: Collection[Any]) -> list[int]:
-        if name not in self._coded:
-            self._keys_asked[name] += len(keys)
-            if self._keys_asked[name] * _LONE_KEY_COST < self._size(name):
-                return self._groups_by_hash(name, keys)
-        return [code for code in map(self._codes(name).get, keys) if code is not None]
+        return [code for code in map(self._codes_for(name, keys).get, keys) if code is not None]
 
-    def _groups_by_hash(self, name: str, keys: Collection[Any]) -> list[int]:
-        hashes, by_hash = self._groupings[name].hashes.view(), self._groupings[name].by_hash.view()
-        alike: list[int] = []
-        for each in {_hash(key[1:]) for key in keys}:
-            alike += by_hash[bisect_left(hashes, each) : bisect_right(hashes, each)]
-        wanted, found = set(keys), self._values_at(name, alike)
-        return [code for code, key in zip(alike, found, strict=True) if key in wanted]
+    def _codes_for(self, name: str, keys: Collection[Any]) -> Mapping[object, int | None]:
+        self._keys_asked[name] += len(keys)
+        if name in self._coded or self._keys_asked[name] * _LONE_KEY_COST >= self._size(name):
+            return self._codes(name)
+        known = self._some_coded[name]
+        if missing := [key for key in keys if key not in known]:
+            grouping, alike = self._groupings[name], list[int]()
+            hashes, by_hash = grouping.hashes.view(), grouping.by_hash.view()
+            for each in {_hash(key[1:]) for key in missing}:
+                alike += by_hash[bisect_left(hashes, each) : bisect_right(hashes, each)]
+            found = dict(zip(self._values_at(name, alike), alike, strict=True))
+            known.update({key: found.get(key) for key in missing})
+        return known
 
     def _values_at(self, name: str, codes: Sequence[int]) -> Sequence[Any]:
         if name not in self._decoded:
-            distinct = list(set(codes))
+            distinct = set(codes)
             self._values_asked[name] += len(distinct)
             if self._values_asked[name] * _LONE_VALUE_COST < self._size(name):
-                values = dict(zip(distinct, self._decode(name, distinct), strict=True))
-                return list(map(values.__getitem__, codes))
+                known = self._some_decoded[name]
+                if missing := sorted(distinct.difference(known)):
+                    known.update(zip(missing, self._decode(name, missing), strict=True))
+                return _picked(known, codes)
         return _picked(self._values(name), codes)
 
     def _size(self, name: str) -> int:
@@ -140,11 +147,13 @@ class Adjacency:
     def _codes(self, name: str) -> dict[object, int]:
         if name not in self._coded:
             self._coded[name] = dict(zip(self._values(name), count(), strict=False))
+            self._some_coded.pop(name, None)
         return self._coded[name]
 
     def _values(self, name: str) -> Sequence[Any]:
         if name not in self._decoded:
             self._decoded[name] = self._decode(name, None)
+            self._some_decoded.pop(name, None)
         return self._decoded[name]
 
     def _decode(self, name: str, codes: Sequence[int] | None) -> list[Any]:
@@ -164,16 +173,18 @@ class Adjacency:
 
     def _column(self, name: str, codes: Sequence[int] | None) -> list[Any]:
         content, bounds = self._columns[name].values, self._columns[name].bounds.view()
-        decode = msgspec.msgpack.decode
-        values: list[Any] = (
-            decode(content)
-            if codes is None
-            else [decode(content[bounds[code] : bounds[code + 1]]) for code in codes]
-        )
+        if codes is not None:
+            content = packed([content[bounds[code] : bounds[code + 1]] for code in codes])
+        values: list[Any] = msgspec.msgpack.decode(content)
         if any(name in key.columns for key in self._layout.keys.values()):
             # Keys from different fields and segments then compare by identity.
             return [sys.intern(each) if type(each) is str else each for each in values]
         return values
+
+
+def packed(items: Sequence[bytes | memoryview]) -> memoryview:
+    """A MessagePack array of items that are encoded already."""
+    return memoryview(b"".join([b"\xdd", len(items).to_bytes(4), *items]))
 
 
 def _hash(cells: Iterable[object]) -> int:
@@ -181,7 +192,7 @@ def _hash(cells: Iterable[object]) -> int:
     return sum(map(zlib.crc32, map(msgspec.msgpack.encode, cells))) & HASH_MASK
 
 
-def _picked(items: Sequence[Any], places: Sequence[int]) -> Sequence[Any]:
+def _picked(items: Sequence[Any] | Mapping[int, Any], places: Sequence[int]) -> Sequence[Any]:
     return itemgetter(*places)(items) if len(places) > 1 else [items[each] for each in places]
 
 

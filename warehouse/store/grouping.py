@@ -11,11 +11,9 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from warehouse.store.adjacency import HASH_MASK, Column, Content, Grouping, Layout, Numbers
+from warehouse.store.adjacency import HASH_MASK, Column, Content, Grouping, Layout, Numbers, packed
 from warehouse.store.manifest import Segment
 from warehouse.store.parquet import read_segments
-
-_ARRAY_32 = b"\xdd"  # In MessagePack, followed by the number of items.
 
 
 class _Field(NamedTuple):
@@ -41,9 +39,8 @@ def grouped(folder: Path, segment: Segment, layout: Layout) -> Content:
 def _field(cells: pa.Array) -> _Field:
     coded = _coded(cells)
     values = list(map(msgspec.msgpack.encode, coded.dictionary.to_pylist()))
-    header = _ARRAY_32 + len(values).to_bytes(4)
-    bounds = array("I", accumulate(map(len, values), initial=len(header)))
-    content = memoryview(b"".join([header, *values]))
+    bounds = array("I", accumulate(map(len, values), initial=len(packed([]))))
+    content = packed(values)
     column = Column(content, Numbers("I", memoryview(bounds).cast("B")), _numbers(coded.indices))
     hashes = pa.py_buffer(array("q", map(zlib.crc32, values)))
     return _Field(
