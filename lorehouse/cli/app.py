@@ -17,6 +17,7 @@ from warehouse.errors import InputError, LorehouseError, one_line
 _MODULES = (
     "graph",
     "questions",
+    "documents",
     "selection",
     "builds",
     "fixing",

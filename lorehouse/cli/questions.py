@@ -62,7 +62,12 @@ def search(
     else:
         for hit in found.results:
             place = _place(scope.sources, hit.source, hit.path, hit.start_line, hit.end_line)
-            _print_passage(place, hit.name, hit.url, hit.snippet)
+            if hit.title is None:
+                _print_passage(place, hit.name, hit.url, hit.snippet)
+            else:
+                _print_passage(
+                    hit.name or hit.title, f"{hit.source}: {hit.path}", hit.url, hit.snippet
+                )
     print_notes(found.notes)
 
 
@@ -84,14 +89,19 @@ def sql(
 
 
 def _print_answer(answer: "Answer", scope: list[str] | None) -> None:
+    from warehouse.documents.citing import heading_of
+
     say(answer.answer + "\n" * bool(answer.sources))
     for number, cited in enumerate(answer.sources, 1):
         place = cited.place if scope == [cited.source] else f"{cited.source}: {cited.place}"
+        name = cited.name
+        if heading := heading_of(cited):
+            place, name = heading, f"{cited.source}: {cited.path}"
         is_further_passage = answer.basis == "passages" and number > 1
         quote = _opening(cited.quote) if is_further_passage else ""
         if is_further_passage and number == 2:
             say()
-        _print_passage(f"[{number}] {place}", cited.name, cited.url, quote)
+        _print_passage(f"[{number}] {place}", name, cited.url, quote)
 
 
 def _opening(quote: str) -> str:

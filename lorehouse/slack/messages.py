@@ -16,6 +16,7 @@ from lorehouse.slack.mrkdwn import (
     shorten,
 )
 from warehouse.answers.answer import Answer, Citation
+from warehouse.documents.citing import heading_of
 
 # Together these stay under 12,000 characters and 50 blocks.
 _ANSWER_CHARACTERS = 7_500
@@ -69,7 +70,13 @@ def _source_lines(sources: Sequence[Citation]) -> list[str]:
 
 def _described(sources: Sequence[Citation]) -> Iterator[str]:
     for number, cited in enumerate(sources, 1):
-        place = link(cited.url, replace(cited, path=shorten(cited.path, 200)).place)
+        path = shorten(cited.path, 200)
+        heading = heading_of(cited)
+        place = link(
+            cited.url, shorten(heading, 200) if heading else replace(cited, path=path).place
+        )
+        if heading and not place.startswith("<"):  # With no link, only its path leads to it.
+            place += f" ({escape(path)})"
         age = f", updated {ago(cited.as_of)}" if cited.as_of else ""
         yield f"[{number}] {place} in {escape(cited.source)}{age}"
 

@@ -13,6 +13,7 @@ class Origin(NamedTuple):
     as_of: datetime | None
     web_url: str | None  # Of a repository, or of the document itself.
     commit: str = ""
+    title: str | None = None  # Of a document.
 
     def url(self, first: int, last: int) -> str | None:
         if not self.commit:
@@ -33,8 +34,8 @@ def origins_of(
             else Origin(path, None, None)
         )
     if paths := {path for source, path in files if source not in repos}:
-        sql = f"""select source, path, url, seconds from stored_documents
+        sql = f"""select source, path, url, title, seconds from stored_documents
                   where path in ({literals(paths)})"""
-        for source, path, url, seconds in snapshot.rows(sql):
-            found[source, path] = Origin(path, datetime.fromtimestamp(seconds, UTC), url)
+        for source, path, url, title, seconds in snapshot.rows(sql):
+            found[source, path] = Origin(path, datetime.fromtimestamp(seconds, UTC), url, "", title)
     return found

@@ -25,6 +25,7 @@ class Hit:
     snippet: str
     url: str | None
     commit: str
+    title: str | None = None  # Of a document outside the repositories.
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,4 +67,5 @@ def _hit(passage: Passage, terms: Sequence[Term]) -> Hit:
         snippet=snippet.text if snippet else "",
         url=passage.origin.url(chunk.start_line, chunk.end_line),
         commit=passage.origin.commit,
+        title=passage.origin.title,
     )

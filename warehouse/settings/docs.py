@@ -4,4 +4,4 @@ from warehouse.settings.sources import ServiceSettings
 
 
 class DocsSettings(ServiceSettings, frozen=True, tag="docs"):
-    pass
+    web_url: str | None = None  # Where the folder is also served. Without it, links are `file:`.

@@ -30,12 +30,20 @@ def committing(store: SourceStore) -> Iterator[Batch]:
     base = store.published()
     batch = Batch(Draft(store, base), dict(base.cursor) if base else {})
     yield batch
-    kind = store.workspace.settings().source(store.name).kind
-    manifest = batch.draft.manifest(kind=kind, cursor=batch.cursor)
+    settings = store.workspace.settings().source(store.name)
+    _tie_mentions(batch.draft, getattr(settings, "repo", None))
+    manifest = batch.draft.manifest(kind=settings.kind, cursor=batch.cursor)
     if not base or _filled(base.tables) != _filled(manifest.tables):
         store.publish(manifest)
     elif base.cursor != batch.cursor:  # The same version, so nothing derived falls behind.
         store.publish(replace(base, cursor=batch.cursor))
+
+
+def _tie_mentions(draft: Draft, repo: str | None) -> None:
+    """The view of mentions cannot read the settings, so it finds their `repo` in a table."""
+    wanted = [(repo,)] if repo and draft.holds("mentions") else []
+    if (stored := draft.rows("mention_ties", ["repo"])) != wanted:
+        draft.replace("mention_ties", [name for (name,) in stored], wanted)
 
 
 def salvage(store: SourceStore) -> None:

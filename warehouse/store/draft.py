@@ -33,9 +33,20 @@ class Draft:
         self._folder = folder
         self._base = base or Manifest(version="", synced_at=datetime.now(UTC))
         self._tables = dict(self._base.tables)
+        self._is_erasing = False
+
+    def erase(self) -> None:
+        """Leave no dead row in this version's files, and tell the search index to do the same."""
+        self._is_erasing = True
+
+    def holds(self, table: str) -> bool:
+        return bool(self._tables.get(table))
 
     def manifest(self, **changes: Any) -> Manifest:
-        stamp = {"version": os.urandom(8).hex(), "synced_at": datetime.now(UTC)}
+        stamp: dict[str, Any] = {"version": os.urandom(8).hex(), "synced_at": datetime.now(UTC)}
+        if self._is_erasing:
+            self._tables = {name: self._compacted(name, [*of]) for name, of in self._tables.items()}
+            stamp["inputs"] = self._base.inputs | {"erasure": os.urandom(8).hex()}
         return replace(self._base, tables=dict(self._tables), **(stamp | changes))
 
     def scan(
@@ -84,7 +95,11 @@ class Draft:
         limit = min(LARGE_BYTES, SMALL_SHARE * sum(each.size for each in segments))
         small = [each for each in segments if each.size < limit]
         crowded = small if len(small) > MOST_SMALL_SEGMENTS else []
-        merging = [each for each in segments if each in crowded or _is_worn(each)]
+        merging = [
+            each
+            for each in segments
+            if each in crowded or _is_worn(each) or (self._is_erasing and each.dead_rows)
+        ]
         if not merging:
             return tuple(segments)
         rows = read_segments(self.store.data_dir, table, merging, schema_of(table).names)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from warehouse.documents.mentions import Mention, documents_about
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import find_symbols, is_ambiguous
@@ -22,6 +23,7 @@ class Details(msgspec.Struct, kw_only=True):
     uses: dict[str, int] = {}  # Resolved ones by kind, and "possible".
     routes: list[Route] = []
     environment: list[str] = []  # The variables that it reads.
+    documents: list[Mention] = []  # Those that name it.
     owners: list[str] = []  # This and the rest are its file's.
     churn: int = 0
     last_author: str | None = None
@@ -57,6 +59,7 @@ def details(graph: Graph, name: str) -> Details:
         ),
         routes=routes_where(graph, f"handler_id in ({ids})"),
         environment=[variable for (variable,) in graph.snapshot.rows(variables)],
+        documents=documents_about(graph.snapshot, found, or_their_files=False),
         owners=owners,
         churn=churn,
         last_author=author,
