@@ -1,6 +1,5 @@
 """Adding a Drive folder, from whatever the user pasted."""
 
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 
 from connectors.drive.accounts import log_in
 from connectors.drive.source import folder_name
+from lorehouse.logins import drive_sources, forget_unused_logins, new_login_file
 from lorehouse.sources import add_service, check_variables
 from warehouse.errors import InputError, LorehouseError
 from warehouse.settings import check_name
@@ -40,8 +40,7 @@ def add_drive(workspace: Workspace, pasted: str, options: Options) -> Added:
     settings = _settings(workspace, pasted, options)
     try:
         if options.login:
-            login_file = workspace.home / "logins" / f"drive-{os.urandom(8).hex()}.json"
-            workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            login_file = new_login_file(workspace)
             log_in(options.login, login_file, options.login_port)
             settings = replace(settings, login_file=str(login_file))
         folder = folder_name(settings)
@@ -52,13 +51,6 @@ def add_drive(workspace: Workspace, pasted: str, options: Options) -> Added:
     finally:
         forget_unused_logins(workspace)
     return Added(name, folder)
-
-
-def forget_unused_logins(workspace: Workspace) -> None:
-    used = {Path(each.login_file).name for each in _drives(workspace) if each.login_file}
-    for path in (workspace.home / "logins").glob("drive-*.json"):
-        if path.name not in used:
-            path.unlink(missing_ok=True)
 
 
 def _settings(workspace: Workspace, pasted: str, options: Options) -> DriveSettings:
@@ -77,13 +69,8 @@ def _settings(workspace: Workspace, pasted: str, options: Options) -> DriveSetti
         settings = replace(settings, key_env=options.key_env)
         check_variables(settings)  # Before a message can repeat a key that was given as a name.
         return settings
-    logins = (each.login_file for each in _drives(workspace) if each.location == folder)
+    logins = (each.login_file for each in drive_sources(workspace) if each.location == folder)
     return replace(settings, login_file=next(logins, None))
-
-
-def _drives(workspace: Workspace) -> list[DriveSettings]:
-    sources = workspace.settings().sources.values()
-    return [each for each in sources if isinstance(each, DriveSettings)]
 
 
 def _parsed(pasted: str) -> tuple[str, str | None]:

@@ -28,6 +28,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 ATTEMPTS = 5
+ATTEMPTS_WHEN_LIMITED = 8  # Their pauses outlast a quota's minute.
 PAGE_SIZE = 1000
 THREADS = 8
 
@@ -228,7 +229,8 @@ class Drive:
             except UnavailableError as error:
                 failure = error
             may_pass = isinstance(failure, UnavailableError | RateLimitedError)
-            if not may_pass or attempt >= ATTEMPTS or pause > max(self._patience, 2):
+            most = ATTEMPTS_WHEN_LIMITED if isinstance(failure, RateLimitedError) else ATTEMPTS
+            if not may_pass or attempt >= most or pause > max(self._patience, 2):
                 raise failure
             if isinstance(failure, RateLimitedError):
                 self._on_wait(f"waiting {pause:.0f} s for Drive's rate limit")

@@ -55,6 +55,7 @@ def store_tree(draft: Draft, old: Tree, new: Tree) -> int:
     moved = [_document(carried[path], text) for path, text, _ in texts]
     replace_documents(draft, (), vacated | stray)
     replace_documents(draft, moved)
+    _note_outdated(draft, vacated | stray, {})
     skip_documents(draft, {each.path: reasons[at] for at, each in carried.items() if at in reasons})
     skip_documents(draft, dict.fromkeys(broken, _BROKEN_SHORTCUT))
     # Redacted text no longer says how many secrets it had, so it is read again.
@@ -112,16 +113,24 @@ class Downloads:
         with committing(self._store) as batch:
             draft = batch.draft
             held = {path for (path,) in draft.rows("files", ["path"], {e.path for e in missing})}
-            reasons = {
-                item.path: each.reason
+            reasons = {item.path: each.reason for item, each in missing.items()}
+            outdated = {  # A failure deletes nothing.
+                item.path: f"an earlier version is kept, since {reasons.pop(item.path)}"
                 for item, each in missing.items()
-                if not (each.is_outage and item.path in held)  # A failure deletes nothing.
+                if each.is_outage and item.path in held
             }
+            _note_outdated(draft, {each.path for each in outcomes}, outdated)
             replace_documents(draft, [_document(item, text) for item, text in texts.items()])
             skip_documents(draft, reasons)
             if dict(draft.rows(STAMPS, ["item", "stamp"], stamps)) != stamps:
                 draft.replace(STAMPS, stamps, list(stamps.items()))
         self.fetched += len(texts)
+
+
+def _note_outdated(draft: Draft, paths: set[str], reasons: dict[str, str]) -> None:
+    """Of `paths`, `status` will name only those in `reasons`."""
+    if dict(draft.rows("partial_files", ["path", "reason"], paths)) != reasons:
+        draft.replace("partial_files", paths, list(reasons.items()))
 
 
 def _document(item: Item, text: str) -> Document:

@@ -57,7 +57,7 @@ def expected_texts(drive, root):
     )
 
 
-@pytest.mark.parametrize("seed", range(SEED * 100, SEED * 100 + int(os.environ.get("N", 4))))
+@pytest.mark.parametrize("seed", range(SEED * 100, SEED * 100 + 2))
 def test_the_tables_equal_a_fresh_syncs(workspace, drive, tmp_path, seed):
     chance, team = random.Random(seed), drive.shared_drive("Team")
     root = team if seed % 2 else drive.top

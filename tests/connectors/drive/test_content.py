@@ -93,9 +93,11 @@ def test_a_file_that_keeps_failing_keeps_its_text_and_is_tried_again(source, dri
     drive.before = lambda request: request.path.endswith(bad) and refusal(500, "internalError")
 
     assert source.sync() == {"a.txt": "old", "b.txt": "new"}
+    assert source.table("partial_files", "path") == [("a.txt",)]
     drive.before = lambda request: None
     assert source.sync() == {"a.txt": "new", "b.txt": "new"}
     assert drive.downloads() == [bad]
+    assert not source.table("partial_files", "path")
 
 
 @pytest.mark.parametrize(
