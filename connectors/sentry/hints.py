@@ -27,4 +27,4 @@ def forget_hints(store: SourceStore, followed: dict[str, int]) -> None:
 
 
 def _folder(store: SourceStore) -> Path:
-    return store.data_dir.parent / "hints"
+    return store.folder / "hints"

@@ -15,6 +15,7 @@ from connectors.http.errors import RateLimitedError, ServiceError
 from connectors.sentry.changes import Changes, Position, Survey
 from connectors.sentry.client import SENTRY, Project
 from connectors.sentry.hints import forget_hints, hints
+from connectors.sentry.places import place_issues, unplaced
 from warehouse.progress import Progress, unwatched
 from warehouse.settings.sentry import SentrySettings
 from warehouse.store.batches import committing
@@ -65,7 +66,7 @@ def has_news(store: SourceStore, clock: Clock = SYSTEM_CLOCK) -> bool:
     settings = store.workspace.settings().service(store.name, SentrySettings)
     draft = Draft(store, store.published())
     stored = stored_issues(draft)
-    if hints(store) or _lacking_events(draft, stored):
+    if hints(store) or _lacking_events(draft, stored) or unplaced(store, settings.repo):
         return True
     with connected(settings, store.name, clock=clock) as project:
         survey = _survey(store, settings, project, stored)
@@ -79,10 +80,13 @@ def pull(store: SourceStore, progress: Progress, clock: Clock = SYSTEM_CLOCK) ->
         with connected(settings, store.name, patience=wait, clock=clock, on_wait=progress) as api:
             counts = _pull_issues(store, settings, api, progress)
             counts["events_fetched"] = _pull_events(store, api, progress)
-    except RateLimitedError as error:
-        raise RateLimitedError(
-            f"{error}: what was fetched is kept, and the next sync resumes from there"
-        ) from None
+    except ServiceError as error:
+        place_issues(store, settings.repo, progress)
+        if isinstance(error, RateLimitedError):
+            kept = "what was fetched is kept, and the next sync resumes from there"
+            raise RateLimitedError(f"{error}: {kept}") from None
+        raise
+    counts["issues_placed"] = place_issues(store, settings.repo, progress)
     return counts | {"requests": api.client.requests}
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from warehouse.graph.queries.trace import Trace
 
 MOST_LISTED = 30
+MOST_ERRORS = 10
 
 
 class GraphText:
@@ -118,6 +119,7 @@ class GraphText:
             return
         if answer.risk:
             say(f"risk: {'; '.join([answer.risk.level, *answer.risk.reasons])}")
+        self._errors(answer)
         self._dependents(answer, "affected symbol")
         if answer.routes:
             say(f"{counted(len(answer.routes), 'route')}:", bold=True)
@@ -135,6 +137,16 @@ class GraphText:
         ]
         if rows:
             print_table(("hotspot", "score", "fan-in", "churn", "test files", "owners"), rows)
+
+    def _errors(self, answer: Impact) -> None:
+        if answer.total_errors:
+            say(f"{counted(answer.total_errors, 'open error')}:", bold=True)
+        for each in answer.errors[:MOST_ERRORS]:
+            reach = [counted(each.events or 0, "event"), counted(each.users or 0, "user")]
+            reach += [ago(each.last_seen)] if each.last_seen else []
+            say(f"  {each.short_id}  {each.title}  ({', '.join(reach)})")
+        if (more := answer.total_errors - len(answer.errors[:MOST_ERRORS])) > 0:
+            say(f"  and {more:,} more")
 
     def _dependents(self, answer: Dependents, noun: str) -> None:
         groups = (

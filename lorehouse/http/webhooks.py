@@ -11,6 +11,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 
 from connectors.git.addresses import address_identity
+from connectors.sentry.hints import leave_hint
 from lorehouse.http.access import Served, current_settings
 from lorehouse.http.replies import reply, returning
 from lorehouse.http.sources import Requested
@@ -18,6 +19,8 @@ from warehouse.errors import InputError
 from warehouse.settings import RepoSettings, Settings, SourceSettings
 from warehouse.settings.buildkite import BuildkiteSettings
 from warehouse.settings.github import GitHubSettings
+from warehouse.settings.sentry import SentrySettings
+from warehouse.store.source import SourceStore
 
 Source = TypeVar("Source")
 Payload = dict[str, Any]
@@ -38,6 +41,7 @@ class Event:
 class Trigger(Generic[Source]):
     is_about: Callable[[Event, Source], bool]
     is_news: Callable[[Event, Source], bool]  # Whether it could change that source.
+    note: Callable[[Event, SourceStore], None] = lambda event, store: None  # For the sync to read.
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +104,25 @@ def _names_pipeline(event: Event, source: BuildkiteSettings) -> bool:
     return address_identity(url).endswith(f"/{source.location.lower()}")
 
 
+def _names_project(event: Event, source: SentrySettings) -> bool:
+    """An issue names its project as an object, and an error or alert by its id."""
+    project = _sentry_subject(event).get("project")
+    names = (project.get("id"), project.get("slug")) if isinstance(project, dict) else (project,)
+    if source.project_id is None:
+        return not isinstance(project, dict) or source.project in names
+    return str(names[0]) == str(source.project_id)
+
+
+def _hint_at_issue(event: Event, store: SourceStore) -> None:
+    """Resolving an old issue moves it in no list, so the sync is told which to ask about."""
+    if event.name == "issue":
+        leave_hint(store, str(_sentry_subject(event).get("id")))
+
+
+def _sentry_subject(event: Event) -> Payload:
+    return _part(Event(event.name, _part(event, "data")), "issue", "error", "event")
+
+
 def _repository(event: Event) -> Payload:
     return _part(event, "project", "repository")
 
@@ -121,6 +144,17 @@ SENDERS = {
         (_signed_with_time, carrying_secret("x-buildkite-token")),
         "x-buildkite-event",
         {"buildkite": Trigger(_names_pipeline, lambda event, _: event.name == "build.finished")},
+    ),
+    "sentry": Sender(
+        (signed("sentry-hook-signature"),),
+        "sentry-hook-resource",
+        {
+            "sentry": Trigger(
+                _names_project,
+                lambda event, _: event.name in ("issue", "error", "event_alert"),
+                _hint_at_issue,
+            )
+        },
     ),
 }
 
@@ -154,6 +188,7 @@ def webhook(
         and rules.triggers[each.kind].is_news(event, each)
     ]
     for name in names:
+        rules.triggers[vouched_for[name].kind].note(event, SourceStore(backend.workspace, name))
         backend.request_sync(name)
     return reply(Requested(names), 202)
 

@@ -16,7 +16,8 @@ class Citation:
     url: str | None
     commit: str
     as_of: datetime | None = None  # When that version of the source was made.
-    kind: Literal["file", "build"] = "file"  # A build's path is its title, then "/" and a part.
+    # A build's path is its title, then "/" and a part. An error's is "issue/" and its short id.
+    kind: Literal["file", "build", "error"] = "file"
 
     @property
     def place(self) -> str:
@@ -25,6 +26,8 @@ class Citation:
         lines = f"{first}-{last}" if last > first else str(first)
         if self.kind == "file":
             return f"{self.path}:{lines}"
+        if self.kind == "error":
+            return self.path.removeprefix("issue/")
         title = self.path.replace("/", ", ", 1)
         return title if lines == "1" else f"{title}, line{'s' * (last > first)} {lines}"
 
@@ -37,7 +40,7 @@ class Answer:
     sources: list[Citation]
     notes: list[str]
     basis: Literal["passages", "records", "model"] = "passages"  # Records give exact answers.
-    subject: str | None = None  # What a follow-up's "that" means: a symbol's id, or a path.
+    subject: str | None = None  # What a follow-up's "that" means: a symbol, a path or an issue.
 
 
 @dataclass(frozen=True, slots=True)

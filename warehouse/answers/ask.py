@@ -1,10 +1,11 @@
 """The `ask` operation: exact for a question of structure, and by retrieval otherwise."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from warehouse.answers.answer import Answer, Turn
-from warehouse.answers.exact import exact_answer
+from warehouse.answers.exact import exact_answer, issue_answer
 from warehouse.answers.follow_ups import search_in_context, with_subject
 from warehouse.answers.overview import overview_answer
 from warehouse.answers.passages import PASSAGES_CONSIDERED, passage_answer
@@ -35,8 +36,10 @@ def ask(
     for name in scope or ():
         if name not in settings.sources:  # The usual message would list the other sources.
             raise InputError(f"no source is named {name!r}")
-    if exact := exact_answer(workspace, question, scope, earlier):
-        return exact
+    errors = {name for name, each in settings.sources.items() if each.kind == "sentry"}
+    named = issue_answer(workspace, question, scope) if errors else None
+    if exact := named or exact_answer(workspace, question, scope, earlier):
+        return _with_errors_marked(exact, errors)
     if overview := overview_answer(workspace, question, scope):
         return overview
 
@@ -50,4 +53,10 @@ def ask(
 
         writer = Writer(connect(settings.model), settings.model, workspace, scope, search_scope)
         answer = writer.answer(question, earlier, found, answer)
-    return with_subject(answer, found)
+    return with_subject(_with_errors_marked(answer, errors), found)
+
+
+def _with_errors_marked(answer: Answer, errors: Collection[str]) -> Answer:
+    """An issue is stored as a document, so until here it has been cited as one."""
+    sources = [replace(x, kind="error") if x.source in errors else x for x in answer.sources]
+    return replace(answer, sources=sources)

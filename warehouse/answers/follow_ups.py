@@ -36,6 +36,8 @@ def with_subject(answer: Answer, found: Retrieval) -> Answer:
     if answer.subject or not answer.sources:
         return answer
     first = answer.sources[0]
+    if first.kind == "error":
+        return replace(answer, subject=f"{first.source}:{first.place}")
     headings = {x.ranked.chunk.name for x in found.passages if x.ranked.chunk.kind == SECTION}
     names = [] if first.name in headings else first.name.split(NAME_SEPARATOR)
     quoted = [name for name in names if name.rpartition(".")[2] in first.quote]

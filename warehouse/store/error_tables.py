@@ -17,7 +17,7 @@ ERROR_TABLES = {
         "issue",
         group_rows=512,
     ),
-    # `basis` names the event and the version of the repository that the places follow from.
+    # `basis` is the version of the repository that an issue's places are in.
     "error_bases": Table("issue varchar, basis varchar", "issue"),
     "error_places": Table(
         "issue varchar, depth integer, repo varchar, path varchar, key varchar, line integer",

@@ -9,6 +9,9 @@ _LINK = re.compile(
     rf"/issues/(?P<key>\d{{1,20}}|{_SHORT_ID})(?:[/?#][^\s<>|]*)?",
     re.ASCII,
 )
+_FORGES = ("github.", "gitlab.", "gitea.", "bitbucket.", "codeberg.")  # They have issues too.
+_MENTION = re.compile(r"[^\s<>()|`\"'*,;]+")
+_MOST_MENTIONS = 3
 _NOT_ORGANISATIONS = ("www", "us", "de")
 
 
@@ -29,7 +32,7 @@ class Reference(NamedTuple):
 def parse_reference(text: str) -> Reference | None:
     """Also takes `SOURCE:SHORT_ID`, which is the subject of an answer about one issue."""
     text = text.strip().removeprefix("<").removesuffix(">").partition("|")[0]
-    if link := _LINK.fullmatch(text):
+    if (link := _LINK.fullmatch(text)) and not link["host"].lower().startswith(_FORGES):
         host = link["host"].lower()
         label = host.removesuffix(".sentry.io").partition(".")[0]
         names = [*filter(None, link["before"].lower().split("/"))]
@@ -38,3 +41,16 @@ def parse_reference(text: str) -> Reference | None:
         return Reference(link["key"].upper(), None, host, tuple(names))
     plain = re.fullmatch(rf"(?:([\w.-]+):)?#?(\d{{1,20}}|{_SHORT_ID})", text, re.ASCII)
     return Reference(plain[2].upper(), plain[1]) if plain else None
+
+
+def references_in(text: str) -> list[tuple[str, Reference]]:
+    """The links, and the words shaped like a short id, each as it is written."""
+    words = (each.rstrip(".?!:") for each in _MENTION.findall(text))
+    likely = (x for x in words if "/issues/" in x or ("-" in x and not _is_english(x)))
+    found = [(word, named) for word in likely if (named := parse_reference(word))]
+    return sorted(found, key=lambda pair: not pair[1].host)[:_MOST_MENTIONS]
+
+
+def _is_english(word: str) -> bool:
+    ending = word.rpartition("-")[2]
+    return ending.isalpha() and not ending.isupper()

@@ -10,7 +10,13 @@ from msgspec.structs import replace
 from warehouse.documents.store import Document, replace_documents
 from warehouse.store.draft import Draft
 from warehouse.triage.model import Event, Issue
-from warehouse.triage.stored import ISSUE_COLUMNS, event_of, issue_of, with_safest_title
+from warehouse.triage.stored import (
+    ISSUE_COLUMNS,
+    document_path,
+    event_of,
+    issue_of,
+    with_safest_title,
+)
 
 _MOST_FRAMES = 12
 
@@ -43,10 +49,10 @@ def remove_issues(draft: Draft, survivors: Mapping[str, str | None]) -> None:
     gone = stored_issues(draft, survivors)
     for table in ("errors", "error_events", "error_bases", "error_places"):
         draft.replace(table, gone)
-    replace_documents(draft, [], [path_of(each) for each in gone.values()])
+    replace_documents(draft, [], [document_path(each) for each in gone.values()])
     earlier = draft.rows("error_merges", ["issue", "short_id", "survivor"])
     moved = [(each.id, each.short_id, survivors[each.id]) for each in gone.values()]
-    moved += [(*row[:2], survivors[row[2]]) for row in earlier if row[2] in survivors]
+    moved += [(key, short, survivors[into]) for key, short, into in earlier if into in survivors]
     draft.replace("error_merges", {row[0] for row in moved}, [row for row in moved if row[2]])
 
 
@@ -54,15 +60,11 @@ def seconds(moment: datetime | None) -> int | None:
     return int(moment.timestamp()) if moment else None
 
 
-def path_of(issue: Issue) -> str:
-    return f"issue/{issue.short_id}"
-
-
 def _replace(draft: Draft, issues: Iterable[Issue]) -> None:
     given = {each.id: with_safest_title(each) for each in issues}
-    paths = {path_of(each) for each in given.values()}
+    paths = {document_path(each) for each in given.values()}
     # A short id changes when its project is renamed.
-    outdated = {path_of(each) for each in stored_issues(draft, given).values()} - paths
+    outdated = {document_path(each) for each in stored_issues(draft, given).values()} - paths
     draft.replace("errors", given, [_cells(each) for each in given.values()])
     replace_documents(draft, map(_document, given.values()), outdated)
 
@@ -84,7 +86,7 @@ def _document(issue: Issue) -> Document:
     title = f"{issue.short_id}: {issue.title}"
     text = "\n".join([f"# {title}", *_lines(issue)]) + "\n"
     at = (issue.event and issue.event.at) or issue.first_seen or datetime.fromtimestamp(0, UTC)
-    return Document(path_of(issue), title, text, issue.url, at, "error")
+    return Document(document_path(issue), title, text, issue.url, at, "error")
 
 
 def _lines(issue: Issue) -> Iterator[str]:

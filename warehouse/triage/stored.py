@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -19,6 +19,15 @@ ISSUE_COLUMNS = (
 )
 OPEN = "status = 'unresolved'"
 MOST_PRESSING = f"{OPEN} desc, users desc, events desc, last_seen desc, source, issue"
+PLACED_ON = "placed_on"  # In the cursor: the repository's version when frames were last placed.
+
+
+class ErrorPlace(NamedTuple):
+    source: str
+    repo: str
+    path: str
+    key: str
+    line: int | None
 
 
 def error_sources(snapshot: Snapshot, repo: str | None = None) -> dict[str, SentrySettings]:
@@ -86,6 +95,33 @@ def place_condition(repo: str, path: str, keys: Collection[str] = ()) -> str:
     file = f"path = {quoted}" if path and path[-1] != "/" else f"starts_with(path, {quoted})"
     inside = " or ".join(f"starts_with(key || '.', {literals([f'{key}.'])})" for key in keys if key)
     return f"repo = {literals([repo])} and {file} and ({inside or 'true'})"
+
+
+def places_of(snapshot: Snapshot, issues: Sequence[Issue]) -> dict[str, list[ErrorPlace]]:
+    """By `subject_of_issue`, innermost first. Only in repositories that are in scope."""
+    subjects = {(each.source, each.id): subject_of_issue(each) for each in issues}
+    sql = f"""select issue, source, repo, path, key, line from stored_error_places
+              where issue in ({literals(each.id for each in issues)}) order by depth"""
+    found: dict[str, list[ErrorPlace]] = {}
+    for issue, *cells in snapshot.rows(sql) if issues else ():
+        place = ErrorPlace(*cells)
+        if place.repo in snapshot.repos and (subject := subjects.get((place.source, issue))):
+            found.setdefault(subject, []).append(place)
+    return found
+
+
+def is_placed_on_today(snapshot: Snapshot, place: ErrorPlace) -> bool:
+    """If not, the repository has been synced since, and the line may have moved."""
+    placed_on = snapshot.manifests[place.source].cursor.get(PLACED_ON)
+    return placed_on == snapshot.repos[place.repo].version
+
+
+def subject_of_issue(issue: Issue) -> str:
+    return f"{issue.source}:{issue.short_id}"
+
+
+def document_path(issue: Issue) -> str:
+    return f"issue/{issue.short_id}"
 
 
 def issue_of(source: str, cells: Sequence[Any], event: str | None = None) -> Issue:

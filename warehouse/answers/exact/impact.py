@@ -41,6 +41,7 @@ def _impact(graph: Graph, asked: Asked) -> Answer | None:
         reply.say(f"It may affect {len(unsure):,} more, by calls that are not certain:")
         reply.items(_lines(graph, reply, unsure[:MOST_DOUBTFUL]), len(unsure))
     reply.say(_requests(graph, reply, starts | {each.node for each in sure}))
+    reply.say(_open_errors(graph, reply, starts))
     tests, _ = _by_certainty(_tests_among(graph, found))
     if tests:
         nearest = graph.symbols([tests[0].node])[tests[0].node]
@@ -91,6 +92,17 @@ def _requests(graph: Graph, reply: Reply, affected: set[Node]) -> str:
     cited = [code(name) + reply.cite(repo, path, line) for name, repo, path, line, _ in served[:3]]
     more = [f"{len(served) - len(cited):,} more"] * (len(served) > len(cited))
     return f"Requests reach it through {series(cited + more)}." if served else ""
+
+
+def _open_errors(graph: Graph, reply: Reply, changed: set[Node]) -> str:
+    from warehouse.graph.queries.open_errors import open_errors
+
+    found, total = open_errors(graph, changed, MOST_DOUBTFUL)
+    cited = [code(x.short_id) + reply.cite(x.source or "", f"issue/{x.short_id}", 1) for x in found]
+    more = [f"{total - len(cited):,} more"] * (total > len(cited))
+    return f"It is in the stack of {counted(total, 'open error')}: {series(cited + more)}." * bool(
+        total
+    )
 
 
 def _through(dependent: Dependent) -> str:

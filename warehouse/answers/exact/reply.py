@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from warehouse.answers.answer import Answer
 from warehouse.answers.quoting import Span, citations
 from warehouse.graph.queries.graph import Graph, Symbol
+from warehouse.store.snapshot import Snapshot
 
 MOST_LISTED = 6
 MOST_DOUBTFUL = 3
@@ -15,8 +16,11 @@ _PENDING = re.compile("\0(\\d+)\0")
 
 
 class Reply:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, basis: Graph | Snapshot) -> None:
+        """A snapshot will do for an answer that needs no repository."""
+        self._snapshot = basis.snapshot if isinstance(basis, Graph) else basis
+        self._repos = list(basis.repos)
+        self._notes = basis.notes if isinstance(basis, Graph) else []
         self._blocks: list[str] = []
         self._spans: dict[Span, int] = {}
 
@@ -39,11 +43,11 @@ class Reply:
         return self.cite(symbol.repo, symbol.path, symbol.line, last, symbol.qualified_name)
 
     def place(self, repo: str, path: str, line: int | None = None) -> str:
-        parts = (repo if len(self._graph.repos) > 1 or not path else "", path, str(line or ""))
+        parts = (repo if len(self._repos) > 1 or not path else "", path, str(line or ""))
         return code(":".join(filter(None, parts)))
 
     def finish(self, subject: str | None, notes: Sequence[str] = ()) -> Answer:
-        quoted = citations(self._graph.snapshot, list(self._spans))
+        quoted = citations(self._snapshot, list(self._spans))
         numbers: dict[int, int] = {}
 
         def number(mark: re.Match[str]) -> str:
@@ -52,7 +56,7 @@ class Reply:
 
         text = _PENDING.sub(number, "\n\n".join(self._blocks))
         sources = [cited for at in numbers if (cited := quoted[at])]
-        notes = list(dict.fromkeys([*self._graph.notes, *notes]))
+        notes = list(dict.fromkeys([*self._notes, *notes]))
         return Answer(bool(sources), text, sources, notes, "records", subject)
 
 

@@ -11,6 +11,7 @@ from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols, is_ambiguous
 from warehouse.store.snapshot import literals
+from warehouse.triage.references import parse_reference
 
 DATA_KINDS = ("variable", "constant", "field", "property")
 
@@ -107,10 +108,21 @@ def _recalled(graph: Graph, subject: str) -> list[Subject]:
     if not path and ":" not in subject:
         return _paths(graph, subject) if subject else []
     if repo not in graph.repos:
-        return []
+        failing = _failing_code(graph, subject)
+        return _recalled(graph, failing) if failing else []
     symbols = _symbols(graph, subject) if key else []
     files = [each for each in _paths(graph, path or repo) if each[:2] == (repo, path)]
     return [each for each in symbols if each.path == path][:1] or files
+
+
+def _failing_code(graph: Graph, subject: str) -> str | None:
+    """If the subject is an issue, the id of the symbol where it fails."""
+    from warehouse.triage.stored import issues_named, places_of
+
+    reference = parse_reference(subject)
+    issues = issues_named(graph.snapshot, reference) if reference else []
+    places = next(iter(places_of(graph.snapshot, issues).values()), None)
+    return f"{places[0].repo}:{places[0].path}#{places[0].key}" if places else None
 
 
 def _named(graph: Graph, name: Name, folders: bool) -> list[Subject]:

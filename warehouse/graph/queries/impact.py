@@ -10,6 +10,7 @@ from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols, is_ambiguous
+from warehouse.graph.queries.open_errors import OpenError, open_errors
 from warehouse.graph.queries.reach import Reach, affected_by
 from warehouse.graph.queries.risk import Hotspot, Risk, hotspots, risk_of
 from warehouse.graph.queries.routes import Route, routes_where
@@ -44,6 +45,8 @@ class Impact(Dependents, kw_only=True):
     hotspots: list[Hotspot] = []
     routes: list[Route] = []
     tests: Dependents | None = None
+    errors: list[OpenError] = []  # Open ones with the changed code in their stack.
+    total_errors: int = 0
     removed: list[Symbol] = []  # By a diff.
     other_files: list[str] = []  # Changed by a diff, but not code that the graph holds.
 
@@ -64,7 +67,7 @@ def impact(graph: Graph, subject: str, *, limit: int = DEFAULT_LIMIT) -> Impact:
     asked, starts = _subject(graph, subject)
     if not starts:
         return Impact(candidates=asked, notes=[*graph.notes])
-    return _impact(graph, asked, affected_by(graph, starts), limit)
+    return _impact(graph, asked, starts, affected_by(graph, starts), limit)
 
 
 def impact_of_diff(before: Graph, after: Graph, *, limit: int = DEFAULT_LIMIT) -> Impact:
@@ -90,7 +93,8 @@ def impact_of_diff(before: Graph, after: Graph, *, limit: int = DEFAULT_LIMIT) -
     for node, edge in broken.items():
         if node not in changed:
             found.first_step |= {node: edge, edge.target: None}
-    answer = _impact(after, list(after.symbols(changed).values()), found, limit)
+    symbols = list(after.symbols(changed).values())
+    answer = _impact(after, symbols, [*changed, *removed], found, limit)
     answer.removed, answer.other_files = list(before.symbols(removed).values()), others
     if others:
         answer.notes.append(f"the graph cannot tell what depends on {', '.join(others[:5])}")
@@ -135,7 +139,9 @@ def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
     return asked, [each.node for each in (*asked, *parts)]
 
 
-def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impact:
+def _impact(
+    graph: Graph, asked: list[Symbol], changed: list[Node], found: Reach, limit: int
+) -> Impact:
     tests = Dependents()
     answer = Impact(symbols=asked, tests=tests, notes=[*graph.notes, *found.note()])
     _list_dependents(graph, answer, found, limit, tests=False)
@@ -152,6 +158,7 @@ def _impact(graph: Graph, asked: list[Symbol], found: Reach, limit: int) -> Impa
     files = {node[:2] for node in found.certain} - graph.test_files
     answer.hotspots = hotspots(graph, files)
     possible_files = {node[:2] for node in found.first_step} - graph.test_files
+    answer.errors, answer.total_errors = open_errors(graph, changed, limit)
     answer.risk = risk_of(len(files), len(possible_files), len(answer.routes), tests.total_resolved)
     return answer
 
