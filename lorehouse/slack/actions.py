@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from lorehouse.slack.fixes import error_in, start_fix
 from warehouse.answers.answer import Answer
 from warehouse.conversations import Conversations, Question
 from warehouse.workspace import Workspace
@@ -19,6 +20,8 @@ class Press:
     user: str
     value: str
     scope: list[str]
+    say: Callable[[list[str]], None]  # Posts sections of mrkdwn in the thread, for all to see.
+    later: Callable[[Callable[[], None]], None]  # Runs long work, holding up nothing else.
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,7 @@ def _vote(press: Press, *, helpful: bool) -> str:
 ACTIONS = [
     Action("helpful", "Helpful", _on_every_answer, partial(_vote, helpful=True)),
     Action("not_helpful", "Not helpful", _on_every_answer, partial(_vote, helpful=False)),
+    Action("start_fix", "Start fix", error_in, start_fix),
 ]
 
 

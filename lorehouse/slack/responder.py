@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,6 +12,7 @@ from lorehouse.slack.access import Access, RefusedError
 from lorehouse.slack.actions import ACTIONS, Action, Press, buttons_for
 from lorehouse.slack.api import Api, Identity, Json, SlackError, StoppedError
 from lorehouse.slack.events import is_direct
+from lorehouse.slack.fixes import interrupted_fixes
 from lorehouse.slack.lanes import Lanes
 from lorehouse.slack.messages import Message, answer_message, notice, replies_to
 from lorehouse.slack.mrkdwn import escape
@@ -49,11 +51,15 @@ class Responder:
         self._computing = threading.Semaphore(_ANSWERS_AT_ONCE)
         self._consulting = threading.Semaphore(_ANSWERS_AT_ONCE_WITH_A_MODEL)
         self._left_over = self._conversations.unsettled()
+        self._cut_off = interrupted_fixes(workspace)
 
     def resume(self) -> None:
         """Take up the questions that an earlier process acknowledged and did not settle."""
         while self._left_over:
             self._queue(self._left_over.pop(0), maybe_posted=True)
+        while self._cut_off:
+            channel, thread, text = self._cut_off.pop()
+            self._later(partial(self._say, channel, thread, [text]))
 
     def receive(self, question: Question) -> None:
         """Returns as soon as the question is on disk, when it is safe to acknowledge."""
@@ -156,8 +162,11 @@ class Responder:
         try:
             settings, direct = self._workspace.settings(), is_direct(channel)
             grant = self._access.grant(settings, channel, user, direct=direct, external=False)
+            say = partial(self._say, channel, thread)
             outcome = action.run(
-                Press(self._workspace, channel, thread, user, value, grant.sources)
+                Press(
+                    self._workspace, channel, thread, user, value, grant.sources, say, self._later
+                )
             )
         except StoppedError:
             return
@@ -168,3 +177,25 @@ class Responder:
             outcome = _FAILED
         with suppress(StoppedError):
             self._api.whisper(channel, thread, user, escape(outcome))
+
+    def _later(self, work: Callable[[], None]) -> None:
+        def job() -> None:
+            with suppress(StoppedError):
+                work()
+
+        self.lanes.add(job, job)
+
+    def _say(self, channel: str, thread: str | None, texts: list[str]) -> None:
+        """Outlasts an outage. A report that is posted twice is better than none."""
+        parts = ({"type": "mrkdwn", "text": text, "verbatim": True} for text in texts)
+        blocks = [{"type": "section", "text": part} for part in parts]
+        seconds = FIRST_RETRY_SECONDS
+        while True:
+            try:
+                return self._api.post(channel, thread, texts[0].partition("\n")[0], blocks)
+            except SlackError as error:
+                log.warning("A report could not be posted: %s", error.code)
+                if not error.passing:
+                    return None
+            self._api.pause(seconds)
+            seconds = min(2 * seconds, _LONGEST_RETRY_SECONDS)

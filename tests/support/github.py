@@ -1,6 +1,7 @@
 """GitHub's REST API for the repository acme/shop, on loopback under Enterprise Server's path."""
 
 import io
+import json
 import zipfile
 from contextlib import contextmanager
 from itertools import count
@@ -33,8 +34,12 @@ def _public(items):
 class FakeGitHub(Loopback):
     def __init__(self, storage):
         super().__init__(storage.time)
+        usual = self.RequestHandlerClass
+        self.RequestHandlerClass = type("Handler", (usual,), {"do_PATCH": usual.do_GET})
         self.url, self.storage, self.runs, self.pulls = f"{self.origin}/api/v3", storage, [], []
         self.limit, self.refused, self._reset, self._used = 5000, 0, 0, 0
+        self.drafts = "allowed"  # Or "refused", as on some plans, or "ignored", as by Gitea.
+        self.has_branch = lambda name: True
         self.routes = {
             _REPO: lambda request: Answer(200, {"full_name": "acme/shop", "html_url": _SITE}),
             f"{_REPO}/actions/runs": self._runs,
@@ -43,6 +48,7 @@ class FakeGitHub(Loopback):
             rf"{_REPO}/actions/jobs/(\d+)/logs": self._log,
             rf"{_REPO}/actions/artifacts/(\d+)/zip": self._zip,
             f"{_REPO}/pulls": self._pulls,
+            rf"{_REPO}/pulls/(\d+)": self._pull,
             rf"{_REPO}/((?:pulls|issues))/(\d+)/(files|reviews|comments)": self._of_pull,
         }
 
@@ -144,10 +150,44 @@ class FakeGitHub(Loopback):
             return Answer(410, {"message": "Artifact has expired"})
         return self.storage.redirect(found["_zip"])
 
+    def _open(self, asked):
+        def invalid(**error):
+            return Answer(422, {"message": "Validation Failed", "errors": [error]})
+
+        branch = asked["head"].removeprefix("acme:")
+        for name, value in (("head", branch), ("base", asked["base"])):
+            if not self.has_branch(value):
+                return invalid(resource="PullRequest", field=name, code="invalid")
+        if any(each["state"] == "open" for each in self._from(f"acme:{branch}")):
+            return invalid(message=f"A pull request already exists for acme:{branch}.")
+        if asked.get("draft") and self.drafts == "refused":
+            return invalid(message="Draft pull requests are not supported in this repository.")
+        if len(asked.get("body") or "") > 65_536:
+            return invalid(message="body is too long (maximum is 65536 characters)")
+        is_draft = bool(asked.get("draft")) and self.drafts == "allowed"
+        pull = self.add_pull(asked["title"], asked.get("body"), draft=is_draft)
+        pull["head"]["ref"], pull["base"]["ref"] = branch, asked["base"]
+        return Answer(201, _public([pull])[0])
+
+    def _from(self, head):
+        """Without an owner, the filter is ignored."""
+        owner, _, branch = head.rpartition(":")
+        wanted = (branch, f"{owner}/shop")
+        heads = ((x, (x["head"]["ref"], x["head"]["repo"]["full_name"])) for x in self.pulls)
+        return [pull for pull, place in heads if place == wanted] if owner else self.pulls
+
+    def _pull(self, request, number):
+        pull = self.pulls[int(number) - 1]
+        if request.method == "PATCH":
+            pull |= json.loads(request.body) | {"updated_at": self.time.tick()}
+        return Answer(200, _public([pull])[0])
+
     def _pulls(self, request):
+        if request.method == "POST":
+            return self._open(json.loads(request.body))
         state, sort = request.get("state", "open"), request.get("sort", "created")
         direction = request.get("direction", "desc" if sort == "created" else "asc")
-        pulls = [each for each in self.pulls if state in ("all", each["state"])]
+        pulls = [x for x in self._from(request.get("head", "")) if state in ("all", x["state"])]
         pulls.sort(key=lambda each: each[f"{sort}_at"], reverse=direction == "desc")
         return self.paged(request, pulls, _public)
 

@@ -1,0 +1,1 @@
+"""From a brief to a tested branch, and a draft pull request."""

@@ -1,0 +1,123 @@
+"""The "Start fix" button: `lorehouse fix --open-pr`, within a channel's scope."""
+
+import logging
+import re
+import threading
+from functools import partial
+from typing import TYPE_CHECKING
+
+from lorehouse.fixing.model import Fix, FixError, UnpublishedError
+from lorehouse.slack.mrkdwn import escape, link, sections
+from warehouse.answers.answer import Answer
+from warehouse.conversations import Question
+from warehouse.state import open_state
+from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from lorehouse.slack.actions import Press
+
+log = logging.getLogger(__name__)
+
+_SUBJECT = re.compile(r"([\w.-]{1,100}):([\w-]{1,200})")
+_SCHEMA = """
+create table if not exists slack_fixes (subject text primary key, channel text, thread text);
+"""
+_BRIEF_SECTIONS = 3
+_turns = threading.Semaphore(2)  # Agents and test suites share the machine with answers.
+
+_NOT_ALLOWED = (
+    "You may not start fixes. An admin can add your id, `{user}`, to `fix_users` under `[slack]`"
+    " in `lorehouse.toml`."
+)
+_OUT_OF_SCOPE = "That error is not in a source that this conversation may see."
+# An error's own words may name a source, a file or a setting that the channel must not see.
+_SEE_THE_LOG = "something went wrong on my side, and the service's log has the cause"
+_ONLY_A_BRIEF = "No coding agent or model is set up, so here is the brief for {name}."
+_BRIEF_CUT = "`lorehouse fix {name} --brief` prints the rest."
+_INTERRUPTED = "The fix for {name} was cut off by a restart. Press *Start fix* to run it again."
+
+
+def error_in(_: Question, answer: Answer) -> str | None:
+    """As SOURCE:SHORT_ID: the cited error that the answer is about, or else the first."""
+    errors = (cited for cited in answer.sources if cited.kind == "error")
+    names = [f"{cited.source}:{cited.path.removeprefix('issue/')}" for cited in errors]
+    names.sort(key=lambda name: name != answer.subject)
+    return next(filter(_SUBJECT.fullmatch, names), None)
+
+
+def start_fix(press: "Press") -> str:
+    if press.user not in press.workspace.settings().slack.fix_users:
+        return _NOT_ALLOWED.format(user=press.user)
+    subject = _SUBJECT.fullmatch(press.value)
+    if not subject or subject[1] not in press.scope:
+        return _OUT_OF_SCOPE
+    with open_state(press.workspace, _SCHEMA) as state:
+        row = (press.value, press.channel, press.thread)
+        if not state.execute("insert or ignore into slack_fixes values (?, ?, ?)", row).rowcount:
+            return f"A fix for {subject[2]} is already running."
+    press.later(partial(_work, press, subject[2]))
+    return f"Starting a fix for {subject[2]}. I will report in this thread."
+
+
+def interrupted_fixes(workspace: Workspace) -> list[tuple[str, str | None, str]]:
+    """What to say, and where, of those that an earlier process left. Each is returned once."""
+    with open_state(workspace, _SCHEMA) as state:
+        rows = state.execute("select channel, thread, subject from slack_fixes").fetchall()
+        state.execute("delete from slack_fixes")
+    return [(*row[:2], _INTERRUPTED.format(name=row[2].partition(":")[2])) for row in rows]
+
+
+def _work(press: "Press", name: str) -> None:
+    press.say([f"<@{escape(press.user)}> started a fix for {name}."])
+    try:
+        with _turns:
+            texts = _outcome(press, name)
+    except UnpublishedError as error:
+        texts = [
+            *_described(error.fix, name),
+            f"No pull request was opened or updated: {_cause(error.cause)}.",
+        ]
+    except Exception as error:
+        texts = [f"The fix for {name} failed: {_cause(error)}."]
+    press.say(texts)
+    # A stop before this leaves the row, so that the next start tells the thread.
+    with open_state(press.workspace, _SCHEMA) as state:
+        state.execute("delete from slack_fixes where subject = ?", [press.value])
+
+
+def _outcome(press: "Press", name: str) -> list[str]:
+    from lorehouse.briefs import write_brief
+    from lorehouse.fixing.publishing import github_of
+    from lorehouse.fixing.run import fix_issue
+    from lorehouse.fixing.tasks import task_of
+    from lorehouse.issues import find_issue
+
+    workspace, scope = press.workspace, press.scope
+    issue = find_issue(workspace, press.value, scope)
+    task = task_of(issue, write_brief(workspace, issue, visible=scope), scope)
+    settings = workspace.settings()
+    if not (settings.fix.agent or settings.model):
+        brief = list(sections(task.brief, []))
+        rest = [_BRIEF_CUT.format(name=name)] * (len(brief) > _BRIEF_SECTIONS)
+        return [_ONLY_A_BRIEF.format(name=name), *brief[:_BRIEF_SECTIONS], *rest]
+    open_pr = github_of(workspace, task.repo) is not None
+    made = fix_issue(workspace, task, open_pr=open_pr)
+    kept = f"It is on `{made.branch}` on my machine: I know no GitHub repository to send it to."
+    return [*_described(made, name), *[kept] * bool(made.files and not open_pr)]
+
+
+def _described(made: Fix, name: str) -> list[str]:
+    from lorehouse.fixing.report import headline, pull_line, result_of
+
+    lines = [f"*{name}*: {escape(headline(made))}"]
+    lines += [f"• {result_of(check)}" for check in made.verdict.checks]
+    if pull := made.pull_request:
+        lines.append(f"{link(pull.url, pull_line(pull))}.")
+    return ["\n".join(lines)]
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, FixError):
+        return escape(str(error))
+    log.error("A fix that was started in Slack failed", exc_info=error)
+    return _SEE_THE_LOG
