@@ -57,6 +57,11 @@ class GraphText:
             more = f" and {len(values) - MOST_LISTED} more" if len(values) > MOST_LISTED else ""
             if values:
                 say(f"  {label}: {', '.join(values[:MOST_LISTED])}{more}")
+        for mention in answer.documents[:MOST_LISTED]:
+            say(f"  mentioned in {mention.title}: {mention.url or mention.path}")
+            say(f"    {mention.quote}", dim=True)
+        if len(answer.documents) > MOST_LISTED:
+            say(f"  and in {len(answer.documents) - MOST_LISTED} more")
 
     def _callers(self, answer: Neighbours) -> None:
         for symbol in answer.symbols:
