@@ -55,6 +55,10 @@ class IndexDirectory:
             return self.open().searcher()  # A writer moved on, or tantivy will say what is wrong.
         return _searcher(self._path, (meta, times))
 
+    def segment_sizes(self) -> list[int]:
+        """Deleted documents included, and in the order in which a searcher numbers them."""
+        return [each["max_doc"] for each in json.loads(self._meta.read_bytes())["segments"]]
+
     def create(self) -> None:
         self.discard()
         self._path.mkdir(parents=True, exist_ok=True)  # A reader's lock file may have kept it.

@@ -9,6 +9,7 @@ from tantivy import Index, IndexWriter
 from warehouse.errors import DamagedError, LorehouseError
 from warehouse.search.contents import file_batches, file_contents, file_sizes
 from warehouse.search.directory import IndexDirectory, IndexFailure, tantivy_failures
+from warehouse.search.erasure import add_again, files_beside_remains
 from warehouse.search.layout import (
     INDEX_VERSION,
     Stamp,
@@ -19,6 +20,7 @@ from warehouse.search.layout import (
 )
 from warehouse.search.reader import file_keys, listed_files, stamps
 from warehouse.search.words import all_spaced_by_arrow
+from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -32,6 +34,7 @@ __all__ = [
 ]
 
 _WRITER_BYTES_PER_THREAD = 100_000_000
+_ERASURE_ROUNDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +54,10 @@ def update_index(workspace: Workspace, source: str) -> IndexUpdate:
                 is_damaged = directory.problem() is not None or directory.is_marked_damaged()
                 if is_damaged or not directory.exists():
                     directory.create()
-                update = _apply(directory.open(), SourceStore(workspace, source))
+                update = _apply(directory, SourceStore(workspace, source))
                 for other in workspace.settings().sources if is_damaged else ():
                     with suppress(DamagedError):  # That source's own sync will report it.
-                        _apply(directory.open(), SourceStore(workspace, other))
+                        _apply(directory, SourceStore(workspace, other))
                 return update
         except IndexFailure as failure:
             raise LorehouseError(f"cannot update the search index: {failure}") from failure
@@ -82,12 +85,48 @@ def discard_index(workspace: Workspace) -> None:
         IndexDirectory(workspace.search_dir).discard()
 
 
-def _apply(index: Index, store: SourceStore) -> IndexUpdate:
-    manifest, searcher = store.published(), index.searcher()
-    stamp = Stamp(manifest.version, manifest.inputs.get("code", "")) if manifest else None
-    previous = stamps(searcher).get(store.name)
+def _apply(directory: IndexDirectory, store: SourceStore) -> IndexUpdate:
+    index, manifest = directory.open(), store.published()
+    stamp = manifest and Stamp(
+        manifest.version, manifest.inputs.get("code", ""), manifest.inputs.get("erasure", "")
+    )
+    previous = stamps(index.searcher()).get(store.name)
     if stamp == previous:
         return IndexUpdate()
+    # Only a repository has `code`, and only its text may linger once the source is removed.
+    if not previous or (stamp.erasure == previous.erasure if stamp else previous.code):
+        return _write(index, store, manifest, stamp, previous)
+    # Until the erasure is done the source counts as behind, so a killed sync resumes it.
+    update = _write(index, store, manifest, previous._replace(version=""), previous)
+    _erase(directory, index, store.name)
+    with _transaction(index, threads=1) as writer:
+        writer.delete_documents_by_query(entries("source", store.name))
+        if stamp:
+            writer.add_document(source_document(store.name, stamp))
+    return update
+
+
+def _erase(directory: IndexDirectory, index: Index, source: str) -> None:
+    """One round is enough, unless a merge carries the dead text into another segment meanwhile."""
+    for _ in range(_ERASURE_ROUNDS):
+        index.reload()
+        searcher = index.searcher()
+        keys = files_beside_remains(searcher, directory.segment_sizes(), source)
+        if keys is None:
+            return
+        with _transaction(index, threads=1) as writer:
+            add_again(writer, searcher, keys)
+    raise IndexFailure(f"it still holds text that was deleted from {source}")
+
+
+def _write(
+    index: Index,
+    store: SourceStore,
+    manifest: Manifest | None,
+    stamp: Stamp | None,
+    previous: Stamp | None,
+) -> IndexUpdate:
+    searcher = index.searcher()
     held = file_keys(searcher, store.name)
     sizes = file_sizes(store, manifest)
     keys = {file: file.key for file in sizes}

@@ -12,7 +12,7 @@ from tantivy import Document, Index, Occur, Query, Schema, SchemaBuilder
 from warehouse.search import words
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION, Chunk
 
-INDEX_VERSION = 2  # Raise it with any change to this module or to words.
+INDEX_VERSION = 3  # Raise it with any change to this module or to words.
 
 ENTRIES = ("chunk", "file", "source")
 _ANALYZER = "words"
@@ -36,6 +36,7 @@ class Stamp(NamedTuple):
 
     version: str
     code: str  # What made text and chunks of its blobs. Other code may make other text.
+    erasure: str = ""  # Changes when deleted text must leave the disk.
 
 
 class FileContent(NamedTuple):
@@ -109,7 +110,7 @@ def file_documents(
         yield listing
         for chunk in chunks:
             span = slice(chunk.start_line - 1, chunk.end_line)
-            document = _document("chunk", file.source, record=chunk)
+            document = _document("chunk", file.source, record=(*chunk, file.source))
             document.add_integer("file", key)
             document.add_integer("start_line", chunk.start_line)
             document.add_text("role", file.role)
@@ -125,6 +126,12 @@ def file_documents(
 def record_of(document: Document) -> list[str]:
     record: bytes = document["record"][0]
     return record.decode().split("\0")
+
+
+def source_of(document: Document) -> str:
+    """For a deleted document, which no query can find."""
+    record = record_of(document)
+    return record[-1] if document.get_first("text") is not None else record[0]
 
 
 def _document(entry: str, source: str, record: Sequence[str | int]) -> Document:

@@ -52,7 +52,7 @@ def stamps(searcher: Searcher) -> dict[str, Stamp]:
 
 
 def file_keys(searcher: Searcher, source: str) -> set[int]:
-    return set(_integers(searcher, "file", _all(searcher, entries("file", source))))
+    return set(_integers(searcher, "file", addresses(searcher, entries("file", source))))
 
 
 def listed_files(
@@ -104,9 +104,9 @@ class Reader:
         scale = sum(rarity(count, self._documents) for count in counts)
         query = clue.query() if min(counts) <= _FEW_MATCHES else all_of(clue.query(), among)
         hits = self._searcher.search(query, min(_MOST_MATCHES, *counts), False).hits
-        addresses = [at for _, at in hits]
-        keys = _integers(self._searcher, "file", addresses)
-        lines = _integers(self._searcher, "start_line", addresses)
+        matches = [at for _, at in hits]
+        keys = _integers(self._searcher, "file", matches)
+        lines = _integers(self._searcher, "start_line", matches)
         found = zip(keys, lines, hits, strict=True)
         return {(key, line): score / scale for key, line, (score, _) in found if key in files}
 
@@ -119,7 +119,9 @@ class Reader:
 
     def first_place(self, file_key: int) -> Place:
         chunks = all_of(having("file", file_key), having("entry", "chunk"))
-        return file_key, min(_integers(self._searcher, "start_line", _all(self._searcher, chunks)))
+        return file_key, min(
+            _integers(self._searcher, "start_line", addresses(self._searcher, chunks))
+        )
 
     def chunk(self, place: Place) -> tuple[Chunk, str]:
         """The chunk, with its text."""
@@ -132,7 +134,7 @@ class Reader:
 
 
 def _records(searcher: Searcher, query: Query) -> list[list[str]]:
-    return [record_of(searcher.doc(at)) for at in _all(searcher, query)]
+    return [record_of(searcher.doc(at)) for at in addresses(searcher, query)]
 
 
 def _count(searcher: Searcher, query: Query) -> int:
@@ -144,9 +146,14 @@ def _count_among(searcher: Searcher, visible: Query, clue: Clue) -> int:
     return _count(searcher, all_of(clue.query(), visible))
 
 
-def _all(searcher: Searcher, query: Query) -> list[DocAddress]:
+def addresses(searcher: Searcher, query: Query) -> list[DocAddress]:
     return [at for _, at in searcher.search(query, _count(searcher, query) or 1, False).hits]
 
 
-def _integers(searcher: Searcher, field: str, addresses: list[DocAddress]) -> list[int]:
-    return cast("list[int]", searcher.fast_field_values(field, addresses))
+def keys_at(searcher: Searcher, found: list[DocAddress]) -> list[int | None]:
+    """The file of each document, deleted or not. A source's stamp has none."""
+    return cast("list[int | None]", searcher.fast_field_values("file", found))
+
+
+def _integers(searcher: Searcher, field: str, found: list[DocAddress]) -> list[int]:
+    return cast("list[int]", searcher.fast_field_values(field, found))

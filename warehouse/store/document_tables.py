@@ -35,13 +35,15 @@ _MENTIONS = rf"""
     ), symbols_named as (
         select m.source, m.path as document, m.line, m.name, m.written, m.quote,
                s.source as repo, s.path, s.key, s.path || '#' || s.qualified_name as target,
-               2 * (f.path is not null)::int + (not s.is_test)::int as fit
+               2 * (f.path is not null)::int
+                 + (not (s.is_test or home.role = 'test'))::int as fit
         from {_TIED} m
         join stored_symbols s on s.name = m.name
+        join stored_files home on home.source = s.source and home.path = s.path
         left join (select distinct source, document, repo, path from files_meant) f
           on f.source = m.source and f.document = m.path and f.repo = s.source and f.path = s.path
         where s.source = coalesce(m.tie, s.source) and case m.form
-            when 'word' then coalesce(s.parent, '') = '' and s.kind <> 'variable' and not s.is_test
+            when 'word' then s.parent = '' and s.kind <> 'variable' and home.role <> 'test'
             when 'name' then s.kind <> 'field'
             when 'qualified' then list_bool_or([
                 ends_with('.' || replace(replace(place || '.' || s.qualified_name, '/', '.'),
