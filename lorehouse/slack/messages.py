@@ -46,6 +46,11 @@ def notice(text: str) -> Message:
     return Message(escape(text), [_section(escape(text))])
 
 
+def report_message(texts: Sequence[str]) -> Message:
+    """Each text is mrkdwn that fits a section."""
+    return Message(texts[0].partition("\n")[0], [_section(text) for text in texts])
+
+
 def answer_message(answer: Answer, buttons: Sequence[tuple[Action, str]]) -> Message:
     """`buttons` pairs each action with the value that a press hands back."""
     whole = list(sections(answer.answer, [cited.url for cited in answer.sources]))
