@@ -92,6 +92,7 @@ class Drive:
             raise InputError("Drive's API URL must be http(s), and end in /drive/v3/")
         self.requests = 0
         self._account = Account(settings)
+        self.reader = self._account.address or settings.login_file or ""
         self._patience, self._clock, self._on_wait = patience, clock, on_wait
         self._pool = ThreadPoolExecutor(THREADS)
         self._lock = threading.Lock()

@@ -19,7 +19,7 @@ from warehouse.store.batches import committing
 from warehouse.store.source import SourceStore
 
 # The cursor's keys, besides those of the feeds.
-_READER = "reader"
+_READER = "reader"  # Another account sees other files, and has other feeds.
 _LISTED_AT = "listed_at"  # The last full listing.
 _UNFETCHED = "unfetched"  # Present while some documents may be behind the tree.
 
@@ -45,9 +45,9 @@ def folder_name(settings: DriveSettings) -> str:
 def has_news(store: SourceStore, clock: Clock = SYSTEM_CLOCK) -> bool:
     settings = store.workspace.settings().service(store.name, DriveSettings)
     cursor = _cursor(store)
-    if _UNFETCHED in cursor or _needs_listing(cursor, settings, clock):
-        return True
     with Drive(settings, clock=clock) as drive:
+        if _UNFETCHED in cursor or _needs_listing(drive, cursor, settings, clock):
+            return True
         root, changes = _root(drive, settings), Feeds(drive, cursor).read()
     if changes is None or len(changes) > _MOST_PASSED_OVER:
         return True
@@ -79,7 +79,7 @@ def _update_tree(
     """The tree as it is now, and how many documents have left it."""
     root, cursor, old = _root(drive, settings), _cursor(store), stored_tree(store)
     feeds = Feeds(drive, cursor)
-    changes = None if _needs_listing(cursor, settings, clock) else feeds.read()
+    changes = None if _needs_listing(drive, cursor, settings, clock) else feeds.read()
     if changes is None or root.id not in old or old[root.id].drive != root.drive_id:
         feeds, cursor = Feeds(drive, {}), {_LISTED_AT: str(clock.now())}
         feeds.follow(OWN)
@@ -97,7 +97,7 @@ def _update_tree(
     with committing(store) as batch:
         batch.cursor.clear()
         batch.cursor.update(feeds.cursor({each.drive for each in tree.values()}))
-        batch.cursor.update({_READER: _reader(settings), _LISTED_AT: cursor[_LISTED_AT]})
+        batch.cursor.update({_READER: drive.reader, _LISTED_AT: cursor[_LISTED_AT]})
         if news or _UNFETCHED in cursor:
             batch.cursor[_UNFETCHED] = "some"
         removed = store_tree(batch.draft, old, tree) if news else 0
@@ -130,12 +130,9 @@ def _cursor(store: SourceStore) -> Mapping[str, str]:
     return manifest.cursor if manifest else {}
 
 
-def _needs_listing(cursor: Mapping[str, str], settings: DriveSettings, clock: Clock) -> bool:
-    if cursor.get(_READER) != _reader(settings) or _LISTED_AT not in cursor:
+def _needs_listing(
+    drive: Drive, cursor: Mapping[str, str], settings: DriveSettings, clock: Clock
+) -> bool:
+    if cursor.get(_READER) != drive.reader or _LISTED_AT not in cursor:
         return True
     return not 0 <= clock.now() - float(cursor[_LISTED_AT]) < settings.reconcile_hours * 3600
-
-
-def _reader(settings: DriveSettings) -> str:
-    """Another account sees other files, and has other feeds."""
-    return f"{settings.location} {settings.login_file or settings.key_env}"

@@ -1,7 +1,7 @@
 import pytest
 
 from connectors.http.errors import ServiceError
-from tests.support.drive import FOLDER, ROBOT, DriveSource, refusal
+from tests.support.drive import FOLDER, KEY_ENV, ROBOT, DriveSource, refusal
 from tests.support.loopback import HANG_UP, Answer
 
 
@@ -197,8 +197,8 @@ def test_a_rejected_page_token_restarts_that_listing(source, drive):
     assert not answers
 
 
-@pytest.mark.parametrize("cause", ["a day", "a refused token"])
-def test_a_full_listing_finds_what_the_feed_left_out(source, drive, cause):
+@pytest.mark.parametrize("cause", ["a day", "another account", "a refused token"])
+def test_a_full_listing_finds_what_the_feed_left_out(source, drive, monkeypatch, cause):
     gone = drive.doc("Gone", "text")
     drive.doc("Kept", "text")
     source.sync()
@@ -207,7 +207,19 @@ def test_a_full_listing_finds_what_the_feed_left_out(source, drive, cause):
 
     if cause == "a day":
         drive.time.tick(24 * 3600)
+    elif cause == "another account":
+        monkeypatch.setenv(KEY_ENV, drive.key().replace(ROBOT, "new@project.example.com"))
     else:
         drive.before = lambda request: request.path.endswith("/changes") and refusal(410, "gone")
     assert source.sync() == {"Kept": "text"}
     assert not drive.downloads()
+
+
+def test_changing_the_folder_replaces_the_documents(source, drive):
+    inner = drive.folder("Inner")
+    drive.doc("Page", "text", inner)
+    drive.doc("Outer", "text")
+    source.sync()
+    source.configure(location=inner)
+
+    assert source.sync() == {"Page": "text"}
