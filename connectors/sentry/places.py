@@ -6,11 +6,13 @@ have moved: its event is placed at the release's commit, and followed forward fr
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 
 from connectors.git.changes import changes_between
 from connectors.git.releases import release_commit
 from connectors.repos import origin_of
+from warehouse.errors import LorehouseError
 from warehouse.graph.queries.graph import Graph
 from warehouse.progress import Progress
 from warehouse.repos.overlay import graph_at
@@ -31,8 +33,9 @@ _Spot = tuple[int, str, str, int | None]  # The exception's position, a path, a 
 def unplaced(store: SourceStore, repo: str | None) -> set[str]:
     """The issues whose event, or whose repository, has changed since they were placed."""
     manifest = SourceStore(store.workspace, repo).published() if repo else None
-    draft = Draft(store, store.published())
-    bases = dict(draft.rows("error_bases", ["issue", "basis"]))
+    own = store.published()
+    draft, is_trusted = Draft(store, own), own and PLACED_ON in own.cursor  # A repair clears it.
+    bases = dict(draft.rows("error_bases", ["issue", "basis"])) if is_trusted else {}
     basis = manifest.version if manifest else None
     return {key for (key,) in draft.rows("error_events", ["issue"]) if bases.get(key) != basis}
 
@@ -80,7 +83,8 @@ def _placed(
             if is_doubtful and (event.release or event.commit):
                 doubtful[key] = event
     if doubtful and manifest.commit:
-        spots.update(_followed(now, repo, manifest.commit, doubtful))
+        with suppress(LorehouseError):  # If git cannot be read, the repository's sync says so.
+            spots.update(_followed(now, repo, manifest.commit, doubtful))
     return manifest.version, spots
 
 
@@ -106,4 +110,5 @@ def _followed(
 
 
 def _innermost_first(spots: list[_Spot]) -> list[_Spot]:
-    return list(dict.fromkeys(sorted(spots[::-1], key=lambda spot: spot[0])))
+    by_cause = sorted(spots, key=lambda spot: -spot[0])
+    return list(dict.fromkeys(reversed(by_cause)))

@@ -26,6 +26,7 @@ from warehouse.triage.store import (
     remove_issues,
     replace_events,
     replace_issues,
+    restore_documents,
     seconds,
     stored_issues,
 )
@@ -104,6 +105,9 @@ def _pull_issues(
 ) -> dict[str, int]:
     progress("listing issues")
     survey = _survey(store, settings, project, stored_issues(Draft(store, store.published())))
+    if survey.is_full and store.published():
+        with committing(store) as batch:
+            restore_documents(batch.draft)
     hinted, counts = hints(store), Counter(issues_changed=0, issues_removed=0)
 
     def commit(found: list[Changes]) -> None:

@@ -56,6 +56,14 @@ def remove_issues(draft: Draft, survivors: Mapping[str, str | None]) -> None:
     draft.replace("error_merges", {row[0] for row in moved}, [row for row in moved if row[2]])
 
 
+def restore_documents(draft: Draft) -> None:
+    """A repair may have kept an issue, and lost what search reads of it."""
+    tables = ("files", "chunks", "documents")
+    whole = set.intersection(*({path for (path,) in draft.rows(x, ["path"])} for x in tables))
+    if lost := [x for x in stored_issues(draft).values() if document_path(x) not in whole]:
+        replace_issues(draft, lost)
+
+
 def seconds(moment: datetime | None) -> int | None:
     return int(moment.timestamp()) if moment else None
 

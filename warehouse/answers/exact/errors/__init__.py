@@ -87,4 +87,5 @@ def reworded(question: str) -> str:
     if not _TELLTALE.search(question):
         return question
     # To other kinds "any" is filler, but it is what makes "any checkout errors?" a question.
-    return _NAMED.sub(marked, re.sub(r"(?i)^(any|show( me)?|list) ", "are there ", question))
+    question = re.sub(r"(?i)^(any|show( me)?|list) ", "are there ", question)
+    return _NAMED.sub(marked, question.replace(" keeps ", " is "))
