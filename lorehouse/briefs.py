@@ -39,10 +39,10 @@ def write_brief(
     if repo:
         check_repo(workspace, repo, visible)
     brief = read(workspace, visible, lambda snapshot: _brief(snapshot, issue, repo))
-    standing = [each.now.symbol.node for each in brief.stack if each.now]
+    standing = [each.now for each in brief.stack if each.now]
     if not standing:
         return brief
-    tests = read(workspace, [brief.repo], lambda only: tests_reaching(Graph(only), standing[-1:]))
+    tests = read(workspace, [brief.repo], lambda only: tests_reaching(Graph(only), standing[-1]))
     notes = [*brief.notes, *filter(None, [tests.reason])]
     return replace(brief, tests=[x.id for x in tests.tests], all_tests=tests.all, notes=notes)
 

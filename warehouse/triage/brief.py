@@ -1,7 +1,6 @@
 """All that is known about an error before anyone starts to fix it."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -10,13 +9,14 @@ from warehouse.documents.mentions import Mention, documents_about
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
+from warehouse.graph.queries.impact import tests_for
 from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.graph.queries.sites import Site
 from warehouse.graph.queries.trace import trace_entries
 from warehouse.selection.code import Code
 from warehouse.selection.engine import choose
 from warehouse.selection.languages import rules_for
-from warehouse.selection.leads import FileChange, Loads, Used
+from warehouse.selection.leads import FileChange, Runs
 from warehouse.selection.model import Selection
 from warehouse.store.snapshot import Snapshot, literals
 from warehouse.triage.model import Issue
@@ -111,15 +111,18 @@ def related_errors(snapshot: Snapshot, issue: Issue, place: Place) -> list[Issue
     return [each for each, same in zip(found, is_itself, strict=True) if not same][:MOST_RELATED]
 
 
-def tests_reaching(graph: Graph, nodes: Iterable[Node]) -> Selection:
-    """Those that a change to `nodes` would select. `graph` must hold no other repository."""
-    nodes = list(nodes)
-    if not all(rules_for(node.path) for node in nodes):
+def tests_reaching(graph: Graph, place: Place) -> Selection:
+    """Those that a change there would select. `graph` must hold no other repository."""
+    if not rules_for(place.path):
         return Selection(all=True, reason="tests cannot yet be selected for this language")
-    texts = {node.path: _text(graph, node) for node in nodes}
-    leads = [Used(x.path, x.key, "fails") if x.key else Loads(x.path, "fails") for x in nodes]
-    changes = [FileChange(path, text, text) for path, text in texts.items()]
-    return choose(Code(graph, graph.repos[0]), changes, leads)
+    symbol, text = place.symbol, _text(graph, place.symbol.node)
+    line = place.line or symbol.end_line
+    lead = Runs(place.path, line, line, "fails", symbol.key)
+    chosen = choose(Code(graph, symbol.repo), [FileChange(place.path, text, text)], [lead])
+    # A file that was chosen whole, for a distant reason, may hold the very test of this code.
+    near = [each.symbol.path for each in tests_for(graph, symbol.id).resolved] if symbol.key else []
+    chosen.tests.sort(key=lambda test: [*near, path := test.id.partition("::")[0]].index(path))
+    return chosen
 
 
 def _fit(route: Route, transaction: str) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -44,6 +44,13 @@ def edits_between(before: list[Statement], after: list[Statement]) -> Iterator[E
             went, came = _counts(old) - _counts(new), _counts(new) - _counts(old)
             risk = _risk(old, new, set(went), set(came) - fresh)
             yield Edit(old, new, first, risk, frozenset(went + came))
+
+
+def renamed(statements: list[Statement], names: Mapping[str, str]) -> list[Statement]:
+    """As they would read once some definitions have new names, so following suit is no edit."""
+    if not names:
+        return statements
+    return [x._replace(tokens=tuple(names.get(t, t) for t in x.tokens)) for x in statements]
 
 
 def _risk(old: list[Statement], new: list[Statement], went: set[str], came: set[str]) -> float:

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from warehouse.graph.facts import Facts
 from warehouse.graph.languages import language_of
 from warehouse.store.snapshot import Snapshot
 from warehouse.triage.model import Frame
@@ -58,13 +59,14 @@ class FrameFiles:
         return [each for each in found if each.shared or not each.same_lines]
 
     def _by_path(self, frame: Frame, full: str, paths: list[str]) -> Iterator[Candidate]:
+        most = max((_shared(path, full) for path in paths), default=0)
         for path in paths:
             shared = _shared(path, full)
             is_whole = _ends_with(full, path) or _ends_with(path, _plain(frame.filename or full))
             if frame.in_app is False:
                 yield Candidate(path, shared, NAME if shared > 1 else TEXT)
             else:
-                yield Candidate(path, shared, NONE if is_whole else NAME)
+                yield Candidate(path, shared, NONE if is_whole and shared == most else NAME)
 
     def _python(self, frame: Frame, full: str, paths: list[str]) -> Iterator[Candidate]:
         installed = _PACKAGES.match(full)
@@ -124,7 +126,9 @@ class FrameFiles:
             yield from (Candidate(path, _shared(path, full), NAME) for path in paths)
             return
         package = frame.module.rpartition("/")[2].partition("$")[0].rpartition(".")[0]
-        yield from (Candidate(x, 1, NONE) for x in paths if self._packages.get(x, "") == package)
+        for path in paths:
+            if self._packages.get(path) == _java_package(path, package):
+                yield Candidate(path, 1, NONE)
 
     @cached_property
     def _packages(self) -> dict[str, str]:
@@ -149,6 +153,12 @@ class FrameFiles:
                  where source = ? and role <> 'vendored' and ends_with('/' || path, ?)"""
         rows = self._snapshot.rows(sql, [self._repo, f"/{name}"])
         return [(path.removesuffix(name), text) for path, text in rows]
+
+
+def _java_package(path: str, declared: str) -> str | None:
+    """As the graph stores it."""
+    language = language_of(path)
+    return language and language.rules().package_of(path, Facts(package=declared))
 
 
 def _plain(name: str) -> str:

@@ -138,8 +138,11 @@ def _fit(
 def _named(frame: Frame, name: str | None, file: _File) -> list[Symbol]:
     """Those of the frame's class or receiver, if it names one that has any."""
     named = [each for each in file.symbols if each.name == name]
-    owners = set(re.findall(r"\w+", f"{frame.module or ''} {frame.function or ''}"))
-    return [each for each in named if each.parent.rpartition(".")[2] in owners] or named
+    for owner in reversed(re.findall(r"\w+", f"{frame.module or ''} {frame.function or ''}")):
+        if owned := [each for each in named if each.parent.rpartition(".")[2] == owner]:
+            # The line decides first: a script's frame names the receiver, not the defining class.
+            return [x for x in named if x in owned or (frame.line and _holds(x, frame.line))]
+    return named
 
 
 def _holds(symbol: Symbol, line: int) -> bool:

@@ -14,9 +14,9 @@ from warehouse.repos.history import Commit
 from warehouse.selection.leads import FileChange
 from warehouse.text.redaction import redact
 from warehouse.triage.bearing import DECIDES, FEEDS, LATER, ON_THE_LINE, Bearing, Bearings
-from warehouse.triage.edits import Edit, edits_between
+from warehouse.triage.edits import Edit, edits_between, renamed
 from warehouse.triage.model import Event
-from warehouse.triage.moves import Spot, has_changed, reversed_changes, successor
+from warehouse.triage.moves import Spot, reversed_changes, successor
 from warehouse.triage.outlines import Statement, counterparts, outline_of
 from warehouse.triage.placement import PlacedEvent
 
@@ -125,24 +125,26 @@ class _Inquiry:
 
     def weigh(self, commit: Commit, changes: list[FileChange]) -> list[_Evidence]:
         """The strongest first."""
-        evidence, earlier = [], dict[tuple[str, str], Node]()
-        clues: dict[str, float] = {}
-        for change in changes:
-            if change.path not in self.paths or not change.new or not language_of(change.path):
+        pairs = [
+            (self._tracked.get((change.path, new.key)) if new.file.has(new.key) else None, new, old)
+            for change in changes
+            if change.path in self.paths and change.new and language_of(change.path)
+            for new, old in self._pairs(change, changes)
+        ]
+        moved = [(node, new, old) for node, new, old in pairs if node and old and _moved(old, new)]
+        names = {_name(old): _name(new) for _, new, old in moved}
+        left = {(old.file.path, old.key) for _, _, old in moved}
+        evidence, clues = [], dict[str, float]()
+        for node, new, old in pairs:
+            if (new.file.path, new.key) in left:
                 continue
-            for new, old in self._pairs(change, changes):
-                node = self._tracked.get((change.path, new.key)) if new.file.has(new.key) else None
-                edits = list(edits_between(_statements(old), _statements(new)))
-                if node and old and (old.file.path, old.key) != (change.path, new.key):
-                    earlier[old.file.path, old.key] = node
-                    edits = edits if has_changed(old, new) else []
-                for edit in edits:
-                    found = self._of_tracked(node, new, edit) if node else self._of_other(new, edit)
-                    evidence.append(found)
-                    for clue in sorted(self._clues & edit.tokens):
-                        clues[clue] = max(clues.get(clue, 0), edit.risk)
-        self._tracked |= earlier
-        self.paths |= {path for path, _ in earlier}
+            for edit in edits_between(renamed(_statements(old), names), _statements(new)):
+                found = self._of_tracked(node, new, edit) if node else self._of_other(new, edit)
+                evidence.append(found)
+                for clue in sorted(self._clues & edit.tokens):
+                    clues[clue] = max(clues.get(clue, 0), edit.risk)
+        self._tracked |= {(old.file.path, old.key): node for node, _, old in moved}
+        self.paths |= {path for path, _ in left}
         return self._with_words(commit, evidence, clues)
 
     def _with_words(
@@ -212,3 +214,11 @@ class _Inquiry:
 
 def _statements(spot: Spot | None) -> list[Statement]:
     return spot.file.statements(spot.key) if spot and spot.file.has(spot.key) else []
+
+
+def _moved(old: Spot, new: Spot) -> bool:
+    return (old.file.path, old.key) != (new.file.path, new.key)
+
+
+def _name(spot: Spot) -> str:
+    return spot.file.definitions[spot.key].name if spot.key else ""
