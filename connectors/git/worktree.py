@@ -70,7 +70,7 @@ class Worktree:
         write_atomically(self.git_dir / "info" / "exclude", "\n".join(_LITTER).encode())
 
     def restore(self, commit: str, *, but: Sequence[str] = (), of: str | None = None) -> None:
-        """Makes the files those of `commit`, `but` for some paths `of` another. Ignored ones stay."""
+        """Checks out `commit`, `but` for some paths `of` another. Ignored files stay."""
         self._git("read-tree", "--reset", "-u", commit)
         self._git("clean", "-ffdq")
         for paths in _batches(but):

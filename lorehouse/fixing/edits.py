@@ -13,7 +13,7 @@ lines copied exactly from the file, enough to occur only once
 the lines to put in their place
 >>>>>>> NEW
 
-Leave OLD empty to create a file, or to add to the end of one. To change nothing, reply NO CHANGE."""
+Leave OLD empty to create a file, or to add to its end. To change nothing, reply NO CHANGE."""
 
 _EDIT = re.compile(
     r"^(?:FILE:? +`?([^\n`]+?)`? *\n(?:\s*```\w*\n)?\s*)?"

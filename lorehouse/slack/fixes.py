@@ -64,7 +64,10 @@ def interrupted_fixes(workspace: Workspace) -> list[tuple[str, str | None, str]]
     with open_state(workspace, _SCHEMA) as state:
         rows = state.execute("select channel, thread, subject from slack_fixes").fetchall()
         state.execute("delete from slack_fixes")
-    return [(*row[:2], _INTERRUPTED.format(name=row[2].partition(":")[2])) for row in rows]
+    return [
+        (channel, thread, _INTERRUPTED.format(name=subject.partition(":")[2]))
+        for channel, thread, subject in rows
+    ]
 
 
 def _work(press: "Press", name: str) -> None:

@@ -14,7 +14,7 @@ from lorehouse.slack.api import Api, Identity, Json, SlackError, StoppedError
 from lorehouse.slack.events import is_direct
 from lorehouse.slack.fixes import interrupted_fixes
 from lorehouse.slack.lanes import Lanes
-from lorehouse.slack.messages import Message, answer_message, notice, replies_to
+from lorehouse.slack.messages import Message, answer_message, notice, replies_to, report_message
 from lorehouse.slack.mrkdwn import escape
 from warehouse.conversations import Conversations, Question
 from warehouse.errors import NotIndexedError
@@ -187,12 +187,10 @@ class Responder:
 
     def _say(self, channel: str, thread: str | None, texts: list[str]) -> None:
         """Outlasts an outage. A report that is posted twice is better than none."""
-        parts = ({"type": "mrkdwn", "text": text, "verbatim": True} for text in texts)
-        blocks = [{"type": "section", "text": part} for part in parts]
-        seconds = FIRST_RETRY_SECONDS
+        message, seconds = report_message(texts), FIRST_RETRY_SECONDS
         while True:
             try:
-                return self._api.post(channel, thread, texts[0].partition("\n")[0], blocks)
+                return self._api.post(channel, thread, message.text, message.blocks)
             except SlackError as error:
                 log.warning("A report could not be posted: %s", error.code)
                 if not error.passing:
