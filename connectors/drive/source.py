@@ -20,6 +20,7 @@ from warehouse.store.source import SourceStore
 
 # The cursor's keys, besides those of the feeds.
 _READER = "reader"  # Another account sees other files, and has other feeds.
+_REPO = "repo"  # A commit ties the documents to it, so a change needs one.
 _LISTED_AT = "listed_at"  # The last full listing.
 _UNFETCHED = "unfetched"  # Present while some documents may be behind the tree.
 
@@ -45,8 +46,10 @@ def folder_name(settings: DriveSettings) -> str:
 def has_news(store: SourceStore, clock: Clock = SYSTEM_CLOCK) -> bool:
     settings = store.workspace.settings().service(store.name, DriveSettings)
     cursor = _cursor(store)
+    if _UNFETCHED in cursor or cursor.get(_REPO) != (settings.repo or ""):
+        return True
     with Drive(settings, clock=clock) as drive:
-        if _UNFETCHED in cursor or _needs_listing(drive, cursor, settings, clock):
+        if _needs_listing(drive, cursor, settings, clock):
             return True
         root, changes = _root(drive, settings), Feeds(drive, cursor).read()
     if changes is None or len(changes) > _MOST_PASSED_OVER:
@@ -98,6 +101,7 @@ def _update_tree(
         batch.cursor.clear()
         batch.cursor.update(feeds.cursor({each.drive for each in tree.values()}))
         batch.cursor.update({_READER: drive.reader, _LISTED_AT: cursor[_LISTED_AT]})
+        batch.cursor[_REPO] = settings.repo or ""
         if news or _UNFETCHED in cursor:
             batch.cursor[_UNFETCHED] = "some"
         removed = store_tree(batch.draft, old, tree) if news else 0

@@ -1,4 +1,5 @@
 import pytest
+from pyarrow.parquet import read_table
 
 from connectors.http.errors import ServiceError
 from tests.support.drive import FOLDER, KEY_ENV, ROBOT, DriveSource, refusal
@@ -223,3 +224,26 @@ def test_changing_the_folder_replaces_the_documents(source, drive):
     source.configure(location=inner)
 
     assert source.sync() == {"Page": "text"}
+
+
+def test_another_repository_is_news_and_costs_no_download(source, drive):
+    drive.doc("Page", "See `Cart.total`.")
+    source.sync()
+    source.configure(repo="shop")
+    source.sync()
+
+    assert source.table("mention_ties", "repo") == [("shop",)]
+    assert not drive.downloads() and not source.has_news()
+
+
+def test_a_deleted_document_leaves_the_disk_with_its_name(source, drive):
+    for number in range(9):
+        drive.doc(f"Page {number}", "text")
+    secret = drive.doc("Layoffs", "Layoffs are planned.")
+    source.sync()
+    drive.delete(secret)
+    source.sync()
+    source.store.collect(grace_seconds=0)
+
+    on_disk = str([read_table(path).to_pylist() for path in source.store.data_dir.iterdir()])
+    assert "Page 8" in on_disk and "Layoffs" not in on_disk
