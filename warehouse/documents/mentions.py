@@ -39,6 +39,7 @@ def documents_about(
     Those that name an earlier symbol come first, and those that name only a file last.
     Among equals, documents come before pull requests, and then the newest first.
     """
+    symbols = list(symbols)
     places = [(f"{each.repo}:{each.path}#", each.key) for each in symbols]
     ids = [file + key for file, key in places] + [file for file, _ in places if or_their_files]
     kinds = {
@@ -53,6 +54,7 @@ def documents_about(
         f"""select d.title, d.url, source, path, m.line, m.quote, m.target_id
             from mentions m join stored_documents d using (source, path)
             where source in ({literals(kinds)}) and m.target_id in ({literals(ids)})
+              and m.name in ({literals(_names(snapshot, symbols))})
             order by list_position([{literals(ids)}], m.target_id), source in ({pulls}),
                      d.seconds desc, source, path, m.line"""
     )
@@ -60,3 +62,13 @@ def documents_about(
     for row in rows:
         best.setdefault(row[2:4], Mention(*row))
     return list(best.values())
+
+
+def _names(snapshot: Snapshot, symbols: list[Located]) -> set[str]:
+    """Asking by name spares the view from resolving every other mention."""
+    paths, keys = {each.path for each in symbols}, {each.key for each in symbols}
+    rows = snapshot.rows(
+        f"""select name from stored_symbols
+            where path in ({literals(paths)}) and key in ({literals(keys)})"""
+    )
+    return {name for (name,) in rows} | {path.rpartition("/")[2] for path in paths}

@@ -87,9 +87,7 @@ def discard_index(workspace: Workspace) -> None:
 
 def _apply(directory: IndexDirectory, store: SourceStore) -> IndexUpdate:
     index, manifest = directory.open(), store.published()
-    stamp = manifest and Stamp(
-        manifest.version, manifest.inputs.get("code", ""), manifest.inputs.get("erasure", "")
-    )
+    stamp = _stamp_of(manifest) if manifest else None
     previous = stamps(index.searcher()).get(store.name)
     if stamp == previous:
         return IndexUpdate()
@@ -104,6 +102,11 @@ def _apply(directory: IndexDirectory, store: SourceStore) -> IndexUpdate:
         if stamp:
             writer.add_document(source_document(store.name, stamp))
     return update
+
+
+def _stamp_of(manifest: Manifest) -> Stamp:
+    inputs = manifest.inputs
+    return Stamp(manifest.version, inputs.get("code", ""), inputs.get("erasure", ""))
 
 
 def _erase(directory: IndexDirectory, index: Index, source: str) -> None:

@@ -23,8 +23,8 @@ _MENTIONS = rf"""
                if(f.path = m.written, 1 << 20, least(length(f.path), length(m.written))) as fit
         from {_TIED} m
         join stored_files f on string_split(f.path, '/')[-1] = m.name
+        anti join stored_documents d on d.source = f.source and d.path = f.path
         where m.form = 'path' and f.source = coalesce(m.tie, f.source)
-          and f.source in (select source from stored_sources where "commit" is not null)
           and (ends_with('/' || f.path, '/' || m.written)
                or (contains(f.path, '/') and ends_with(m.written, '/' || f.path)))
     ), files_fitting as (
@@ -57,11 +57,12 @@ _MENTIONS = rf"""
         from symbols_fitting
         qualify min(target) over ({_ONE_MENTION}) = max(target) over ({_ONE_MENTION})
     )
-    select source, document as path, line, written, quote, repo, m.path as target_path,
+    select source, document as path, line, written, name, quote, repo, m.path as target_path,
            repo || ':' || m.path || '#' || key as target_id
     from symbols_meant m
     union all
-    select source, document, line, written, quote, repo, m.path, repo || ':' || m.path || '#'
+    select source, document, line, written, name, quote, repo, m.path,
+           repo || ':' || m.path || '#'
     from files_meant m"""
 
 DOCUMENT_VIEWS = {
