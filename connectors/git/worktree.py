@@ -18,6 +18,8 @@ from warehouse.disk import write_atomically
 
 _SHA256_LENGTH = 64
 _PATHS_AT_ONCE = 200
+# In this order, since a folder may take a file's place.
+_CHANGED_THEN_NEW = (("--modified",), ("--others", "--exclude-standard"))
 # What tools leave behind, in case the repository does not ignore it.
 _LITTER = (
     *("__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".coverage"),
@@ -94,10 +96,10 @@ class Worktree:
     def commit(self, parent: str, message: str, name: str, email: str) -> str:
         """The files as a commit on `parent`, or `parent` itself if they are the same."""
         # `git add` would start git inside any repository that it finds among the files.
-        changed = self._git("ls-files", "-z", "--modified", "--others", "--exclude-standard")
-        paths = [each for each in changed.split("\0") if each and not each.endswith("/")]
-        for batch in _batches(paths):
-            self._git("update-index", "--add", "--remove", "--replace", "--", *batch)
+        for which in _CHANGED_THEN_NEW:
+            listed = _split(self._git("ls-files", "-z", *which))
+            for batch in _batches([path for path in listed if not path.endswith("/")]):
+                self._git("update-index", "--add", "--remove", "--replace", "--", *batch)
         tree = self._git("write-tree")
         if tree == self._git("rev-parse", f"{parent}^{{tree}}"):
             return parent
