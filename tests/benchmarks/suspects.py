@@ -21,6 +21,7 @@ from typing import NamedTuple
 from harness import Json, arguments, commit_all, conclude, datasets, git, share, unpacked
 from python_edits import Edit, Source
 
+import warehouse.repos.graph
 from connectors.sentry.events import read_event
 from connectors.staging import stage_repo
 from lorehouse.briefs import suspects_of
@@ -111,7 +112,7 @@ class Package:
         return git(self.repo, "rev-list", "--reverse", "main..case").split()
 
     def blamed(self, event: Event) -> list[str]:
-        """Who last touched the top frame's line, then the lines below, then the top frame's file."""
+        """Who last touched the top frame's line, then the other frames', then its file."""
         frames = [x for x in reversed(event.exceptions[0].frames) if x.filename in self.sources]
         found = [
             git(self.repo, "blame", "-wl", f"-L{x.line},+1", "case", "--", x.filename).split()[0]
@@ -178,6 +179,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--crashes", type=int, default=12, help="in each package")
     options = parser.parse_args()
+    # These files are known to parse, and a worker for each release would be most of the cost.
+    warehouse.repos.graph.map_isolated = lambda work, items, **limits: map(work, items)
     found: list[Outcome] = []
     for data in datasets(options):
         chance = random.Random(f"{data['name']} {options.seed}")

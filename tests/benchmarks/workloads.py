@@ -2,7 +2,6 @@
 
 import io
 import json
-import linecache
 import os
 import resource
 import signal
@@ -36,10 +35,10 @@ def attempt(request, texts):
         if frame.f_code.co_filename in texts:
             ran.add((os.path.relpath(frame.f_code.co_filename, ROOT), frame.f_lineno))
             return trace
+        return None
 
     SourceFileLoader.get_code = edited_code
-    for file, text in texts.items():
-        linecache.cache[file] = (len(text), None, text.splitlines(keepends=True), file)
+    SourceFileLoader.get_source = lambda loader, name: texts.get(loader.path)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0 if request["trace"] else MOST_CPU_SECONDS)
     sys.settrace(trace if request["trace"] else None)
     try:

@@ -1,10 +1,10 @@
 """The code that bears on a failure, and how strongly: the stack, and what ran to feed it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.queries.edges import Edge, Node
+from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS
+from warehouse.graph.queries.edges import Edge, Node, ordered
 from warehouse.graph.queries.graph import USE_KINDS, Graph
 from warehouse.store.snapshot import literals
 from warehouse.triage.outlines import Outline, Statement, statement_at
@@ -17,6 +17,7 @@ MOST_SYMBOLS = 600
 ON_THE_LINE, FEEDS, DECIDES, EARLIER, LATER = 1.0, 0.85, 0.7, 0.45, 0.05
 _NEXT_FRAME, _FARTHEST_FRAME, _OTHER_EXCEPTION = 0.85, 0.45, 0.6
 _NEXT_STEP, _ONLY_POSSIBLE, _SHARES_STATE, _LEAST = 0.75, 0.7, 0.5, 0.04
+_IN_THE_MESSAGE = 0.6
 _LEAVES = frozenset(("return", "raise", "throw", "continue", "break"))
 _THE_OBJECT = frozenset(("self", "this", "cls"))
 
@@ -27,6 +28,17 @@ class Bearing(NamedTuple):
     why: str  # Follows the name, as in "which raised the error".
     line: int | None = None  # The one that matters, if not all do.
     on_stack: bool = False
+    steps: int = 0  # From `root`.
+    root: str = ""
+
+    def passed_on(self, weight: float, name: str, how: str, line: int | None) -> "Bearing":
+        """`how` ends where this one's name belongs. A long way is not spelt out."""
+        root, why = self.root or self.name, f"{how} `{self.name}`"
+        if self.on_stack:
+            why += f" on line {line}" if line else f", {self.why}"
+        else:
+            why += f", {self.why}" if self.steps < 2 else f", {self.steps} steps from `{root}`"
+        return Bearing(weight, name, why, steps=self.steps + 1, root=root)
 
 
 class Slice(NamedTuple):
@@ -35,19 +47,21 @@ class Slice(NamedTuple):
 
 
 class Bearings:
-    def __init__(self, graph: Graph, event: PlacedEvent) -> None:
-        """`graph` is the one in which the event's frames were first placed."""
+    def __init__(self, graph: Graph, event: PlacedEvent, named: Collection[str]) -> None:
+        """The frames were first placed in `graph`. `named` are the names in the error's message."""
         self._graph, self._repo = graph, event.repo
         self._files: dict[str, Outline] = {}
         self._slices: dict[tuple[Node, int | None], Slice] = {}
+        self._keepers: set[Node] = set()  # They leave their arguments behind for later.
         self.of: dict[Node, list[Bearing]] = {}
         for node, bearing in _on_the_stack(event):
             if all(each.line != bearing.line for each in self.of.setdefault(node, [])):
                 self.of[node].append(bearing)
         self.stack = list(self.of)
-        frontier = self.stack
+        frontier = [*self.stack, *self._take(list(self._named(named)))]
         for _ in range(MOST_STEPS):
-            frontier = self._take([*self._used_by(frontier), *self._setters_of(frontier)])
+            ways = (self._used_by, self._setters_of, self._unwritten, self._suppliers_of)
+            frontier = self._take([offer for way in ways for offer in way(frontier)])
 
     def file(self, path: str) -> Outline:
         self._load([path])
@@ -82,12 +96,38 @@ class Bearings:
         edges = [each for each in edges if each.kind != "write"]
         names = self._graph.symbols(each.target for each in edges)
         for edge in edges:
-            weight, user = max((self._at(x, edge), x) for x in self.of[edge.origin])
+            weight, user = max(((self._at(x, edge), x) for x in self.of[edge.origin]), key=_weight)
             weight *= _NEXT_STEP * self._sureness(edge)
             verb = "read" if edge.kind == "read" else "used" if edge.kind == "value" else "called"
-            how = f"which {'may be' if edge.doubt else 'is'} {verb} by `{user.name}`"
-            why = f"{how} on line {edge.line}" if user.on_stack else f"{how}, {user.why}"
-            yield edge.target, Bearing(weight, names[edge.target].qualified_name, why)
+            how = f"which {'may be' if edge.doubt else 'is'} {verb} by"
+            name = names[edge.target].qualified_name
+            yield edge.target, user.passed_on(weight, name, how, edge.line)
+
+    def _named(self, names: Collection[str]) -> Iterator[tuple[Node, Bearing]]:
+        for each in self._graph.symbols_named([self._repo], names) if names else ():
+            weight = _IN_THE_MESSAGE * _ONLY_POSSIBLE ** (
+                2 * self._graph.has_common_name(each.node)
+            )
+            yield each.node, Bearing(weight, each.qualified_name, "which the error's message names")
+
+    def _unwritten(self, nodes: list[Node]) -> Iterator[tuple[Node, Bearing]]:
+        """What runs with no call written: a closure's maker, and methods like `__eq__`."""
+        for inner, outer in self._graph.with_parents(nodes):
+            if outer.kind in FUNCTION_KINDS:
+                known = max(self.of[inner.node], key=_weight)
+                weight, name = known.weight * _NEXT_STEP * DECIDES, outer.qualified_name
+                self._keepers.add(outer.node)
+                yield outer.node, known.passed_on(weight, name, "which defines", None)
+        for node, symbol in self._graph.symbols(nodes).items():
+            known = max(self.of[node], key=_weight)
+            members = self._graph.symbols_in(*node[:2]) if symbol.kind in CLASS_KINDS else []
+            for each in members:
+                if each.parent == node.key and each.name[:2] == "__" == each.name[-2:]:
+                    weight, name = known.weight * _SHARES_STATE, each.qualified_name
+                    yield (
+                        each.node,
+                        known.passed_on(weight, name, "which the language calls on", None),
+                    )
 
     def _setters_of(self, nodes: list[Node]) -> Iterator[tuple[Node, Bearing]]:
         """Whoever left a bad value in a field or variable returned long ago."""
@@ -105,11 +145,25 @@ class Bearings:
         names = self._graph.symbols(each.origin for each in edges)
         for edge in edges:
             if edge.kind == "write" or not edge.doubt:
-                value = max(self.of[edge.target])
+                value = max(self.of[edge.target], key=_weight)
                 verb, share = ("sets", 1.0) if edge.kind == "write" else ("uses", _SHARES_STATE)
                 weight = value.weight * share * self._sureness(edge)
-                why = f"which {verb} `{value.name}`, {value.why}"
-                yield edge.origin, Bearing(weight, names[edge.origin].qualified_name, why)
+                name = names[edge.origin].qualified_name
+                self._keepers |= {edge.origin} if edge.kind == "write" else set()
+                yield edge.origin, value.passed_on(weight, name, f"which {verb}", None)
+
+    def _suppliers_of(self, nodes: list[Node]) -> Iterator[tuple[Node, Bearing]]:
+        """What a closure or an object holds was given by the caller of whatever made it."""
+        keepers = self._keepers.intersection(nodes)
+        edges = self._graph.edges.into_by_target(keepers, ("call", "implicit")) if keepers else []
+        names = self._graph.symbols(each.origin for each in edges)
+        for edge in ordered(each for each in edges if not each.doubt):
+            known, name = max(self.of[edge.target], key=_weight), names[edge.origin].qualified_name
+            self._keepers.add(edge.origin)
+            yield (
+                edge.origin,
+                known.passed_on(known.weight * _SHARES_STATE, name, "which calls", None),
+            )
 
     def _at(self, bearing: Bearing, edge: Edge) -> float:
         if bearing.line is None:
@@ -149,6 +203,10 @@ def slice_to(statements: list[Statement], line: int | None) -> Slice:
         if weights[number] == FEEDS or position in inside:
             needed |= _words(each) if each.depth else set()
     return Slice(weights, frozenset(needed))
+
+
+def _weight(weighed: tuple[float, *tuple[object, ...]]) -> float:
+    return weighed[0]
 
 
 def _words(statement: Statement) -> set[str]:

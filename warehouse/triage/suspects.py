@@ -78,7 +78,8 @@ def rank_suspects(
     """`graph` is the release's, or today's if that is unknown; `past` leads to the same commit."""
     if not placed.frames:
         return []
-    inquiry = _Inquiry(Bearings(graph, placed), event)
+    clues = _clues(event)
+    inquiry = _Inquiry(Bearings(graph, placed, clues), clues)
     web_url = graph.snapshot.manifests[placed.repo].web_url
     suspects, read, newest = [], 0, None
     for commit in past.commits():
@@ -108,15 +109,12 @@ def rank_suspects(
 class _Inquiry:
     """Goes back a commit at a time, knowing where each symbol that matters was then."""
 
-    def __init__(self, bearings: Bearings, event: Event) -> None:
+    def __init__(self, bearings: Bearings, clues: set[str]) -> None:
         self._bearings = bearings
         self._tracked = {(node.path, node.key): node for node in bearings.of}
         self._stack_paths = {node.path for node in bearings.stack}
         self.paths = {node.path for node in bearings.of}
-        messages = " ".join(each.message[:2000] for each in event.exceptions)
-        quoted = _QUOTED.findall(messages)
-        parts = (part for each in quoted for part in each.split(".") if part.isidentifier())
-        self._clues = {*quoted, *parts, *_LIKE_CODE.findall(messages)}
+        self._clues = clues
         self._needed = {
             name
             for node in bearings.stack
@@ -204,12 +202,20 @@ class _Inquiry:
         """The graph has no edge to a name that is gone, nor to an import."""
         path = new.file.path
         names = edit.tokens if not new.key else {new.key.rpartition(".")[2]}
-        is_unlinked = not new.key or not new.file.has(new.key)
+        is_unlinked = edit.old and not (new.key and new.file.has(new.key))
         if is_unlinked and (used := self._needed.intersection(names)):
             reason = f"{edit.verb} `{min(used)}` in `{path}`, a name that the stack uses"
             return _Evidence(_NAMED_BY_THE_STACK * edit.risk, reason)
         weight = _IN_ITS_FILE * edit.risk * (1 if path in self._stack_paths else 0.5)
         return _Evidence(weight, f"changed `{new.key or path}`, near code that bears on the error")
+
+
+def _clues(event: Event) -> set[str]:
+    """The words of its messages that may be code."""
+    messages = " ".join(each.message[:2000] for each in event.exceptions)
+    quoted = [each for each in _QUOTED.findall(messages) if each.isprintable()]
+    parts = (part for each in quoted for part in each.split(".") if part.isidentifier())
+    return {*quoted, *parts, *_LIKE_CODE.findall(messages)}
 
 
 def _statements(spot: Spot | None) -> list[Statement]:
