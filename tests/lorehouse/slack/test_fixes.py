@@ -1,6 +1,5 @@
 import pytest
 
-from lorehouse import asking
 from lorehouse.slack import fixes
 from tests.support.fixing import APP, FIX, NEW_TEST, UNITTEST, ScriptedAgent, configure_fix, index
 from tests.support.git import Repo, git
@@ -9,7 +8,6 @@ from tests.support.loopback import TOKEN
 from tests.support.sentry import Sentry, crash, sentry_source
 from tests.support.services import TOKEN_ENV, Source
 from tests.support.slack import CHANNEL, HANG_SECONDS, USER
-from warehouse.answers.answer import Answer, Citation
 from warehouse.state import open_state
 
 
@@ -27,11 +25,9 @@ def app(slack, workspace, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def press(slack, app, bot, reply_to, monkeypatch):
+def press(slack, app, bot, reply_to):
     """Presses the button under an answer, and returns what the thread then says."""
-    cited = Citation("errors", "issue/SHOP-1", 1, 1, "", "", None, "", kind="error")
-    monkeypatch.setattr(asking, "ask", lambda *_, **__: Answer(True, "It fails [1].", [cited], []))
-    question = slack.mention("what is failing?")
+    question = slack.mention("what is failing in `mean`?")
     answer = reply_to(question)
 
     def pressed(**options):
