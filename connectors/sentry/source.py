@@ -34,11 +34,12 @@ from warehouse.triage.store import (
 T = TypeVar("T")
 
 BATCH_PAGES = 25
-BATCH_EVENTS = 500
+BATCH_EVENTS = 2000
 BATCH_SECONDS = 5
 MOST_DETAILED = 50  # An issue's first release costs a request of its own.
 
 _MOST_FAILURES_IN_A_ROW = 3
+_WORK_PER_COMMIT = 5
 _RECENT = timedelta(days=7)
 
 
@@ -177,13 +178,14 @@ def _with_events(project: Project, issues: list[Issue], progress: Progress) -> I
 def _in_batches(items: Iterable[T], most: int, commit: Callable[[list[T]], None]) -> None:
     """What came before a failure of the service is committed too."""
     batch: list[T] = []
-    started, failure = time.monotonic(), None
+    due, failure = time.monotonic() + BATCH_SECONDS, None
     try:
         for item in items:
             batch.append(item)
-            if len(batch) == most or time.monotonic() - started > BATCH_SECONDS:
+            if (started := time.monotonic()) > due or len(batch) == most:
                 commit(batch)
-                batch, started = [], time.monotonic()
+                ended = time.monotonic()  # A commit costs more in a large store, so they get rarer.
+                batch, due = [], ended + max(BATCH_SECONDS, _WORK_PER_COMMIT * (ended - started))
     except ServiceError as error:
         failure = error
     if batch:
