@@ -14,6 +14,7 @@ from connectors.git.origin import has_credentials, is_url
 from connectors.git.repository import Repository, find_checkout
 from connectors.repos import origin_of
 from connectors.services import connector_of
+from lorehouse.logins import forget_unused_logins
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import InputError, LorehouseError
 from warehouse.permalinks import web_url
@@ -120,6 +121,7 @@ def remove_source(workspace: Workspace, name: str) -> None:
         # The settings go last, so that an interrupted removal can be run again.
         with workspace.editing_settings() as document:
             document["sources"].pop(name, None)
+    forget_unused_logins(workspace)
 
 
 def discard_stored(workspace: Workspace, name: str) -> None:
