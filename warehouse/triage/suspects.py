@@ -85,7 +85,8 @@ def rank_suspects(
     for commit in past.commits():
         is_late = onset.is_before(commit)
         newest = newest or (None if is_late else commit.seconds)
-        if inquiry.paths.isdisjoint(commit.paths):
+        # An old error has many later commits, and they must leave room for the earlier ones.
+        if inquiry.paths.isdisjoint(commit.paths) or (is_late and read >= MOST_COMMITS_READ // 2):
             continue
         if evidence := inquiry.weigh(commit, past.changes(commit.id)):
             score = evidence[0].weight + _FURTHER_EVIDENCE * sum(x.weight for x in evidence[1:3])
@@ -100,7 +101,7 @@ def rank_suspects(
             at, subject = datetime.fromtimestamp(commit.seconds, UTC), redact(commit.subject)[0]
             url = web_url and f"{web_url}/commit/{commit.id}"
             suspects.append(Suspect(commit.id, commit.author, at, subject, score, reasons, url))
-        read += not is_late or read < MOST_COMMITS_READ // 2
+        read += 1
         if read >= MOST_COMMITS_READ:
             break
     return sorted(suspects, key=lambda each: -each.score)[:MOST_SUSPECTS]
