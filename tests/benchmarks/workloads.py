@@ -63,6 +63,7 @@ def answer(request, originals) -> str:
     ours, theirs = os.pipe()
     if not (child := os.fork()):
         try:
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # A fault may make it prompt.
             resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
             with os.fdopen(theirs, "w") as pipe:
                 json.dump(attempt(request, texts), pipe, default=str)
