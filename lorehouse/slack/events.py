@@ -36,7 +36,7 @@ def is_direct(channel: str) -> bool:
 
 
 def plain_text(text: str, bot_user: str) -> str:
-    """What the person typed. Slack turns `app.py` into a link, so a link gives its label."""
+    """What the person typed. Slack turns `app.py` into a link, which gives its label."""
     text = re.sub(rf"<@{re.escape(bot_user)}(\|[^<>]*)?>[:,]? *", "", text)
     text = _MARKUP.sub(_typed, text)
     text = re.sub("|".join(_ENTITIES), lambda entity: _ENTITIES[entity[0]], text)
@@ -49,4 +49,4 @@ def _typed(markup: re.Match[str]) -> str:
         return label or ""
     if label and target.startswith(("@", "#")):
         return target[0] + label
-    return label or target
+    return label if label and target.endswith(label) else target

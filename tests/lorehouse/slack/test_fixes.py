@@ -39,6 +39,12 @@ def press(slack, app, bot, reply_to):
     return pressed
 
 
+@pytest.mark.parametrize("label", ["", "|this crash", "|acme.sentry.io/issues/…"])
+def test_a_pasted_link_is_answered_whatever_its_label(slack, app, reply_to, label):
+    reply = reply_to(slack.mention(f"<https://acme.sentry.io/issues/SHOP-1/{label}>"))
+    assert "ZeroDivisionError" in reply.shown and "is unresolved" in reply.shown
+
+
 def test_a_press_ends_in_a_draft_and_a_report(workspace, app, press, tmp_path):
     git(tmp_path, "clone", "--quiet", "--bare", str(app.path), "remote.git")
     agent = ScriptedAgent(tmp_path / "agent")
