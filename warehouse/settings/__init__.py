@@ -14,7 +14,9 @@ from warehouse.settings.drive import DriveSettings
 from warehouse.settings.embeddings import EmbeddingSettings
 from warehouse.settings.fix import FixSettings
 from warehouse.settings.github import GitHubSettings
+from warehouse.settings.memory import MemorySettings
 from warehouse.settings.model import ModelSettings
+from warehouse.settings.oauth import OAuthSettings
 from warehouse.settings.section import Section
 from warehouse.settings.sentry import SentrySettings
 from warehouse.settings.serve import ServeSettings
@@ -53,6 +55,8 @@ class Settings(Section, frozen=True):
     embeddings: EmbeddingSettings = EmbeddingSettings()
     model: ModelSettings | None = None
     fix: FixSettings = FixSettings()
+    memory: MemorySettings = MemorySettings()
+    oauth: OAuthSettings | None = None
 
     def source(self, name: str) -> SourceSettings:
         if name not in self.sources:

@@ -1,0 +1,5 @@
+"""The MCP server, and setting agents up to use it."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Saving what was learned or decided."""
+
+import typer
+
+commands = typer.Typer()

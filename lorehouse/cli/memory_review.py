@@ -1,0 +1,5 @@
+"""Listing facts, and deciding on suggestions."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Where memory is kept, its history, and sharing it."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Which facts still hold."""
+
+import typer
+
+commands = typer.Typer()

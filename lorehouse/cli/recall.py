@@ -1,0 +1,5 @@
+"""Recalling facts."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Tasks, from request to close."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Worktrees that are paired with a memory branch."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Memory's operations, which join its notes to git and the code."""

@@ -1,0 +1,1 @@
+"""What people and agents have learned about code, and whether it still holds."""

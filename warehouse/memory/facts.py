@@ -1,0 +1,57 @@
+"""One thing that is known about code, and the code that it rests on."""
+
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+Authority = Literal["person", "agent"]
+Kind = Literal["decision", "convention", "gotcha", "finding", "change", "review", "verdict"]
+Status = Literal["suggested", "kept", "rejected"]
+
+
+class Author(msgspec.Struct, frozen=True):
+    name: str
+    authority: Authority
+
+
+class Anchor(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A symbol, a range of lines or a whole file, as it was when last verified."""
+
+    path: str
+    symbol: str = ""  # Its key in the graph; "" outside any definition.
+    lines: tuple[int, int] | None = None
+    commit: str | None = None  # HEAD at the time. `blob` may not be in it.
+    blob: str = ""
+    # Fingerprints by what they cover. Only `anchoring` and `freshness` read them.
+    prints: dict[str, str] = {}
+
+
+class Fact(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    text: str
+    kind: Kind
+    status: Status
+    author: str
+    authority: Authority
+    confidence: float
+    created_at: datetime
+    evidence: tuple[Anchor, ...] = ()  # Empty for a decision about a whole repository.
+    subject: str | None = None  # With `value`, what two facts can disagree on.
+    value: str | None = None
+    contradicts: tuple[str, ...] = ()  # Ids.
+    reviewer: str | None = None  # The person who last kept, edited or rejected it.
+    reviewed_at: datetime | None = None
+    verified_at: datetime | None = None  # When `evidence` was last confirmed.
+    also_by: tuple[str, ...] = ()  # The authors of duplicates that were folded into it.
+    origin: str | None = None  # A link to the pull request or thread that it came from.
+
+
+class Overview(msgspec.Struct, frozen=True, kw_only=True):
+    """A folder's `overview.md`."""
+
+    folder: str  # "" is the repository's root.
+    text: str
+    commit: str | None = None  # Last verified there.
+    hot_paths: tuple[Anchor, ...] = ()
+    files: tuple[str, ...] = ()  # The names in the folder at that time.
