@@ -1,9 +1,34 @@
 """The facts that matter to what is about to be edited."""
 
-from collections.abc import Sequence
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 
+from lorehouse.memory.evidence import facts_on, judge
 from lorehouse.memory.place import Place
-from warehouse.memory.recall import Recall
+from lorehouse.memory.storage import notebook_of
+from lorehouse.memory.targets import near_targets
+from warehouse.errors import InputError
+from warehouse.graph.queries.edges import Node
+from warehouse.memory.conflicts import rivals_of
+from warehouse.memory.facts import Fact
+from warehouse.memory.freshness import Judged
+from warehouse.memory.nearness import Distance, Nearness
+from warehouse.memory.recall import (
+    Candidate,
+    Recall,
+    Recalled,
+    cost_of,
+    ranked,
+    recalled,
+    room_for_facts,
+)
+from warehouse.search.question import read_question
+from warehouse.search.words import stems
+
+LEAST_BUDGET = 100
+_MOST_MATCHES = 40
+_JUDGED_AT_ONCE = 12
 
 
 def recall(
@@ -13,5 +38,163 @@ def recall(
     paths: Sequence[str] = (),
     symbols: Sequence[str] = (),
     budget: int = 1500,
+    visible: Sequence[str] | None = None,
+    kept_only: bool = False,
 ) -> Recall:
-    raise NotImplementedError
+    """Names are looked up in `places`. Facts one or two steps away may be of any `visible` one."""
+    if budget < LEAST_BUDGET:
+        raise InputError(f"the budget must be at least {LEAST_BUDGET} tokens")
+    for place in places:
+        if visible is not None and place.repo not in visible:
+            raise InputError(f"no source is named {place.repo!r}")
+    if not places:
+        return Recall([], [], 0, ["there is no repository to recall from"])
+    near, notes = near_targets(places, paths, symbols, visible)
+    memories = {place.repo: _Memory(place, near) for place in places}
+    for repo in sorted({node.repo for node in near.nodes} - memories.keys()):
+        memories[repo] = _Memory(Place(places[0].workspace, repo), near, is_asked=False)
+    candidates = [
+        each
+        for memory in memories.values()
+        for each in memory.candidates(question)
+        if each.fact.status == "kept" or (each.fact.status == "suggested" and not kept_only)
+    ]
+    overviews = [each for memory in memories.values() for each in memory.overviews()]
+    notes += [note for memory in memories.values() for note in memory.notes()]
+    return _within(budget, ranked(candidates), overviews, memories, notes)
+
+
+class _Memory:
+    """One repository's part in a recall."""
+
+    def __init__(self, place: Place, near: Nearness, *, is_asked: bool = True) -> None:
+        self._place, self._near, self._is_asked = place, near, is_asked
+        self._notebook = notebook_of(place)
+        self._edited = [path for repo, path in near.files if repo == place.repo]
+        self._judged: dict[str, Judged] = {}
+
+    def candidates(self, question: str) -> list[Candidate]:
+        notebook, repo = self._notebook, self._place.repo
+        words = read_question(question).words if question.strip() else []
+        facts = notebook.on_symbols([node[1:] for node in self._near.nodes if node.repo == repo])
+        if self._edited:
+            here = facts_on(self._place, notebook, self._edited)
+            self.judge(here)  # Only that says where each is after a move or a rename.
+            facts += here
+        if self._is_asked and (self._near.files or not words):
+            facts += notebook.about([""])
+        scores = {}
+        if self._is_asked and words:
+            matches = notebook.matching(" ".join(word.text for word in words), _MOST_MATCHES)
+            scores = {fact.id: score for fact, score in matches}
+            facts += [fact for fact, _ in matches]
+        asked = {stem for word in words for stem in word.stems}
+        return [
+            Candidate(repo, fact, distance, scores.get(fact.id) or _overlap(asked, fact))
+            for fact in {each.id: each for each in facts}.values()
+            if (distance := self._distance(fact, bool(words))) is not None or fact.id in scores
+        ]
+
+    def overviews(self) -> list[Recalled]:
+        """The nearest one above each edited file."""
+        by_folder = {x.folder: x for x in self._notebook.overviews()} if self._edited else {}
+        nearest = (next((x for x in _above(path) if x in by_folder), None) for path in self._edited)
+        return [
+            Recalled(
+                id=posixpath.join(folder, "overview.md"),
+                repo=self._place.repo,
+                text=by_folder[folder].text,
+                kind="overview",
+                status="kept",
+                author="",
+                authority="person",
+                state="fresh",
+                reason=None,
+                where=(f"{folder}/",) if folder else (),
+                distance=int(Distance.FOLDER),
+            )
+            for folder in sorted({each for each in nearest if each is not None}, reverse=True)
+        ]
+
+    def notes(self) -> list[str]:
+        count = len({each.note for each in self._notebook.problems()})
+        unread = f"{count} of {self._place.repo}'s notes could not be read in full"
+        return [f"{unread}: see `lorehouse memory status`"] if count else []
+
+    def judge(self, facts: Collection[Fact]) -> list[Judged]:
+        new = [x for x in facts if x.id not in self._judged and x.status != "rejected"]
+        if new:
+            self._judged |= {x.fact.id: x for x in judge(self._place, self._notebook, new)}
+        return [self._judged[each.id] for each in facts if each.id in self._judged]
+
+    def withheld(self, facts: Sequence[Fact]) -> Collection[str]:
+        return rivals_of(self._notebook, facts).keys()
+
+    def _distance(self, fact: Fact, has_words: bool) -> int | None:
+        if not fact.evidence:
+            return Distance.REPOSITORY if self._near.files or not has_words else None
+        repo, judged = self._place.repo, self._judged.get(fact.id)
+        # The index may be on either side of a move.
+        found = [self._near.of(Node(repo, x.path, x.symbol)) for x in fact.evidence]
+        for each in judged.anchors if judged else ():
+            found.append(self._near.of(Node(repo, each.path, each.symbol), each.lines))
+        return min((each for each in found if each is not None), default=None)
+
+
+def _overlap(asked: set[str], fact: Fact) -> float:
+    """For a fact that is near but not among the best matches, so it is less than any score."""
+    return len(asked.intersection(stems(fact.text))) * 1e-9 if asked else 0
+
+
+def _above(path: str) -> Iterator[str]:
+    while path:
+        path = posixpath.dirname(path)
+        yield path
+
+
+def _within(
+    budget: int,
+    candidates: Sequence[Candidate],
+    overviews: Sequence[Recalled],
+    memories: dict[str, _Memory],
+    notes: list[str],
+) -> Recall:
+    """Facts are judged a few at a time, so that the cost follows the budget."""
+    room, shown, withheld = room_for_facts(budget), [], list[str]()
+    nearer = sum(
+        x.distance is not None and x.distance < Distance.FOLDER and x.fact.kind != "change"
+        for x in candidates
+    )
+    stream = (
+        _showable(candidates[:nearer], memories, withheld),
+        overviews,
+        _showable(candidates[nearer:], memories, withheld),
+    )
+    passed = 0
+    for each in (each for part in stream for each in part):
+        passed += 1
+        if each is None:
+            continue
+        if (cost := cost_of(each)) > room:
+            left_out = len(candidates) + len(overviews) - passed + 1
+            return Recall(shown, withheld, left_out, notes)
+        room -= cost
+        shown.append(each)
+    return Recall(shown, withheld, 0, notes)
+
+
+def _showable(
+    candidates: Sequence[Candidate], memories: dict[str, _Memory], withheld: list[str]
+) -> Iterator[Recalled | None]:
+    """One for each candidate: None if it is invalid, or is added to `withheld`."""
+    for start in range(0, len(candidates), _JUDGED_AT_ONCE):
+        for repo, run in groupby(candidates[start : start + _JUDGED_AT_ONCE], lambda x: x.repo):
+            batch = list(run)
+            facts = [each.fact for each in batch]
+            disputed = memories[repo].withheld(facts)
+            for each, judged in zip(batch, memories[repo].judge(facts), strict=True):
+                is_valid = judged.state != "invalid"
+                if is_valid and each.fact.id in disputed:
+                    withheld.append(each.fact.id)
+                is_shown = is_valid and each.fact.id not in disputed
+                yield recalled(repo, judged, each.distance) if is_shown else None

@@ -161,6 +161,12 @@ class EdgeFinder:
                 edges.append(_edge((origin, node, line, kind, "name")))
         return ordered(edges)
 
+    def overriding(self, nodes: Collection[Node]) -> list[tuple[Node, Node]]:
+        """Each method with what it overrides, where either is one of `nodes`."""
+        ends = ("method", "base")
+        rows = {row for by in ends for row in self._overrides.rows(by, set(nodes), *ends)}
+        return [(method, base) for method, base in rows if base.path is not None]
+
     def _prepare_if_walking(self, direction: str) -> None:
         """Whoever takes a second step will take more."""
         if direction in self._directions:
