@@ -10,9 +10,12 @@ from fastapi.security import HTTPBearer
 from lorehouse.http.backend import Backend
 from lorehouse.http.guards import why_not_local
 from warehouse.errors import InputError, LorehouseError
+from warehouse.memory.facts import Author
 from warehouse.settings import Settings
 from warehouse.tokens import find_token
 from warehouse.workspace import Workspace
+
+LOCAL_AGENT = Author("localhost", "agent")  # Any program on this machine needs no token.
 
 _BEARER = HTTPBearer(auto_error=False, description="From `lorehouse token create`.")
 
@@ -22,6 +25,7 @@ class Caller:
     workspace: Workspace
     sources: Sequence[str] | None  # None is every source.
     may_write: bool
+    author: Author
 
     def scope(self, asked: Sequence[str] | None = None) -> list[str] | None:
         """The sources to read. Never empty, since some operations take that to mean all."""
@@ -60,13 +64,14 @@ def admit(request: Request) -> Caller:
         is_bearer = scheme.lower() == "bearer"
         if not is_bearer or not (token := find_token(backend.workspace, secret.strip())):
             raise _unauthorized("this token is unknown or revoked")
-        caller = Caller(backend.workspace, token.sources, token.access == "write")
+        author = Author(token.name, getattr(token, "authority", "agent"))
+        caller = Caller(backend.workspace, token.sources, token.access == "write", author)
     elif backend.needs_tokens:
         raise _unauthorized("send a token, as `Authorization: Bearer TOKEN`")
     elif reason := why_not_local(request.headers):
         raise _unauthorized(f"this request needs a token, as {reason}")
     else:
-        caller = Caller(backend.workspace, None, may_write=True)
+        caller = Caller(backend.workspace, None, may_write=True, author=LOCAL_AGENT)
     request.state.sees_everything = caller.sources is None
     return caller
 
