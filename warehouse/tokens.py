@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from warehouse.errors import InputError
+from warehouse.memory.facts import Authority
 from warehouse.state import open_state
 from warehouse.workspace import Workspace
 
@@ -20,8 +21,9 @@ _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._@-]{0,99}")
 _SCHEMA = """create table if not exists tokens (
     name text primary key, sources text not null, access text not null, created_at text not null,
     hash text not null unique
-)"""
-_SELECT = "select name, sources, access, created_at from tokens"
+);
+create table if not exists person_tokens (hash text primary key)"""
+_SELECT = "select name, sources, access, created_at, hash in person_tokens from tokens"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +32,15 @@ class Token:
     sources: list[str] | None  # None is every source, now and later.
     access: Access
     created_at: datetime
+    authority: Authority = "agent"  # Only a person's may decide on facts.
 
 
 def create_token(
-    workspace: Workspace, name: str, sources: Sequence[str] | None, access: Access = "read"
+    workspace: Workspace,
+    name: str,
+    sources: Sequence[str] | None,
+    access: Access = "read",
+    authority: Authority = "agent",
 ) -> str:
     """Returns the secret, which cannot be shown again."""
     if not _NAME.fullmatch(name):
@@ -49,6 +56,8 @@ def create_token(
     try:
         with open_state(workspace, _SCHEMA) as database:
             database.execute("insert into tokens values (?, ?, ?, ?, ?)", row)
+            if authority == "person":
+                database.execute("insert into person_tokens values (?)", [_hash(secret)])
     except sqlite3.IntegrityError:
         raise InputError(f"a token is already named {name!r}: revoke it first") from None
     return secret
@@ -71,6 +80,7 @@ def revoke_token(workspace: Workspace, name: str) -> None:
         if not _NAME.fullmatch(name) or not database.execute(revoke, [name]).rowcount:
             # The name is left out, in case it is the secret that was given.
             raise InputError("no token has that name: see `lorehouse token list`")
+        database.execute("delete from person_tokens where hash not in (select hash from tokens)")
 
 
 def _hash(secret: str) -> str:
@@ -78,5 +88,6 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _token(name: str, sources: str, access: Access, created_at: str) -> Token:
-    return Token(name, json.loads(sources), access, datetime.fromisoformat(created_at))
+def _token(name: str, sources: str, access: Access, created_at: str, is_person: bool) -> Token:
+    created = datetime.fromisoformat(created_at)
+    return Token(name, json.loads(sources), access, created, "person" if is_person else "agent")

@@ -14,6 +14,24 @@ if TYPE_CHECKING:
     from lorehouse.memory.place import Place
     from warehouse.memory.facts import Author
 
+# What coding agents set in the shells that they run. Without a name here, the value is the name.
+# Those that an editor also sets for its user, such as CURSOR_TRACE_ID, are left out.
+AGENT_VARIABLES = {
+    "LOREHOUSE_AGENT": None,
+    "CLAUDECODE": "claude-code",
+    "CODEX_THREAD_ID": "codex",
+    "CODEX_SANDBOX": "codex",
+    "CODEX_CI": "codex",
+    "CURSOR_AGENT": "cursor",
+    "GEMINI_CLI": "gemini-cli",
+    "COPILOT_AGENT_SESSION_ID": "copilot",
+    "CLINE_ACTIVE": "cline",
+    "OPENCODE": "opencode",
+    "AUGMENT_AGENT": "augment",
+    "ANTIGRAVITY_AGENT": "antigravity",
+    "AI_AGENT": None,
+}
+
 Repo = Annotated[
     str | None,
     typer.Option("--repo", metavar="NAME", help="The repository. Default: this checkout's."),
@@ -33,10 +51,19 @@ def choose_place(repo: str | None) -> "Place":
 
 
 def choose_author(agent: str | None) -> "Author":
+    """A person, unless an agent says otherwise. Whoever has a shell can claim to be either."""
     from warehouse.memory.facts import Author
 
     if agent is not None and not agent.strip():
         raise InputError("--agent needs a name")
-    if agent := agent or os.environ.get("LOREHOUSE_AGENT"):
-        return Author(agent, "agent")
-    return Author(getpass.getuser(), "person")
+    found = (name or os.environ[x] for x, name in AGENT_VARIABLES.items() if os.environ.get(x))
+    if agent := agent or next(found, None):
+        return Author(_name(agent) or "agent", "agent")
+    try:
+        return Author(_name(getpass.getuser()), "person")
+    except (KeyError, OSError):  # A container's user may have no name.
+        return Author(f"user-{os.getuid()}", "person")
+
+
+def _name(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))[:100]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorehouse.cli.output import AsJson, ago, print_json, print_table, say
+from lorehouse.cli.places import choose_author
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -52,19 +53,38 @@ def create(
             "--source", metavar="NAME", help="It sees only this. Repeatable. Default: every source."
         ),
     ] = None,
-    write: Annotated[bool, typer.Option("--write", help="It may also start syncs.")] = False,
+    write: Annotated[
+        bool, typer.Option("--write", help="It may also start syncs, record builds and save facts.")
+    ] = False,
+    person: Annotated[
+        bool,
+        typer.Option(
+            "--person", help="A person holds it, so it may write and decide on facts too."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Create a token and print it. Only its hash is stored."""
+    from warehouse.memory.checking import require_person
     from warehouse.tokens import create_token
 
     workspace = Workspace.from_environment()
-    secret = create_token(workspace, name, sources or None, "write" if write else "read")
+    if person:
+        require_person(choose_author(None), "create a person's token")
+    write = write or person
+    secret = create_token(
+        workspace,
+        name,
+        sources or None,
+        "write" if write else "read",
+        "person" if person else "agent",
+    )
     if as_json:
         print_json({"name": name, "token": secret})
     else:
         say(secret)
-        may = f"{'read and sync' if write else 'read'} {', '.join(sources or ['every source'])}"
+        may = f"{'read and write to' if write else 'read'} {', '.join(sources or ['every source'])}"
+        may += ", as a person" * person
         say(f"{name} may {may}. Keep the token now: it cannot be shown again.", err=True)
 
 
@@ -80,10 +100,10 @@ def list_(as_json: AsJson = False) -> None:
         say("There are no tokens. Create one with `lorehouse token create NAME`.")
     else:
         rows = [
-            (each.name, each.access, ", ".join(each.sources or ["(all)"]), ago(each.created_at))
-            for each in tokens
+            (x.name, x.access, ", ".join(x.sources or ["(all)"]), x.authority, ago(x.created_at))
+            for x in tokens
         ]
-        print_table(("name", "access", "sources", "created"), rows)
+        print_table(("name", "access", "sources", "holder", "created"), rows)
 
 
 @token.command()
