@@ -21,6 +21,7 @@ from lorehouse.fixing.environment import Environment
 from lorehouse.fixing.model import Fix, FixError, Task, UnpublishedError, Verdict
 from lorehouse.fixing.prompts import Prompt
 from lorehouse.fixing.publishing import NO_CI, Publisher, Target, publisher_of
+from lorehouse.fixing.retiring import retire_others
 from warehouse.errors import InputError, LorehouseError
 from warehouse.progress import Progress, unwatched
 from warehouse.repos.globs import path_filter
@@ -56,6 +57,7 @@ def fix_issue(
         progress("preparing a worktree")
         with workspace.lock(f"fixes of {task.repo}"):
             worktree.create(origin_of(workspace, task.repo, settings.repo(task.repo)).repository)
+            retire_others(worktree, settings.fix)
         target = publisher.target(worktree, BRANCH_PREFIX + slug) if publisher else None
         bench = Bench(worktree, environment, settings.fix)
         branch = target.branch if target else BRANCH_PREFIX + slug
