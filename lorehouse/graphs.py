@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from connectors.git.repository import Checkout, Repository
 from connectors.repos import origin_of
+from lorehouse.memory.pairings import pairing_of
 from warehouse.errors import InputError
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.shared import is_shared_behind
@@ -13,6 +14,7 @@ from warehouse.store.snapshot import Snapshot, read
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
+    from lorehouse.memory.place import Place
     from warehouse.graph.queries.impact import Impact
 
 T = TypeVar("T")
@@ -27,6 +29,12 @@ class Version:
     working_tree: bool = False
     checkout: Checkout | None = None  # Of the one repository in `repos`, if the asker has one.
     visible: Sequence[str] | None = None  # All that the asker may see; None is every source.
+
+
+def version_of(place: "Place", visible: Sequence[str] | None = None) -> Version:
+    """What a question is about by default: a paired worktree's files, else what is indexed."""
+    is_paired = pairing_of(place.workspace, place.checkout) is not None
+    return Version([place.repo], None, is_paired, place.checkout, visible)
 
 
 def query_graph(workspace: Workspace, version: Version, question: Callable[[Graph], T]) -> T:
