@@ -10,6 +10,7 @@ from connectors.git.repository import Repository
 from warehouse.errors import InputError
 
 HEADS = "refs/heads/"
+ORIGIN = "refs/remotes/origin/"
 
 
 class Linked(NamedTuple):

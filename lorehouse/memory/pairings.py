@@ -17,7 +17,7 @@ class Pairing(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     branch: str
     clone: str  # The main checkout, which holds the branch.
     target: str  # The branch that it is to be merged into.
-    start: str  # Commits that lead here are not the branch's own.
+    before: tuple[str, ...]  # Commits that lead to these are not the branch's own.
     work: str | None = None  # Its newest commit that was seen, for when git forgets the branch.
     joined: str | None = None  # The commit whose merging last shared its memory.
 
