@@ -19,6 +19,7 @@ class Workspace:
         self.search_dir = self.home / "search"
         self.state_file = self.home / "state.sqlite"
         self.dagster_dir = self.home / "dagster"
+        self.memory_dir = self.home / "memory"
 
     @classmethod
     def from_environment(cls) -> "Workspace":

@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from warehouse.text.redaction import MARK, redact
+
 Authority = Literal["person", "agent"]
 Kind = Literal["decision", "convention", "gotcha", "finding", "change", "review", "verdict"]
 Status = Literal["suggested", "kept", "rejected"]
@@ -55,3 +57,12 @@ class Overview(msgspec.Struct, frozen=True, kw_only=True):
     commit: str | None = None  # Last verified there.
     hot_paths: tuple[Anchor, ...] = ()
     files: tuple[str, ...] = ()  # The names in the folder at that time.
+
+
+def redacted(fact: Fact) -> Fact:
+    texts = {name: getattr(fact, name) for name in ("text", "subject", "value", "origin")}
+    clean = {name: redact(text)[0] for name, text in texts.items() if text}
+    # A value may look harmless until it is read beside its subject, such as "password".
+    if fact.subject and fact.value and redact(f'{clean["subject"]} = "{clean["value"]}"')[1]:
+        clean["value"] = MARK
+    return msgspec.structs.replace(fact, **clean)
