@@ -1,12 +1,20 @@
 """Whether the code under a fact is still what it was."""
 
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
 import msgspec
 
+from warehouse.memory import prints
+from warehouse.memory.code import Code
 from warehouse.memory.facts import Anchor, Fact
+from warehouse.memory.verdicts import Cache
 
 State = Literal["fresh", "stale", "invalid"]
+# "unknown" is for what cannot be checked, such as a file that does not parse.
+Cause = Literal["changed", "callee", "deleted", "unknown"]
+
+_STATES: tuple[State, ...] = ("fresh", "stale", "invalid")
 
 
 class AnchorState(msgspec.Struct, frozen=True):
@@ -17,9 +25,75 @@ class AnchorState(msgspec.Struct, frozen=True):
     lines: tuple[int, int] | None
     reason: str | None = None
     diff: str | None = None
+    cause: Cause | None = None
+
+    @property
+    def where(self) -> str:
+        return prints.label_of(self.path, self.symbol, self.lines)
 
 
 class Judged(msgspec.Struct, frozen=True):
     fact: Fact
     state: State
     anchors: tuple[AnchorState, ...]
+
+    @property
+    def reason(self) -> str | None:
+        return reason_of(self.anchors)
+
+
+class _Verdict(msgspec.Struct, array_like=True):
+    state: AnchorState
+    blobs: dict[str, str | None]  # Of the files that it rests on.
+    stamp: str | None  # Of all files, if it rests on something being nowhere.
+
+
+def severity(state: State) -> int:
+    return _STATES.index(state)
+
+
+def worst(states: Iterable[AnchorState]) -> State:
+    return _STATES[max((severity(each.state) for each in states), default=0)]
+
+
+def reason_of(states: Iterable[AnchorState]) -> str | None:
+    reasons = (each.reason for each in states if each.reason and each.state != "fresh")
+    return "; ".join(dict.fromkeys(reasons)) or None
+
+
+class Judge:
+    def __init__(self, code: Code, excerpts: Callable[[str], str | None], cache: Cache) -> None:
+        self.code = code
+        self._excerpts, self._cache = excerpts, cache
+
+    def facts(self, facts: Sequence[Fact]) -> list[Judged]:
+        states = (tuple(map(self.anchor, fact.evidence)) for fact in facts)
+        return [Judged(fact, worst(each), each) for fact, each in zip(facts, states, strict=True)]
+
+    def anchor(self, anchor: Anchor) -> AnchorState:
+        blob = self.code.blob(anchor.path)
+        if blob == anchor.blob and all(
+            (self.code.blob(each.path) or "").startswith(each.blob)
+            for each in prints.callees_of(anchor)
+        ):
+            return AnchorState(anchor, "fresh", anchor.path, anchor.symbol, anchor.lines)
+        key = msgspec.msgpack.encode((anchor, blob))
+        known = self._cache.get(key, _Verdict)
+        if known and self._holds(known):
+            return known.state
+
+        from warehouse.memory.comparing import Comparison  # It needs the parsers.
+
+        comparison = Comparison(self.code, self._excerpts)
+        state = comparison.judge(anchor)
+        # What lacks its history is judged again, since a fetch may bring it.
+        if state.state == "fresh" or not anchor.commit or self.code.past.at(anchor.commit):
+            blobs = {path: self.code.blob(path) for path in comparison.read}
+            stamp = self.code.stamp if comparison.searched else None
+            self._cache.put(key, _Verdict(state, blobs, stamp))
+        return state
+
+    def _holds(self, verdict: _Verdict) -> bool:
+        if any(self.code.blob(path) != blob for path, blob in verdict.blobs.items()):
+            return False
+        return verdict.stamp is None or verdict.stamp == self.code.stamp
