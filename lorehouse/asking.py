@@ -1,13 +1,18 @@
 """Questions as every door takes them, with the models that the settings name."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from lorehouse.searching import find_passages
 from warehouse.answers import ask as answers
 from warehouse.answers.answer import Answer, Turn
 from warehouse.language_model import LanguageModel
+from warehouse.memory.sources import repos_with_memory
 from warehouse.settings.model import ModelSettings
 from warehouse.workspace import Workspace
+
+if TYPE_CHECKING:
+    from warehouse.answers.remembered import Remember
 
 
 def ask(
@@ -25,7 +30,16 @@ def ask(
         earlier=earlier,
         search=find_passages,
         connect=language_model,
+        remember=_memory_in(workspace, scope),
     )
+
+
+def _memory_in(workspace: Workspace, scope: Sequence[str] | None) -> "Remember | None":
+    if not (repos := repos_with_memory(workspace, scope)):
+        return None
+    from lorehouse.memory.consulting import facts_for_answer
+
+    return lambda question, code: facts_for_answer(workspace, repos, question, code)
 
 
 def language_model(settings: ModelSettings) -> LanguageModel:

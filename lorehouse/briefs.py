@@ -9,6 +9,8 @@ from connectors.git.releases import release_commit
 from lorehouse.placing import Scene, check_repo, scene_of
 from warehouse.errors import InputError, NotIndexedError
 from warehouse.graph.queries.graph import Graph
+from warehouse.memory.recall import Recall
+from warehouse.memory.sources import repos_with_memory
 from warehouse.settings.sources import ServiceSettings
 from warehouse.store.snapshot import Snapshot, read
 from warehouse.triage.brief import (
@@ -76,7 +78,10 @@ def _brief(snapshot: Snapshot, issue: Issue, repo: str | None) -> Brief:
     now, place = failing.now, failing.now or failing.then
     route, steps = way_in(scene.now, placed, event.transaction)
     has_changed = failing.state in ("changed", "removed")
-    notes = [*placed.notes]
+    remembered = _remembered(scene)
+    notes = [*placed.notes, *remembered.notes]
+    if count := len(remembered.withheld):
+        notes.append(f"remembered facts that disagree are withheld ({count} near this code)")
     if scene.repository.read("rev-parse", "--is-shallow-repository").strip() == b"true":
         notes.append("the clone is shallow, so older commits were not examined")
     return replace(
@@ -90,9 +95,19 @@ def _brief(snapshot: Snapshot, issue: Issue, repo: str | None) -> Brief:
         suspects=suspects_of(scene, issue),
         owners=owners_of(scene.now if now else scene.then, place),
         documents=related_documents(snapshot, placed),
+        memories=remembered.facts,
         errors=related_errors(snapshot, issue, place),
         notes=notes,
     )
+
+
+def _remembered(scene: Scene) -> Recall:
+    stack = [each.now.symbol for each in scene.placed.stack if each.now]
+    if not stack or not repos_with_memory(scene.now.snapshot.workspace, [scene.placed.repo]):
+        return Recall([], [], 0, [])
+    from lorehouse.memory.consulting import facts_for_brief
+
+    return facts_for_brief(scene.now, stack)
 
 
 def _repo_of(snapshot: Snapshot, event: Event) -> str:

@@ -1,11 +1,12 @@
 """Search as every door offers it."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from connectors.embedder import load_model
 from warehouse.search import query
 from warehouse.search.query import SearchResults
-from warehouse.search.retrieval import Retrieval, retrieve
+from warehouse.search.retrieval import Passage, Retrieval, retrieve
 from warehouse.workspace import Workspace
 
 
@@ -18,4 +19,11 @@ def find_passages(
 def search(
     workspace: Workspace, text: str, *, scope: Sequence[str] | None = None, limit: int = 10
 ) -> SearchResults:
-    return query.search(workspace, text, scope=scope, limit=limit, load_model=load_model)
+    vet = partial(_still_standing, workspace)
+    return query.search(workspace, text, scope=scope, limit=limit, load_model=load_model, vet=vet)
+
+
+def _still_standing(workspace: Workspace, passages: Sequence[Passage]) -> list[Passage]:
+    from lorehouse.memory.consulting import still_standing  # Only if there is memory in scope.
+
+    return still_standing(workspace, passages)

@@ -6,9 +6,11 @@ from typing import Literal
 
 from connectors.freshness import is_behind
 from lorehouse.head_start import head_start
+from lorehouse.memory.upkeep import record_merged_pulls
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import DamagedError, InputError, LorehouseError
+from warehouse.memory.sources import add_memory_sources, memory_sources
 from warehouse.progress import Progress, unwatched
 from warehouse.store.counts import counts_of
 from warehouse.store.shared import is_shared_behind
@@ -43,14 +45,30 @@ def sync(
     if embed and not settings.embeddings.enabled:
         raise InputError(f"embeddings are turned off in {workspace.settings_file}")
     chosen = {name: settings.source(name) for name in names or settings.sources}
-    stores = [SourceStore(workspace, name) for name in chosen]
+    stores = [SourceStore(workspace, name) for name in chosen if chosen[name].kind != "memory"]
     outcomes = [_sync_one(each, is_behind(each, chosen[each.name]), watch) for each in stores]
     idle = [n for n, x in enumerate(outcomes) if x.kind == "repo" and x.state == "up to date"]
     if idle and _are_links_behind(workspace):
         outcomes[idle[0]] = _sync_one(stores[idle[0]], True, watch)  # Any run brings them along.
+    failures = record_merged_pulls(workspace, [*chosen])
+    outcomes = [replace(each, error=each.error or failures.get(each.source)) for each in outcomes]
+    outcomes += _sync_memories(workspace, names, watch)
     if embed:  # Last, so that every source can be searched in the meantime.
         outcomes = [each if each.error else _embed_one(workspace, each, watch) for each in outcomes]
     return outcomes
+
+
+def _sync_memories(
+    workspace: Workspace, names: Sequence[str], watch: Callable[[str], Progress]
+) -> list[SyncOutcome]:
+    """After the others, since the code's commit and its pull requests may bring new facts."""
+    if not names:
+        add_memory_sources(workspace)
+    settings = workspace.settings()
+    stores = (
+        SourceStore(workspace, x) for x in memory_sources(settings) if x in names or not names
+    )
+    return [_sync_one(each, is_behind(each, settings.source(each.name)), watch) for each in stores]
 
 
 def _embed_one(

@@ -14,6 +14,7 @@ from pipelines.history import history_of
 from pipelines.launching import LANE_TAG, SYNC_JOBS, request_age, sync_tags
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
+from warehouse.memory.sources import add_memory_sources
 from warehouse.settings import SourceSettings
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -35,6 +36,8 @@ def sync_sensor(workspace: Workspace, kind: str) -> dg.SensorDefinition:
         description="Syncs each source that is behind, and retries failures ever more slowly.",
     )
     def freshness(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        if kind == "memory":
+            add_memory_sources(workspace)
         match_partitions_to_settings(context.instance, workspace)
         checked_at = json.loads(context.cursor or "{}")
         due = sources_to_sync(context.instance, workspace, kind, checked_at, time.time())

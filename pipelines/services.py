@@ -48,5 +48,6 @@ _ASSETS = (
     ("drive", "drive_documents", "documents", "One row per document below a Drive folder."),
     ("docs", "folder_documents", "documents", "One row per document below a local folder."),
     ("sentry", "sentry_issues", "errors", "One row per Sentry issue, in its latest known state."),
+    ("memory", "memory_facts", "memory", "One row per remembered fact, and per anchor of one."),
 )
 SERVICE_ASSETS = {described[0]: _service_asset(*described) for described in _ASSETS}

@@ -3,7 +3,7 @@
 import os
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -25,10 +25,13 @@ class _Side(NamedTuple):
     content: bytes | None  # None if it is not read.
 
 
-def changes_between(repository: Repository, old: str, new: str) -> list[FileChange]:
+def changes_between(
+    repository: Repository, old: str, new: str, only: Sequence[str] = ()
+) -> list[FileChange]:
     if old == new:
         return []
-    return _changes(repository, repository.read("diff-tree", "-r", *_RAW, old, new, "--"))
+    paths = (f":(literal){path}" for path in only)
+    return _changes(repository, repository.read("diff-tree", "-r", *_RAW, old, new, "--", *paths))
 
 
 def changes_on_disk(repository: Repository, old: str) -> list[FileChange]:

@@ -92,14 +92,15 @@ def _print_answer(answer: "Answer", scope: list[str] | None) -> None:
     from warehouse.documents.citing import heading_of
 
     say(answer.answer + "\n" * bool(answer.sources))
+    passages = [n for n, cited in enumerate(answer.sources, 1) if cited.kind != "memory"]
     for number, cited in enumerate(answer.sources, 1):
         place = cited.place if scope == [cited.source] else f"{cited.source}: {cited.place}"
         name = cited.name
         if heading := heading_of(cited):
             place, name = heading, f"{cited.source}: {cited.path}"
-        is_further_passage = answer.basis == "passages" and number > 1
+        is_further_passage = answer.basis == "passages" and number in passages[1:]
         quote = _opening(cited.quote) if is_further_passage else ""
-        if is_further_passage and number == 2:
+        if is_further_passage and number == passages[1]:
             say()
         _print_passage(f"[{number}] {place}", name, cited.url, quote)
 

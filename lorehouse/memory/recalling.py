@@ -1,8 +1,10 @@
 """The facts that matter to what is about to be edited."""
 
 import posixpath
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import groupby
+
+from msgspec.structs import replace
 
 from lorehouse.memory.evidence import facts_on, judge
 from lorehouse.memory.place import Place
@@ -22,13 +24,14 @@ from warehouse.memory.recall import (
     ranked,
     recalled,
     room_for_facts,
+    share_of,
 )
 from warehouse.search.question import read_question
-from warehouse.search.words import stems
 
 LEAST_BUDGET = 100
 _MOST_MATCHES = 40
 _JUDGED_AT_ONCE = 12
+_FAINT = 1e-9  # Puts the words of a fact that is not among the best matches below any that is.
 
 
 def recall(
@@ -39,7 +42,6 @@ def recall(
     symbols: Sequence[str] = (),
     budget: int = 1500,
     visible: Sequence[str] | None = None,
-    kept_only: bool = False,
 ) -> Recall:
     """Names are looked up in `places`. Facts one or two steps away may be of any `visible` one."""
     if budget < LEAST_BUDGET:
@@ -50,6 +52,20 @@ def recall(
     if not places:
         return Recall([], [], 0, ["there is no repository to recall from"])
     near, notes = near_targets(places, paths, symbols, visible)
+    found = recall_near(places, near, question, budget)
+    return replace(found, notes=[*notes, *found.notes])
+
+
+def recall_near(
+    places: Sequence[Place],
+    near: Nearness,
+    question: str,
+    budget: int,
+    is_wanted: Callable[[Candidate], bool] = lambda candidate: True,
+    *,
+    with_overviews: bool = True,
+) -> Recall:
+    """Reads the memory of `places`, and of every other repository that `near` reaches."""
     memories = {place.repo: _Memory(place, near) for place in places}
     for repo in sorted({node.repo for node in near.nodes} - memories.keys()):
         memories[repo] = _Memory(Place(places[0].workspace, repo), near, is_asked=False)
@@ -57,10 +73,10 @@ def recall(
         each
         for memory in memories.values()
         for each in memory.candidates(question)
-        if each.fact.status == "kept" or (each.fact.status == "suggested" and not kept_only)
+        if each.fact.status != "rejected" and is_wanted(each)
     ]
-    overviews = [each for memory in memories.values() for each in memory.overviews()]
-    notes += [note for memory in memories.values() for note in memory.notes()]
+    overviews = [x for memory in memories.values() if with_overviews for x in memory.overviews()]
+    notes = [note for memory in memories.values() for note in memory.notes()]
     return _within(budget, ranked(candidates), overviews, memories, notes)
 
 
@@ -88,9 +104,8 @@ class _Memory:
             matches = notebook.matching(" ".join(word.text for word in words), _MOST_MATCHES)
             scores = {fact.id: score for fact, score in matches}
             facts += [fact for fact, _ in matches]
-        asked = {stem for word in words for stem in word.stems}
         return [
-            Candidate(repo, fact, distance, scores.get(fact.id) or _overlap(asked, fact))
+            Candidate(repo, fact, distance, scores.get(fact.id) or _FAINT * share_of(words, fact))
             for fact in {each.id: each for each in facts}.values()
             if (distance := self._distance(fact, bool(words))) is not None or fact.id in scores
         ]
@@ -141,11 +156,6 @@ class _Memory:
         return min((each for each in found if each is not None), default=None)
 
 
-def _overlap(asked: set[str], fact: Fact) -> float:
-    """For a fact that is near but not among the best matches, so it is less than any score."""
-    return len(asked.intersection(stems(fact.text))) * 1e-9 if asked else 0
-
-
 def _above(path: str) -> Iterator[str]:
     while path:
         path = posixpath.dirname(path)
@@ -160,7 +170,9 @@ def _within(
     notes: list[str],
 ) -> Recall:
     """Facts are judged a few at a time, so that the cost follows the budget."""
-    room, shown, withheld = room_for_facts(budget), [], list[str]()
+    room = room_for_facts(budget)
+    shown: list[Recalled] = []
+    withheld: list[str] = []
     nearer = sum(
         x.distance is not None and x.distance < Distance.FOLDER and x.fact.kind != "change"
         for x in candidates

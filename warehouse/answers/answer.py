@@ -17,7 +17,8 @@ class Citation:
     commit: str
     as_of: datetime | None = None  # When that version of the source was made.
     # A build's path is its title, then "/" and a part. An error's is "issue/" and its short id.
-    kind: Literal["file", "build", "error"] = "file"
+    # A remembered fact's is "memory/" and its id.
+    kind: Literal["file", "build", "error", "memory"] = "file"
 
     @property
     def place(self) -> str:
@@ -26,6 +27,8 @@ class Citation:
         lines = f"{first}-{last}" if last > first else str(first)
         if self.kind == "file":
             return f"{self.path}:{lines}"
+        if self.kind == "memory":
+            return self.path
         if self.kind == "error":
             return self.path.removeprefix("issue/")
         title = self.path.replace("/", ", ", 1)

@@ -15,6 +15,7 @@ from warehouse.settings.model import ModelSettings
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
+    from warehouse.answers.remembered import Remember
     from warehouse.language_model import LanguageModel
 
 Search = Callable[[Workspace, str, Sequence[str] | None, int], Retrieval]
@@ -28,8 +29,9 @@ def ask(
     earlier: Sequence[Turn] = (),
     search: Search = retrieve,
     connect: "Callable[[ModelSettings], LanguageModel] | None" = None,
+    remember: "Remember | None" = None,
 ) -> Answer:
-    """`connect` reaches the language model, if the settings name one."""
+    """`connect` reaches the settings' language model, and `remember` the memory in scope."""
     settings = workspace.settings()
     if scope is not None and not scope:
         return Answer(False, "There is no source that I may answer from here.", [], [])
@@ -39,7 +41,7 @@ def ask(
     errors = {name for name, each in settings.sources.items() if each.kind == "sentry"}
     named = issue_answer(workspace, question, scope) if errors else None
     if exact := named or exact_answer(workspace, question, scope, earlier):
-        return _with_errors_marked(exact, errors)
+        return _with_kept_facts(_with_errors_marked(exact, errors), question, remember)
     if overview := overview_answer(workspace, question, scope):
         return overview
 
@@ -47,13 +49,28 @@ def ask(
         return search(workspace, text, scope, PASSAGES_CONSIDERED)
 
     found = search_in_context(search_scope, question, earlier)
-    answer = passage_answer(found)
+    answer, facts = passage_answer(found), None
+    if remember:  # Without any memory, none of this is even imported.
+        from warehouse.answers.remembered import led_by_facts, remembered, with_facts
+
+        facts = remembered(remember, question, with_subject(answer, found).subject)
+        answer = led_by_facts(facts.leading, found) if facts.leading else answer
     if connect and settings.model:
         from warehouse.answers.worded.writing import Writer
 
         writer = Writer(connect(settings.model), settings.model, workspace, scope, search_scope)
-        answer = writer.answer(question, earlier, found, answer)
-    return with_subject(_with_errors_marked(answer, errors), found)
+        answer = writer.answer(question, earlier, found, answer, facts.citations() if facts else ())
+    answer = with_subject(_with_errors_marked(answer, errors), found)
+    return with_facts(answer, facts) if facts else answer
+
+
+def _with_kept_facts(exact: Answer, question: str, remember: "Remember | None") -> Answer:
+    """Their words count only if the records had no answer."""
+    if not remember:
+        return exact
+    from warehouse.answers.remembered import remembered, with_facts
+
+    return with_facts(exact, remembered(remember, question * (not exact.answered), exact.subject))
 
 
 def _with_errors_marked(answer: Answer, errors: Collection[str]) -> Answer:

@@ -33,9 +33,9 @@ def search_in_context(
 
 def with_subject(answer: Answer, found: Retrieval) -> Answer:
     """The first source's symbol, or else its file."""
-    if answer.subject or not answer.sources:
+    first = next((each for each in answer.sources if each.kind != "memory"), None)
+    if answer.subject or not first:
         return answer
-    first = answer.sources[0]
     if first.kind == "error":
         return replace(answer, subject=f"{first.source}:{first.place}")
     headings = {x.ranked.chunk.name for x in found.passages if x.ranked.chunk.kind == SECTION}

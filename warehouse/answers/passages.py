@@ -21,13 +21,17 @@ _MOST_MENTIONS = 2
 _LEAST_SHARE_OF_BEST = 0.4
 
 
-def passage_answer(found: Retrieval) -> Answer:
+def passage_answer(found: Retrieval, first_number: int = 1) -> Answer:
+    """`first_number` leaves room for sources that the caller puts before these."""
     cited = list(islice(_citations(found), _MOST_SOURCES)) if _fits(found) else []
     if not cited:
         return Answer(False, _admission(found), [], found.notes)
     citations = [citation for _, citation in cited]
     is_shared = len(found.sources) > 1
-    paragraphs = [*_lead(*cited[0], is_shared), *_see_also(citations, is_shared)]
+    paragraphs = [
+        *_lead(*cited[0], is_shared, first_number),
+        *_see_also(citations, is_shared, first_number),
+    ]
     if unknown := _unknown_words(found):
         sources = ", ".join(found.sources)
         paragraphs.insert(0, f"Nothing in {sources} mentions: {unknown}. This is the nearest.")
@@ -79,19 +83,19 @@ def _citations(found: Retrieval) -> Iterator[tuple[Passage, Citation]]:
             )
 
 
-def _lead(passage: Passage, best: Citation, is_shared: bool) -> Iterator[str]:
+def _lead(passage: Passage, best: Citation, is_shared: bool, number: int) -> Iterator[str]:
     chunk = passage.ranked.chunk
     place = _place(best, is_shared)
     if chunk.kind == SECTION or passage.ranked.file.role in ("docs", "changelog"):
-        yield f"This is what {place} says [1]:"
+        yield f"This is what {place} says [{number}]:"
     elif (
         chunk.name
         and NAME_SEPARATOR not in chunk.name
         and (summary := summary_of(passage.ranked.text))
     ):
-        yield f"Start with {place}, which is described as “{_inert(summary)}” [1]:"
+        yield f"Start with {place}, which is described as “{_inert(summary)}” [{number}]:"
     else:
-        yield f"Start with {place} [1]:"
+        yield f"Start with {place} [{number}]:"
     yield fenced(best.quote)
 
 
@@ -100,9 +104,9 @@ def fenced(quote: str) -> str:
     return f"{fence}\n{textwrap.dedent(quote)}\n{fence}"
 
 
-def _see_also(citations: Sequence[Citation], is_shared: bool) -> Iterator[str]:
+def _see_also(citations: Sequence[Citation], is_shared: bool, first: int) -> Iterator[str]:
     places = [_place(citation, is_shared) for citation in citations]
-    others = [f"{place} [{at + 1}]" for at, place in enumerate(places) if place not in places[:at]]
+    others = [f"{x} [{at + first}]" for at, x in enumerate(places) if x not in places[:at]]
     if mentions := others[1 : 1 + _MOST_MENTIONS]:
         yield f"See also {', and '.join(mentions)}."
 

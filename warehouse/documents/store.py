@@ -24,7 +24,11 @@ class Document(NamedTuple):
 
 
 def replace_documents(
-    draft: Draft, documents: Iterable[Document], removed: Collection[str] = ()
+    draft: Draft,
+    documents: Iterable[Document],
+    removed: Collection[str] = (),
+    *,
+    with_mentions: bool = True,
 ) -> int:
     """Returns how many differ from what was stored. None of the paths is skipped any longer.
 
@@ -44,7 +48,8 @@ def replace_documents(
         blob = sha1(repr((text, title, each.url, each.changed_at, each.role)).encode()).hexdigest()
         is_whole = path in described and (path in chunked or not text.strip())
         is_stale = stored.get(path) != blob or not is_whole
-        mentions = spot_mentions(text) if is_stale or path not in linked else []
+        is_spotted = with_mentions and (is_stale or path not in linked)
+        mentions = spot_mentions(text) if is_spotted else []
         if is_stale or mentions:
             size, lines = len(text.encode()), text.rstrip("\n").count("\n") + 1
             rows["files"].append((path, blob, size, None, each.role, lines, redactions, text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from warehouse.embeddings.model import LoadModel
 from warehouse.search.excerpts import excerpt_of
-from warehouse.search.retrieval import Passage, retrieve
+from warehouse.search.retrieval import Passage, Vet, retrieve
 from warehouse.search.signals import Term
 from warehouse.workspace import Workspace
 
@@ -41,9 +41,10 @@ def search(
     scope: Sequence[str] | None = None,
     limit: int = 10,
     load_model: LoadModel | None = None,
+    vet: Vet | None = None,
 ) -> SearchResults:
     """The passages that best match `text` in the sources of `scope`, or in all. Best first."""
-    found = retrieve(workspace, text, scope, limit, load_model)
+    found = retrieve(workspace, text, scope, limit, load_model, vet)
     return SearchResults([_hit(passage, found.terms) for passage in found.passages], found.notes)
 
 

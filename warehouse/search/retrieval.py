@@ -1,6 +1,6 @@
 """From a question to its best passages, as they stand in one snapshot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,6 +22,7 @@ from warehouse.workspace import Workspace
 
 _MOST_PASSAGES = 1_000
 _ATTEMPTS = 3
+_SPARE = 10  # Stand in for facts that are dropped.
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,14 +41,22 @@ class Retrieval:
     is_fully_embedded: bool = False
 
 
+# Drops the passages of facts that no longer stand, and labels those that are stale.
+Vet = Callable[[Sequence[Passage]], list[Passage]]
+
+
 def retrieve(
     workspace: Workspace,
     text: str,
     scope: Sequence[str] | None,
     limit: int,
     load_model: LoadModel | None = None,
+    vet: Vet | None = None,
 ) -> Retrieval:
-    """By words, and by meaning too where there are vectors and a way to run their model."""
+    """By words, and by meaning too where there are vectors and a way to run their model.
+
+    Memory is searched only with `vet`, since a fact may have been rejected since the last sync.
+    """
     question = read_question(text)
     if not 1 <= limit <= _MOST_PASSAGES:
         raise InputError(f"the limit must be between 1 and {_MOST_PASSAGES}")
@@ -57,7 +66,7 @@ def retrieve(
             with tantivy_failures():
                 # Opened before the snapshot, so that it is never the newer of the two.
                 searcher = directory.searcher() if directory.exists() else None
-                operation = partial(_retrieve, searcher, question, limit, load_model)
+                operation = partial(_retrieve, searcher, question, limit, load_model, vet)
                 found = snapshots.read(workspace, scope, operation)
         except IndexFailure as failure:
             _require_intact(directory)
@@ -79,8 +88,14 @@ def _retrieve(
     question: Question,
     limit: int,
     load_model: LoadModel | None,
+    vet: Vet | None,
     snapshot: Snapshot,
 ) -> Retrieval:
+    if not vet and (others := _without_memory(snapshot)) is not snapshot:
+        if not others.manifests and not others.unsynced:
+            return Retrieval([], [], [], [])
+        snapshot = others
+    has_memory = any(each.kind == "memory" for each in snapshot.manifests.values())
     if searcher is None:
         raise not_indexed(sorted([*snapshot.manifests, *snapshot.unsynced]))
     view = view_of(searcher, snapshot)
@@ -88,11 +103,13 @@ def _retrieve(
     neighbours = Neighbours()
     if load_model and question.words:
         neighbours = neighbours_of(snapshot.workspace, question.text, view.codes, load_model)
-    ranked = rank(question, signals, neighbours, view.readers, limit)
+    ranked = rank(question, signals, neighbours, view.readers, limit + _SPARE * has_memory)
     if view.incomplete and not ranked:
         raise not_indexed(view.incomplete)
     origins = origins_of(snapshot, {hit.file[:2] for hit in ranked})
     passages = [Passage(hit, origins[hit.file[:2]]) for hit in ranked]
+    if vet and has_memory:
+        passages = vet(passages)[:limit]
     versions = {source: snapshot.manifests[source].version for source in view.sources}
     return Retrieval(
         passages,
@@ -102,6 +119,16 @@ def _retrieve(
         _nearest(neighbours, view.readers),
         neighbours.finished_versions == versions,
     )
+
+
+def _without_memory(snapshot: Snapshot) -> Snapshot:
+    manifests = {name: each for name, each in snapshot.manifests.items() if each.kind != "memory"}
+    unsynced = [
+        x for x in snapshot.unsynced if snapshot.workspace.settings().source(x).kind != "memory"
+    ]
+    if (manifests, unsynced) == (snapshot.manifests, snapshot.unsynced):
+        return snapshot
+    return Snapshot(snapshot.workspace, manifests, unsynced, snapshot.shared)
 
 
 def _nearest(neighbours: Neighbours, readers: Sequence[Reader]) -> float | None:

@@ -21,7 +21,12 @@ from warehouse.settings.section import Section
 from warehouse.settings.sentry import SentrySettings
 from warehouse.settings.serve import ServeSettings
 from warehouse.settings.slack import SlackSettings
-from warehouse.settings.sources import RecordedSettings, RepoSettings, ServiceSettings
+from warehouse.settings.sources import (
+    MemorySourceSettings,
+    RecordedSettings,
+    RepoSettings,
+    ServiceSettings,
+)
 
 __all__ = [
     "SOURCE_KINDS",
@@ -40,6 +45,7 @@ SourceSettings = (
     | DriveSettings
     | DocsSettings
     | SentrySettings
+    | MemorySourceSettings
 )
 SOURCE_KINDS = [each.__struct_config__.tag for each in get_args(SourceSettings)]
 Service = TypeVar("Service", bound=ServiceSettings)
@@ -79,11 +85,12 @@ class Settings(Section, frozen=True):
         return {name: each for name, each in self.sources.items() if isinstance(each, RepoSettings)}
 
     def granted_by(self, names: Sequence[str]) -> list[str]:
-        """Those of `names` that exist. A repository brings the builds that were recorded for it."""
+        """Those of `names` that exist. A repository brings its memory and its recorded builds."""
+        brought = RecordedSettings | MemorySourceSettings
         return [
             name
             for name, each in self.sources.items()
-            if name in names or (isinstance(each, RecordedSettings) and each.repo in names)
+            if name in names or (isinstance(each, brought) and each.repo in names)
         ]
 
     def services_about(self, repos: Sequence[str | None]) -> list[str]:
@@ -110,9 +117,18 @@ def parse_settings(text: str) -> Settings:
         sources = document.get("sources")
         for name, source in sources.items() if isinstance(sources, dict) else ():
             _check_source(name, source)
-        return msgspec.convert(document, Settings)
+        return _without_notes(msgspec.convert(document, Settings))
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(_with_nearest_key(error, Settings).replace("`$.", "`")) from None
+
+
+def _without_notes(settings: Settings) -> Settings:
+    """As plain files, notes in the code would be searched with their rejected facts."""
+    for name, memory in settings.memory.repos.items():
+        if memory.folder and isinstance(repo := settings.sources.get(name), RepoSettings):
+            glob = "/" + re.sub(r"[\\*?\[]", r"\\\g<0>", memory.folder) + "/"
+            settings.sources[name] = msgspec.structs.replace(repo, exclude=(*repo.exclude, glob))
+    return settings
 
 
 def _with_nearest_key(error: Exception, section: type[Section]) -> str:

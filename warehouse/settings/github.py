@@ -9,4 +9,5 @@ class GitHubSettings(CiSettings, frozen=True, tag="github"):
     actions: bool = True
     pulls: bool = True
     backfill_pulls: Positive = 200
+    remember_pulls: bool = True  # Record merged ones in the repository's memory.
     rerun_days: Positive = 3  # How far before the newest run a re-run is looked for.

@@ -20,6 +20,10 @@ class RecordedSettings(ServiceSettings, frozen=True, tag="recorded"):
     """The builds that `lorehouse record` is given."""
 
 
+class MemorySourceSettings(ServiceSettings, frozen=True, tag="memory"):
+    """The index of a repository's memory. A sync adds it once there are notes."""
+
+
 class RepoSettings(_Source, frozen=True, tag="repo"):
     location: str  # An absolute path, or a URL.
     branch: str | None = None  # None follows the default branch.

@@ -11,6 +11,7 @@ _TABLES_BY_NOUN = {
     "drive": {"documents": "documents"},
     "docs": {"documents": "documents"},
     "sentry": {"issues": "errors"},
+    "memory": {"facts": "memories"},
 }
 
 

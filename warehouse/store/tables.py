@@ -5,6 +5,7 @@ from warehouse.store.document_tables import DOCUMENT_TABLES
 from warehouse.store.drive_tables import DRIVE_TABLES
 from warehouse.store.error_tables import ERROR_TABLES
 from warehouse.store.fact_tables import FACT_TABLES
+from warehouse.store.memory_tables import MEMORY_TABLES
 from warehouse.store.pull_tables import PULL_TABLES
 from warehouse.store.schema import Table
 
@@ -63,4 +64,5 @@ TABLES = {
     **ERROR_TABLES,
     **DOCUMENT_TABLES,
     **DRIVE_TABLES,
+    **MEMORY_TABLES,
 }

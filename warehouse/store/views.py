@@ -6,6 +6,7 @@ from warehouse.store.drive_tables import DRIVE_VIEWS
 from warehouse.store.error_tables import ERROR_VIEWS
 from warehouse.store.fact_tables import FACT_VIEWS
 from warehouse.store.graph_views import GRAPH_VIEWS
+from warehouse.store.memory_tables import MEMORY_VIEWS
 from warehouse.store.pull_tables import PULL_VIEWS
 from warehouse.store.schema import View
 
@@ -38,4 +39,5 @@ VIEWS = {
     **ERROR_VIEWS,
     **DOCUMENT_VIEWS,
     **DRIVE_VIEWS,
+    **MEMORY_VIEWS,
 }

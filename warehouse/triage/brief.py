@@ -13,6 +13,7 @@ from warehouse.graph.queries.impact import tests_for
 from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.graph.queries.sites import Site
 from warehouse.graph.queries.trace import trace_entries
+from warehouse.memory.recall import Recalled
 from warehouse.selection.code import Code
 from warehouse.selection.engine import choose
 from warehouse.selection.languages import rules_for
@@ -51,6 +52,7 @@ class Brief(msgspec.Struct, frozen=True, kw_only=True):
     suspects: list[Suspect] = []
     owners: list[str] = []
     documents: list[Mention] = []
+    memories: list[Recalled] = []  # Kept facts on the failing code and near it.
     errors: list[Issue] = []  # Others that pass through the failing symbol.
     tests: list[str] = []  # Selection ids, nearest first.
     all_tests: bool = False  # Then `tests` may be empty, and the whole suite must run.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from warehouse.answers.answer import Answer, Turn
+from warehouse.answers.answer import Answer, Citation, Turn
 from warehouse.answers.exact.graphs import with_graph
 from warehouse.answers.worded.checking import checked
 from warehouse.answers.worded.evidence import GRAPH_LOOKUPS, Evidence, data, neighbours, passages
@@ -37,7 +37,8 @@ LOOKUP read: the name of a function, class or file"""
 _LOOKUP = re.compile(r"(?m)^[\s`*>-]{0,9}LOOKUP:? +(?i:(search|callers|read))\b:? *(.{1,200})")
 
 # Shares of the budget that may be filled once each has been added. The rest is for look-ups.
-_PASSAGES, _NEIGHBOURS = 0.5, 0.65
+_FACTS, _PASSAGES, _NEIGHBOURS = 0.25, 0.5, 0.65
+_KEPT = "a fact that the team keeps"
 _EXPANDED = 3
 _FOUND_PER_SEARCH = 3
 _TURNS = 3
@@ -62,11 +63,16 @@ class Writer:
         self._looked_up: list[str] = []
 
     def answer(
-        self, question: str, earlier: Sequence[Turn], found: Retrieval, plain: Answer
+        self,
+        question: str,
+        earlier: Sequence[Turn],
+        found: Retrieval,
+        plain: Answer,
+        facts: Sequence[Citation] = (),
     ) -> Answer:
         """`plain` is the answer without a model, which stands whenever the model's cannot."""
         try:
-            reply = self._converse(self._asking(question, earlier), found)
+            reply = self._converse(self._asking(question, earlier), found, facts)
         except ModelError as error:
             return _noted(plain, str(error))
         if reply.text.strip("`* ").upper().startswith("NO ANSWER"):
@@ -95,11 +101,11 @@ class Writer:
         thread = f"Earlier in this conversation: {data(turns)}\n" if turns else ""
         return f"{thread}Question: {data(_cut(question, most))}"
 
-    def _converse(self, asking: str, found: Retrieval) -> Completion:
+    def _converse(self, asking: str, found: Retrieval, facts: Sequence[Citation]) -> Completion:
         left = self._settings.lookups
         fixed = tokens_in(_RULES + _LOOKUP_RULES * bool(left) + asking + "Sources:\n\n\n")
         room = self._settings.context_tokens - fixed - left * _TOKENS_PER_LOOKUP_RECORD
-        self._gather(found, room if left else int(room / _NEIGHBOURS))
+        self._gather(found, facts, room if left else int(room / _NEIGHBOURS))
         while True:
             if (seconds := self._deadline - time.monotonic()) <= 0:
                 raise ModelTimeoutError
@@ -118,10 +124,11 @@ class Writer:
                 if time.monotonic() < self._deadline:
                     self._look_up(kind.lower(), text.strip("`'\"* \r"), room)
 
-    def _gather(self, found: Retrieval, room: int) -> None:
+    def _gather(self, found: Retrieval, facts: Sequence[Citation], room: int) -> None:
+        shown = len(self._evidence.add([(each, _KEPT) for each in facts], int(room * _FACTS)))
         for_passages = int(room * _PASSAGES)
         self._evidence.add(passages(found, for_passages), for_passages)
-        best = self._evidence.sources[:_EXPANDED]
+        best = self._evidence.sources[shown : shown + _EXPANDED]
         near = with_graph(self._workspace, self._scope, partial(neighbours, best))
         self._evidence.add(near, int(room * _NEIGHBOURS))
 

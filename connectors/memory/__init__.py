@@ -1,0 +1,1 @@
+"""A repository's shared notes, as a source."""
