@@ -1,12 +1,15 @@
 """Who is asking, and which sources exist as far as they can tell."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPBearer
 
+from lorehouse.http import oauth
 from lorehouse.http.backend import Backend
 from lorehouse.http.guards import why_not_local
 from warehouse.errors import InputError, LorehouseError
@@ -17,15 +20,20 @@ from warehouse.workspace import Workspace
 
 LOCAL_AGENT = Author("localhost", "agent")  # Any program on this machine needs no token.
 
-_BEARER = HTTPBearer(auto_error=False, description="From `lorehouse token create`.")
+_BEARER = HTTPBearer(auto_error=False, description="From `lorehouse token create`, or OAuth.")
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     workspace: Workspace
     sources: Sequence[str] | None  # None is every source.
-    may_write: bool
+    writable: Sequence[str] | None  # Of those. None is all of them.
     author: Author
+
+    @property
+    def may_write(self) -> bool:
+        return self.writable is None or bool(self.writable)
 
     def scope(self, asked: Sequence[str] | None = None) -> list[str] | None:
         """The sources to read. Never empty, since some operations take that to mean all."""
@@ -59,21 +67,39 @@ def backend_of(request: Request) -> Backend:
 
 def admit(request: Request) -> Caller:
     backend = backend_of(request)
+    workspace = backend.workspace
     if header := request.headers.get("authorization"):
         scheme, _, secret = header.partition(" ")
-        is_bearer = scheme.lower() == "bearer"
-        if not is_bearer or not (token := find_token(backend.workspace, secret.strip())):
-            raise _unauthorized("this token is unknown or revoked")
-        author = Author(token.name, getattr(token, "authority", "agent"))
-        caller = Caller(backend.workspace, token.sources, token.access == "write", author)
+        caller = _bearer_of(workspace, secret.strip() if scheme.lower() == "bearer" else "")
     elif backend.needs_tokens:
-        raise _unauthorized("send a token, as `Authorization: Bearer TOKEN`")
+        raise _unauthorized(workspace, "send a token, as `Authorization: Bearer TOKEN`")
     elif reason := why_not_local(request.headers):
-        raise _unauthorized(f"this request needs a token, as {reason}")
+        raise _unauthorized(workspace, f"this request needs a token, as {reason}")
     else:
-        caller = Caller(backend.workspace, None, may_write=True, author=LOCAL_AGENT)
+        caller = Caller(workspace, None, None, LOCAL_AGENT)
     request.state.sees_everything = caller.sources is None
     return caller
+
+
+def _bearer_of(workspace: Workspace, secret: str) -> Caller:
+    if token := find_token(workspace, secret):
+        writable = token.sources if token.access == "write" else ()
+        author = Author(token.name, token.authority)
+        return Caller(workspace, token.sources, writable, author)
+    # Ours have no dots, and a JWT has.
+    if "." not in secret or not (settings := current_settings(workspace).oauth):
+        raise _unauthorized(workspace, "this token is unknown or revoked", had_token=True)
+    try:
+        member = oauth.signed_in(settings, secret)
+    except InputError as error:
+        raise _unauthorized(workspace, str(error), had_token=True) from None
+    except LorehouseError as error:
+        _log.warning("%s", error)
+        raise HTTPException(503, "the sign-in provider cannot be used now: try later") from None
+    if not member:
+        raise HTTPException(403, "you are signed in, but no grant in [oauth] is for you")
+    # A person signed in, but it is their agent that holds the token.
+    return Caller(workspace, member.readable, member.writable, Author(member.name, "agent"))
 
 
 def _reader(request: Request, _documented: Annotated[object, Depends(_BEARER)]) -> Caller:
@@ -81,13 +107,18 @@ def _reader(request: Request, _documented: Annotated[object, Depends(_BEARER)]) 
 
 
 def _writer(caller: Annotated[Caller, Depends(_reader)]) -> Caller:
+    """For a route that writes, only the sources that may be written exist."""
     if not caller.may_write:
         raise HTTPException(403, "this token may only read")
-    return caller
+    return replace(caller, sources=caller.writable)
 
 
-def _unauthorized(message: str) -> HTTPException:
-    return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+def _unauthorized(workspace: Workspace, message: str, *, had_token: bool = False) -> HTTPException:
+    settings = None
+    with suppress(LorehouseError):
+        settings = workspace.settings().oauth
+    challenge = oauth.challenge(settings, had_token=had_token)
+    return HTTPException(401, message, {"WWW-Authenticate": challenge})
 
 
 Reader = Annotated[Caller, Depends(_reader)]

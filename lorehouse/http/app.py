@@ -8,8 +8,18 @@ from typing import get_args
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 
-from lorehouse.http import builds, graph, questions, reference, selection, sources, webhooks
-from lorehouse.http.access import admit, backend_of
+from lorehouse.http import (
+    builds,
+    graph,
+    mcp,
+    oauth,
+    questions,
+    reference,
+    selection,
+    sources,
+    webhooks,
+)
+from lorehouse.http.access import admit, backend_of, current_settings
 from lorehouse.http.backend import Backend, PartHealth, State
 from lorehouse.http.guards import BodyLimit
 from lorehouse.http.parameters import refuse_unknown_parameters
@@ -19,6 +29,7 @@ from warehouse.errors import LorehouseError
 MOST_BODY_BYTES = {
     "/v1/record": 256_000_000,
     "/v1/select": 25_000_000,  # A diff.
+    "/mcp": mcp.MOST_BODY_BYTES,
     "/v1/webhooks/": 25_000_000,  # GitHub sends up to 25 MB.
     "": 1_000_000,
 }
@@ -40,6 +51,7 @@ def build_app(backend: Backend) -> FastAPI:
     for module in (questions, graph, selection, builds, sources, webhooks):
         app.include_router(module.router, prefix="/v1", dependencies=checks)
     app.include_router(_service)
+    app.include_router(mcp.router)
     app.include_router(reference.router)
     app.add_middleware(BodyLimit, MOST_BODY_BYTES)
     explain_failures(app)
@@ -58,6 +70,13 @@ async def slack_events(request: Request) -> Response:
         raise HTTPException(404, "Slack is off, as its tokens are not set")
     status, headers, body = await asyncio.to_thread(handle, await request.body(), request.headers)
     return Response(body, status, headers)
+
+
+@_service.get(oauth.METADATA_PATH + "{_resource:path}", include_in_schema=False)
+def protected_resource(request: Request) -> Response:
+    if not (settings := current_settings(backend_of(request).workspace).oauth):
+        raise HTTPException(404, "OAuth is off, as the settings have no [oauth]")
+    return reply(oauth.metadata(settings))
 
 
 def _health(request: Request) -> Response:

@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.base import RequestResponseEndpoint
 from starlette.requests import ClientDisconnect
 
+from lorehouse.discretion import withheld
 from lorehouse.http.access import backend_of
 from warehouse.errors import InputError, LorehouseError, NotIndexedError
 from warehouse.graph.queries.lookup import UnknownSymbolError
@@ -63,14 +64,10 @@ def explain_failures(app: FastAPI) -> None:
     @app.exception_handler(LorehouseError)
     def failed(request: Request, error: LorehouseError) -> Response:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
-        message = str(error)
-        if not getattr(request.state, "sees_everything", False):
-            # These can name any source: settings that are broken, or that changed under us.
-            settings_file = str(backend_of(request).workspace.settings_file)
-            if status == 503 or message.startswith((settings_file, "no source is named")):
-                _log.warning("%s", message)
-                return _failure("the service cannot answer now: its log says why", 503)
-        return _failure(message, status)
+        sees_everything = getattr(request.state, "sees_everything", False)
+        if not sees_everything and (vague := withheld(error, backend_of(request).workspace)):
+            return _failure(vague, 503)
+        return _failure(str(error), status)
 
     @app.middleware("http")
     async def unexpected(request: Request, proceed: RequestResponseEndpoint) -> Response:

@@ -43,7 +43,7 @@ def serve(
     settings = workspace.settings().serve
     host = host or settings.host
     needs_tokens = settings.require_tokens or not is_loopback_name(host)
-    if needs_tokens and not list_tokens(workspace):
+    if needs_tokens and not workspace.settings().oauth and not list_tokens(workspace):
         raise InputError(f"serving on {host} needs tokens: run `lorehouse token create NAME` first")
     with ExitStack() as stack:
         stack.enter_context(_only_service(workspace))

@@ -1,0 +1,1 @@
+"""Sets coding agents up to use the MCP server."""

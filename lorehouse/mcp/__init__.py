@@ -1,0 +1,1 @@
+"""The MCP server: one set of tools, over stdio and HTTP."""
