@@ -50,6 +50,15 @@ def choose_place(repo: str | None) -> "Place":
     return find_place(Workspace.from_environment(), repo, Path.cwd())
 
 
+def from_root(place: "Place", path: str) -> str:
+    """A path is from the repository's root, unless it names something in the current folder."""
+    if place.checkout and path and os.path.lexists(path):
+        whole = Path(os.path.normpath(Path.cwd() / path))
+        if whole.is_relative_to(place.checkout.root):
+            return whole.relative_to(place.checkout.root).as_posix()
+    return os.path.normpath(path)
+
+
 def choose_author(agent: str | None) -> "Author":
     """A person, unless an agent says otherwise. Whoever has a shell can claim to be either."""
     from warehouse.memory.facts import Author

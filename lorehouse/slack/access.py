@@ -34,6 +34,9 @@ _UNCHECKED = (
 )
 _GONE = "The sources listed for this conversation do not exist. An admin can correct that list."
 _SOME_GONE = "A source listed for this conversation does not exist, and was not searched."
+_NOT_JOINED = "I am not in that channel. Someone there can send `/invite` for me."
+_NO_REVIEWS = "Facts are not reviewed in this channel any more."
+_NO_REVIEWER = "Only full members of this workspace may decide on facts."
 
 
 class RefusedError(Exception):
@@ -51,6 +54,7 @@ class Access:
         self._identity = identity
         self._channel = _Recent(api.channel)
         self._user = _Recent(api.user)
+        self._joined = _Recent(lambda _: {each["id"]: each for each in api.joined()})
 
     def grant(
         self, settings: Settings, channel: str, user: str, *, direct: bool, external: bool
@@ -71,6 +75,26 @@ class Access:
         if (self._is_outsider(person) or _is_guest(person)) and not slack.allow_guests:
             raise RefusedError(_GUEST)
         return _existing(settings, listed)
+
+    def review_channel(self, settings: Settings, listed: str) -> tuple[str, Grant]:
+        """Its id, and what all who read it may see. Raises RefusedError or SlackError."""
+        joined = self._joined.get("")
+        named = (channel for channel, info in joined.items() if _key_of([listed], channel, info))
+        if not (channel := next(named, None)):
+            raise RefusedError(_NOT_JOINED)
+        sources = _channel_sources(settings.slack, channel, self._channel.get(channel), False)
+        return channel, _existing(settings, sources)
+
+    def reviewer(self, settings: Settings, channel: str, user: str) -> tuple[str, Grant]:
+        """The name of one who may decide on facts there. Being allowed to ask is not enough."""
+        grant = self.grant(settings, channel, user, direct=False, external=False)
+        if not _key_of(settings.slack.review_channels, channel, self._channel.get(channel)):
+            raise RefusedError(_NO_REVIEWS)
+        person = self._user.get(user)
+        is_program = person.get("is_bot") or person.get("is_app_user")
+        if is_program or _is_guest(person) or self._is_outsider(person):
+            raise RefusedError(_NO_REVIEWER)
+        return person.get("name") or user, grant
 
     def _is_outsider(self, person: Json) -> bool:
         enterprise = (person.get("enterprise_user") or {}).get("enterprise_id")

@@ -81,18 +81,30 @@ class Api:
 
     def replies(self, channel: str, thread: str, *, since: str) -> Iterator[Json]:
         where = {"channel": channel, "ts": thread, "oldest": since}
-        cursor = None
-        while True:
-            page = self._call("replies", self.client.conversations_replies, **where, cursor=cursor)
-            yield from page["messages"]
-            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
-                return
+        return self._pages("replies", self.client.conversations_replies, "messages", **where)
 
-    def post(self, channel: str, thread: str | None, text: str, blocks: list[Json]) -> None:
+    def history(self, channel: str, *, since: str) -> Iterator[Json]:
+        where = {"channel": channel, "oldest": since}
+        return self._pages("history", self.client.conversations_history, "messages", **where)
+
+    def joined(self) -> Iterator[Json]:
+        """The channels that the bot is in."""
+        which = {"types": "public_channel,private_channel", "exclude_archived": True, "limit": 200}
+        return self._pages("joined", self.client.users_conversations, "channels", **which)
+
+    def post(self, channel: str, thread: str | None, text: str, blocks: list[Json]) -> str:
+        """Returns the message's timestamp."""
         # An unfurl would fetch whatever address a model or a document wrote.
         quiet = {"unfurl_links": False, "unfurl_media": False}
         message = {"channel": channel, "thread_ts": thread, "text": text, "blocks": blocks}
-        self._call(channel, self.client.chat_postMessage, **message, **quiet)
+        return str(self._call(channel, self.client.chat_postMessage, **message, **quiet)["ts"])
+
+    def update(self, channel: str, ts: str, text: str, blocks: list[Json]) -> None:
+        message = {"channel": channel, "ts": ts, "text": text, "blocks": blocks}
+        self._call("update", self.client.chat_update, **message)
+
+    def open_form(self, trigger: str, view: Json) -> None:
+        self._call("form", self.client.views_open, trigger_id=trigger, view=view)
 
     def whisper(self, channel: str, thread: str | None, user: str, text: str) -> None:
         """A message that only `user` sees."""
@@ -103,8 +115,18 @@ class Api:
         if self.stopping.wait(seconds):
             raise StoppedError
 
+    def _pages(
+        self, kind: str, method: Callable[..., SlackResponse], key: str, /, **arguments: Any
+    ) -> Iterator[Json]:
+        cursor = None
+        while True:
+            page = self._call(kind, method, **arguments, cursor=cursor)
+            yield from page[key]
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                return
+
     def _call(
-        self, limit: str, method: Callable[..., SlackResponse], **arguments: Any
+        self, limit: str, method: Callable[..., SlackResponse], /, **arguments: Any
     ) -> SlackResponse:
         """Calls that have hit the same `limit` retry one at a time. No other call waits."""
         try:

@@ -10,6 +10,7 @@ from lorehouse.fixing.model import Fix, FixError, UnpublishedError
 from lorehouse.slack.mrkdwn import escape, link, sections
 from warehouse.answers.answer import Answer
 from warehouse.conversations import Question
+from warehouse.settings.sources import ServiceSettings
 from warehouse.state import open_state
 from warehouse.workspace import Workspace
 
@@ -30,6 +31,10 @@ _NOT_ALLOWED = (
     " in `lorehouse.toml`."
 )
 _OUT_OF_SCOPE = "That error is not in a source that this conversation may see."
+_NO_CODE = (
+    "The code behind that error is in a repository that this conversation may not see, so no fix"
+    " was started. An admin can add it to this conversation's sources in `lorehouse.toml`."
+)
 # An error's own words may name a source, a file or a setting that the channel must not see.
 _SEE_THE_LOG = "something went wrong on my side, and the service's log has the cause"
 _ONLY_A_BRIEF = "No coding agent or model is set up, so here is the brief for {name}."
@@ -51,6 +56,8 @@ def start_fix(press: "Press") -> str:
     subject = _SUBJECT.fullmatch(press.value)
     if not subject or subject[1] not in press.scope:
         return _OUT_OF_SCOPE
+    if not _sees_code(press, subject[1]):
+        return _NO_CODE
     with open_state(press.workspace, _SCHEMA) as state:
         row = (press.value, press.channel, press.thread)
         if not state.execute("insert or ignore into slack_fixes values (?, ?, ?)", row).rowcount:
@@ -68,6 +75,14 @@ def interrupted_fixes(workspace: Workspace) -> list[tuple[str, str | None, str]]
         (channel, thread, _INTERRUPTED.format(name=subject.partition(":")[2]))
         for channel, thread, subject in rows
     ]
+
+
+def _sees_code(press: "Press", source: str) -> bool:
+    """A source that names no repository leaves the choice to the stack, among those in scope."""
+    settings = press.workspace.settings()
+    errors = settings.sources.get(source)
+    named = errors.repo if isinstance(errors, ServiceSettings) else None
+    return any(repo in press.scope for repo in ([named] if named else settings.repos))
 
 
 def _work(press: "Press", name: str) -> None:

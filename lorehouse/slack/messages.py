@@ -43,32 +43,32 @@ def replies_to(posted: Json, question: str) -> bool:
 
 
 def notice(text: str) -> Message:
-    return Message(escape(text), [_section(escape(text))])
+    return Message(escape(text), [section(escape(text))])
 
 
 def report_message(texts: Sequence[str]) -> Message:
     """Each text is mrkdwn that fits a section."""
-    return Message(texts[0].partition("\n")[0], [_section(text) for text in texts])
+    return Message(texts[0].partition("\n")[0], [section(text) for text in texts])
 
 
 def answer_message(answer: Answer, buttons: Sequence[tuple[Action, str]]) -> Message:
     """`buttons` pairs each action with the value that a press hands back."""
     whole = list(sections(answer.answer, [cited.url for cited in answer.sources]))
-    shown = _within(whole[:_ANSWER_BLOCKS], _ANSWER_CHARACTERS)
-    blocks = [_section(text) for text in shown or [_EMPTY]]
+    shown = within(whole[:_ANSWER_BLOCKS], _ANSWER_CHARACTERS)
+    blocks = [section(text) for text in shown or [_EMPTY]]
     if answer.sources:
-        blocks.append(_context(_source_lines(answer.sources)))
+        blocks.append(context(_source_lines(answer.sources)))
     notes = [*[_SHORTENED] * (shown != whole), *answer.notes]
-    if notes := _within((escape(shorten(note, 230)) for note in notes), _NOTE_CHARACTERS):
-        blocks.append(_context(notes))
-    if buttons:
-        blocks.append({"type": "actions", "elements": [_button(*each) for each in buttons]})
+    if notes := within((escape(shorten(note, 230)) for note in notes), _NOTE_CHARACTERS):
+        blocks.append(context(notes))
+    if elements := [button(action.name, action.label, value) for action, value in buttons]:
+        blocks.append({"type": "actions", "elements": elements})
     preview = shorten(" ".join(answer.answer.replace("```", " ").split()), _PREVIEW_CHARACTERS)
     return Message(escape(preview or _EMPTY), blocks)
 
 
 def _source_lines(sources: Sequence[Citation]) -> list[str]:
-    lines = _within(_described(sources), _SOURCE_CHARACTERS)
+    lines = within(_described(sources), _SOURCE_CHARACTERS)
     left = len(sources) - len(lines)
     return [*lines, f"…and {counted(left, 'more source')}"] if left else lines
 
@@ -86,7 +86,7 @@ def _described(sources: Sequence[Citation]) -> Iterator[str]:
         yield f"[{number}] {place} in {escape(cited.source)}{age}"
 
 
-def _within(texts: Iterable[str], characters: int) -> list[str]:
+def within(texts: Iterable[str], characters: int) -> list[str]:
     """The first texts, as many as fit."""
     kept = []
     for text in texts:
@@ -97,11 +97,11 @@ def _within(texts: Iterable[str], characters: int) -> list[str]:
     return kept
 
 
-def _section(text: str) -> Json:
+def section(text: str) -> Json:
     return {"type": "section", "text": _mrkdwn(text)}
 
 
-def _context(lines: list[str]) -> Json:
+def context(lines: list[str]) -> Json:
     texts = packed(lines, SECTION_CHARACTERS)
     return {"type": "context", "elements": [_mrkdwn(text) for text in texts]}
 
@@ -111,9 +111,9 @@ def _mrkdwn(text: str) -> Json:
     return {"type": "mrkdwn", "text": text, "verbatim": True}
 
 
-def _button(action: Action, value: str) -> Json:
-    label = {"type": "plain_text", "text": action.label}
-    return {"type": "button", "action_id": action.name, "text": label, "value": value}
+def button(action: str, label: str, value: str) -> Json:
+    text = {"type": "plain_text", "text": label}
+    return {"type": "button", "action_id": action, "text": text, "value": value}
 
 
 def _mark(question: str) -> str:

@@ -16,6 +16,7 @@ from lorehouse.slack.fixes import interrupted_fixes
 from lorehouse.slack.lanes import Lanes
 from lorehouse.slack.messages import Message, answer_message, notice, replies_to, report_message
 from lorehouse.slack.mrkdwn import escape
+from lorehouse.slack.reviews import Reviews
 from warehouse.conversations import Conversations, Question
 from warehouse.errors import NotIndexedError
 from warehouse.workspace import Workspace
@@ -47,6 +48,7 @@ class Responder:
         self._api = api
         self._identity = identity
         self._access = Access(api, identity)
+        self.reviews = Reviews(workspace, api, identity, self._access, self.lanes)
         self._conversations = Conversations(workspace)
         self._computing = threading.Semaphore(_ANSWERS_AT_ONCE)
         self._consulting = threading.Semaphore(_ANSWERS_AT_ONCE_WITH_A_MODEL)
@@ -190,10 +192,11 @@ class Responder:
         message, seconds = report_message(texts), FIRST_RETRY_SECONDS
         while True:
             try:
-                return self._api.post(channel, thread, message.text, message.blocks)
+                self._api.post(channel, thread, message.text, message.blocks)
+                return
             except SlackError as error:
                 log.warning("A report could not be posted: %s", error.code)
                 if not error.passing:
-                    return None
+                    return
             self._api.pause(seconds)
             seconds = min(2 * seconds, _LONGEST_RETRY_SECONDS)

@@ -10,6 +10,7 @@ from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.errors import SlackClientError
 from slack_sdk.signature import SignatureVerifier
 
+from lorehouse.slack import cards
 from lorehouse.slack.api import Api, Identity, Json, SlackError, library_log
 from lorehouse.slack.events import question_in
 from lorehouse.slack.responder import Responder
@@ -42,7 +43,7 @@ class SlackBot:
             enterprise_id=identity.enterprise, team_id=identity.team, bot_user_id=identity.user
         )
         self._app = App(
-            name="lorehouse",
+            name=library_log.name,  # Bolt sets the level of the logger of this name.
             client=api.client,
             authorize=lambda: bot,  # Or Bolt would ask Slack again, and heed OAuth variables.
             logger=library_log,
@@ -52,11 +53,13 @@ class SlackBot:
         )
         self._app.event(_ANYTHING)(self._on_event)  # Slack retries an event with no listener.
         self._app.block_action(_ANYTHING)(self._on_press)
+        self._app.view_submission(cards.FORM)(self._on_form)
         self._app.error(self._on_error)
 
     def start(self) -> None:
         """Returns at once. Questions that a crash left unanswered are answered now."""
         self._responder.resume()
+        self._responder.reviews.start()
         if self._app_token:
             self._socket = Socket(self._app, self._app_token)
             try:
@@ -105,8 +108,17 @@ class SlackBot:
             self._responder.receive(question)
 
     def _on_press(self, ack: Ack, body: Json) -> None:
-        self._responder.press(body)
+        if body["actions"][0]["action_id"] in cards.ACTIONS:
+            self._responder.reviews.press(body)
+        else:
+            self._responder.press(body)
         ack()
+
+    def _on_form(self, ack: Ack, body: Json) -> None:
+        if errors := self._responder.reviews.submit(body):
+            ack(response_action="errors", errors=errors)
+        else:
+            ack()
 
     def _on_error(self, error: Exception) -> None:
         log.error("A request from Slack could not be taken in", exc_info=error)

@@ -21,6 +21,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from slack_sdk.errors import SlackObjectFormationError
 from slack_sdk.models.blocks import Block
+from slack_sdk.models.views import View
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
@@ -56,6 +57,7 @@ class Delivery:
     sent_at: float
     earlier_replies: int = 0
     acked_at: float | None = None
+    ack: str = ""  # Its body, over HTTP.
 
     @property
     def channel(self):
@@ -87,10 +89,11 @@ class FakeSlack:
         self.post_interval, self.latency = post_interval, latency
         self.channels, self.users = {}, {}
         self.calls, self.posted, self.ephemeral = [], [], []
+        self.updated, self.forms = {}, []  # The latest of each changed message, by its `ts`.
         self.errors = []  # (method, error) for every call that was refused, 429s included.
         self.http = None  # Set to `(body, headers) -> (status, ...)` to deliver by HTTP.
         self.connections = 0
-        self._faults = defaultdict(deque)
+        self._faults, self._triggers = defaultdict(deque), set()
         self._sockets, self._unacked, self._last_post = [], {}, {}
         self._born, self._numbers = time.time_ns() // 10_000, itertools.count(1)
         self._changed = threading.Condition()
@@ -181,9 +184,29 @@ class FakeSlack:
                 "user": {"id": user, "team_id": TEAM},
                 "channel": {"id": posted.arguments["channel"]},
                 "message": self._as_message(posted),
+                "trigger_id": self._new_trigger(),
                 "actions": [button | {"block_id": "b", "action_ts": self._new_ts()}],
             }
         )
+
+    def submit(self, form, *, user=USER, **typed):
+        """A field that is left empty arrives as null."""
+        values = {}
+        for block in form["blocks"]:
+            name, element = block["block_id"], block["element"]
+            value = typed.get(name, element.get("initial_value")) or None
+            values[name] = {element["action_id"]: {"type": element["type"], "value": value}}
+        return self.deliver(
+            {
+                "type": "view_submission",
+                "team": {"id": TEAM},
+                "user": {"id": user, "team_id": TEAM},
+                "view": form | {"id": "V0FORM", "state": {"values": values}},
+            }
+        )
+
+    def current(self, posted):
+        return self.updated.get(posted.ts, posted)
 
     # Delivery
 
@@ -196,8 +219,9 @@ class FakeSlack:
             body = (text if is_event else urlencode({"payload": text})).encode()
             kind = "application/json" if is_event else "application/x-www-form-urlencoded"
             retried = {"X-Slack-Retry-Num": str(attempt)} if attempt else {}
-            if self.http(body, signed(body) | {"Content-Type": kind} | retried)[0] == 200:
-                delivery.acked_at = time.monotonic()
+            response = self.http(body, signed(body) | {"Content-Type": kind} | retried)
+            if response[0] == 200:
+                delivery.acked_at, delivery.ack = time.monotonic(), response[-1]
             return delivery
         envelope_id = f"envelope-{next(self._numbers)}"
         self._unacked[envelope_id] = delivery
@@ -250,6 +274,10 @@ class FakeSlack:
             self._sockets.remove(socket)
             self._changed.notify_all()
 
+    def _new_trigger(self):
+        self._triggers.add(trigger := f"trigger-{next(self._numbers)}")
+        return trigger
+
     def _new_ts(self):
         """Never one that an earlier Slack gave out. As a float it would lose its last 0."""
         microseconds = (self._born + next(self._numbers)) * 10
@@ -301,6 +329,37 @@ class FakeSlack:
         more = len(later) > start + 15
         cursor = {"next_cursor": str(start + 15) if more else ""}
         return {"messages": later[start:][:15], "has_more": more, "response_metadata": cursor}
+
+    def _conversations_history(self, arguments):
+        unthreaded = self.thread(arguments["channel"], None)
+        later = [each for each in unthreaded if float(each.ts) > float(arguments.get("oldest", 0))]
+        return {"messages": [self._as_message(each) for each in reversed(later)], "has_more": False}
+
+    def _users_conversations(self, _):
+        joined = (each for each in self.channels.values() if each["is_member"])
+        return {"channels": [each for each in joined if not each.get("is_im")]}
+
+    def _chat_update(self, arguments):
+        where = arguments["channel"], arguments["ts"]
+        if where not in [(each.arguments["channel"], each.ts) for each in self.posted]:
+            return "message_not_found"
+        if error := "msg_too_long" * (len(arguments["text"]) > 4_000) or self._unpostable(
+            arguments
+        ):
+            return error
+        self.updated[arguments["ts"]] = Posted(arguments, arguments["ts"], time.monotonic())
+        return {"channel": arguments["channel"], "ts": arguments["ts"]}
+
+    def _views_open(self, arguments):
+        if arguments["trigger_id"] not in self._triggers:
+            return "invalid_trigger_id"
+        self._triggers.remove(arguments["trigger_id"])
+        try:
+            View(**arguments["view"]).to_dict()
+        except SlackObjectFormationError:
+            return "invalid_arguments"
+        self.forms.append(arguments["view"])
+        return {"view": arguments["view"] | {"id": "V0FORM"}}
 
     def _chat_postmessage(self, arguments):
         channel, now = arguments["channel"], time.monotonic()

@@ -1,17 +1,18 @@
 """What may be saved as a fact, whoever wrote it and by whichever door."""
 
 import re
-from typing import get_args
+from typing import Literal, get_args
 
 from msgspec.structs import replace
 
 from warehouse.errors import InputError
-from warehouse.memory.facts import Author, Fact, Kind
-from warehouse.text.redaction import redact
+from warehouse.memory.facts import Author, Fact, Kind, redacted
+
+WrittenKind = Literal["decision", "convention", "gotcha", "finding"]  # Others are recorded.
 
 MOST_CHARACTERS = 2_000
 MOST_SOURCES = 20
-_MOST_CLAIM_CHARACTERS = 200
+MOST_CLAIM_CHARACTERS = 200
 # With those that reorder or hide text, since a person must see all that they are asked to keep.
 _UNSEEN = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]"
@@ -33,15 +34,22 @@ def checked(fact: Fact) -> Fact:
         raise InputError(f"a fact's kind is one of {', '.join(get_args(Kind))}")
     if not 0 <= fact.confidence <= 1:
         raise InputError("confidence is a number from 0 to 1")
-    if not (text := _clean("text", fact.text, MOST_CHARACTERS)):
+    text, subject, value = checked_words(fact.text, fact.subject, fact.value)
+    return redacted(replace(fact, text=text, subject=subject, value=value))
+
+
+def checked_words(
+    text: str, subject: str | None, value: str | None
+) -> tuple[str, str | None, str | None]:
+    if not (text := _clean("text", text, MOST_CHARACTERS)):
         raise InputError("a fact needs some text")
     subject, value = (
-        " ".join(_clean(name, given or "", _MOST_CLAIM_CHARACTERS).split())
-        for name, given in (("subject", fact.subject), ("value", fact.value))
+        " ".join(_clean(name, given or "", MOST_CLAIM_CHARACTERS).split())
+        for name, given in (("subject", subject), ("value", value))
     )
     if bool(subject) != bool(value):
         raise InputError("give both a subject and its value, or neither")
-    return replace(fact, text=text, subject=subject or None, value=_unless_secret(subject, value))
+    return text, subject or None, value or None
 
 
 def _clean(name: str, text: str, most: int) -> str:
@@ -50,11 +58,4 @@ def _clean(name: str, text: str, most: int) -> str:
         raise InputError(f"a fact's {name} has at most {most:,} characters, not {len(text):,}")
     if _UNSEEN.search(text):
         raise InputError(f"a fact's {name} must be text, without control characters")
-    return redact(text)[0]
-
-
-def _unless_secret(subject: str, value: str) -> str | None:
-    """A password is known only by its name, so the two are read together."""
-    lead = f'{subject.replace(" ", "_")} = "'
-    redacted, count = redact(f'{lead}{value}"')
-    return (redacted.removeprefix(lead).removesuffix('"') if count else value) or None
+    return text

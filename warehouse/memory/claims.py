@@ -32,11 +32,12 @@ _SWITCH = {"true": 1, "false": 0, "enabled": 1, "disabled": 0}
 _SENTENCE = re.compile(
     r"(?P<subject>(?:[\w.-]+ ){1,5}?)(?P<verb>is set to|is|are|=|defaults? to) (?P<value>.+?)\.?"
 )
-# With one of these, a subject is one of several, or depends on what was said before.
+# With one of these, a subject is one of several, a condition, or what was said before.
 _VAGUE = re.compile(
-    r"\b(?:a|an|another|any|allowed|accepted|also|both|each|either|example|he|here|if|it|its|"
-    r"never|no|not|often|one|other|possible|she|some|sometimes|supported|that|their|there|these|"
-    r"they|this|those|typical|unless|usually|valid|what|when|which)\b",
+    r"\b(?:a|accepted|after|allowed|also|an|and|another|any|assumes?|because|before|both|but|"
+    r"checks?|each|either|example|here|if|it|its|maybe|means|never|no|not|often|once|one|or|other|"
+    r"possible|since|so|some|sometimes|supported|that|the|their|there|these|they|this|those|"
+    r"typical|unless|until|usually|valid|what|when|whenever|where|whether|which|while)\b",
     re.IGNORECASE,
 )
 
@@ -57,6 +58,8 @@ def stated_claim(fact: Fact) -> Claim | None:
         return None
     value = " ".join(fact.value.split())
     amount = _amount(value)
+    if amount and not amount.unit and "." in value:
+        amount = None  # It may be a version, and 3.1 is not 3.10.
     return Claim(_subject(fact.subject), f"{amount.size} {amount.unit}" if amount else value)
 
 
@@ -86,7 +89,7 @@ def _measured(fact: Fact) -> tuple[str, _Amount] | None:
     if not found or not (amount := _amount(found["value"])):
         return None
     subject = _subject(found["subject"])
-    if subject == "the" or _VAGUE.search(subject) or ". " in found["subject"]:
+    if _VAGUE.search(subject) or ". " in found["subject"]:
         return None
     is_default = found["verb"].startswith("default")
     return f"default {subject}" if is_default else subject, amount
@@ -105,7 +108,5 @@ def _amount(value: str) -> _Amount | None:
     if not (found := _AMOUNT.fullmatch(value)):
         return None
     number, unit = found["number"], found["unit"] or ""
-    if "." in number and not unit:  # It may be a version, and 3.1 is not 3.10.
-        return _Amount(Fraction(number.replace(",", "")), f"{len(number.split('.')[1])} decimals")
     size = Fraction(number.replace(",", ""))
     return _Amount(size * _SECONDS[unit], "s") if unit in _SECONDS else _Amount(size, unit)

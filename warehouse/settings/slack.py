@@ -18,6 +18,7 @@ class SlackSettings(Section, frozen=True):
     connect_channels: tuple[str, ...] = ()  # Answered though other organisations read them.
     allow_guests: bool = False
     fix_users: tuple[str, ...] = ()  # The ids of those who may press "Start fix".
+    review_channels: tuple[str, ...] = ()  # Where suggestions and disagreements are posted.
     bot_token_env: str = "SLACK_BOT_TOKEN"
     app_token_env: str = "SLACK_APP_TOKEN"
     signing_secret_env: str = "SLACK_SIGNING_SECRET"

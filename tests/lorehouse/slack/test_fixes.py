@@ -69,7 +69,9 @@ def test_only_allowed_people_start_one_and_only_within_scope(slack, workspace, p
     slack.configure(workspace, channels={"eng": ["shop"]}, fix_users=[USER])
     assert press() == "" and "not in a source" in slack.ephemeral[-1].shown
     slack.configure(workspace, channels={"eng": ["errors"]}, fix_users=[USER])
-    assert "failed: something went wrong" in (said := press()) and "shop" not in said
+    assert press() == ""
+    assert "a repository that this conversation may not see" in (said := slack.ephemeral[-1].shown)
+    assert "shop" not in said
 
 
 def test_a_fix_that_a_restart_cut_off_is_reported(slack, workspace, start_bot):
