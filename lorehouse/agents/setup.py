@@ -32,6 +32,7 @@ has learned about them.
 - Only a person keeps or rejects a fact. Do not do it for them from the shell.
 {_END}
 """
+_MARK = re.compile(rf"(?<![^\r\n])({_BEGIN}|{_END})[ \t]*(?:\r\n?|\n|\Z)")
 _IMPORT = "@AGENTS.md"
 _BOM = "\ufeff"
 # What ties an entry to one transport, in any client.
@@ -148,7 +149,7 @@ def _joined(theirs: object, ours: object) -> list[object]:
 
 def _with_block(text: str) -> str:
     block = _BLOCK.replace("\n", _newline_of(text))
-    marks = list(re.finditer(rf"^({_BEGIN}|{_END})[ \t]*(?:\r?\n|\Z)", text, re.MULTILINE))
+    marks = list(_MARK.finditer(text))
     if not marks:
         return _appended(text, block)
     if [mark[1] for mark in marks] != [_BEGIN, _END]:
@@ -170,7 +171,8 @@ def _appended(text: str, paragraph: str) -> str:
 
 
 def _newline_of(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+    first = re.search(r"\r\n?|\n", text)
+    return first[0] if first else "\n"
 
 
 def _target(root: Path, name: str) -> Path:
@@ -196,7 +198,7 @@ def _read(root: Path, name: str) -> str:
     except OSError as error:
         raise InputError(f"{name} cannot be read: {error.strerror}") from None
     if "\0" in text:
-        raise InputError(f"{name} is not UTF-8, so nothing was changed")
+        raise InputError(f"{name} is not UTF-8 text, so nothing was changed")
     return text
 
 

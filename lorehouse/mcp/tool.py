@@ -29,7 +29,7 @@ Symbols = Annotated[tuple[Name, ...], about("Symbols that you will edit, as Clas
 Budget = Annotated[int, Meta(ge=200, le=50_000, description="The most tokens to return.")]
 
 
-class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Arguments(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     pass
 
 

@@ -169,6 +169,14 @@ def test_an_old_block_is_replaced_in_place_and_each_client_is_pointed_to_it(tmp_
     assert entry(tmp_path, "gemini")["timeout"] == 5
 
 
+@pytest.mark.parametrize("text", ["Notes\r", "Notes\r\nMixed\n", "\ufeff"])
+def test_the_block_is_found_again_whatever_the_line_endings(tmp_path, text):
+    write(tmp_path, {"AGENTS.md": text})
+    apply(tmp_path, "cursor")
+
+    assert {file.action for file in apply(tmp_path, "cursor").files} == {"keep"}
+
+
 def test_a_link_is_followed_only_within_the_project(shop, tmp_path):
     (shop.path / "CLAUDE.md").symlink_to("AGENTS.md")
     apply(shop.path, "claude")
