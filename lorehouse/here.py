@@ -6,6 +6,7 @@ from pathlib import Path
 from connectors.git.origin import is_url
 from connectors.git.repository import Checkout, Repository, find_checkout
 from connectors.repos import origin_of
+from lorehouse.memory.pairings import read_pairings
 from warehouse.errors import LorehouseError
 from warehouse.permalinks import web_url
 from warehouse.store.source import SourceStore
@@ -20,6 +21,10 @@ class Here:
 
 def find_here(workspace: Workspace, folder: Path) -> Here | None:
     checkout = find_checkout(folder)
+    if checkout and checkout.root != checkout.main_root and read_pairings(workspace):
+        from lorehouse.memory.following import catch_up
+
+        catch_up(workspace, checkout)  # Before anything is saved to the wrong memory.
     return Here(checkout, _source_of(workspace, checkout)) if checkout else None
 
 

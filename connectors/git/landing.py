@@ -13,6 +13,7 @@ _MOST_PATHS = 200
 _COMMIT = re.compile(rb"[0-9a-f]{40,64}\n")
 _AUTHORING = re.compile(r"(commit( \((amend|cherry-pick)\))?|cherry-pick|revert|am):")
 _REBASED = re.compile(r".*\(finish\): \S+ onto (?P<onto>\w+)")
+_RENAMED = re.compile(r"Branch: renamed refs/heads/(?P<old>\S+) to ")
 _END = b"end\n"  # Git echoes a line that is no commit.
 
 
@@ -33,6 +34,11 @@ def last_authored(repository: Repository, branch: str) -> str | None:
         if _AUTHORING.match(action) or (rebased and rebased["onto"] != commit):
             return commit
     return None
+
+
+def earlier_names(repository: Repository, branch: str) -> list[str]:
+    renamings = (_RENAMED.match(x) for _, x in _reflog(repository, f"refs/heads/{branch}"))
+    return [each["old"] for each in renamings if each]
 
 
 def merged_by_name(repository: Repository, branch: str, target: str) -> str | None:
@@ -108,7 +114,12 @@ def _edits(repository: Repository, commits: Sequence[str], paths: Sequence[str])
 
 
 def _reflog(repository: Repository, ref: str) -> list[tuple[str, str]]:
-    options = ("--walk-reflogs", "--no-show-signature", f"--max-count={_MOST_COMMITS}")
+    options = (
+        "--walk-reflogs",
+        "--ignore-missing",
+        "--no-show-signature",
+        f"--max-count={_MOST_COMMITS}",
+    )
     return _pairs(repository.read("log", *options, "--format=%H%x09%gs", ref, "--"))
 
 

@@ -48,8 +48,21 @@ def add_worktree(repository: Repository, path: Path, branch: str, start: str | N
 
 
 def remove_worktree(repository: Repository, path: Path, *, force: bool) -> None:
+    if path.exists() and path not in (each.path for each in worktrees_of(repository)):
+        _change(repository, f"find the moved worktree {path}", "worktree", "repair", str(path))
     words = ["worktree", "remove", *["--force"] * force, "--", str(path)]
     _change(repository, f"remove the worktree {path}", *words)
+
+
+def delete_branch(repository: Repository, branch: str) -> None:
+    _change(repository, f"delete the branch {branch}", "branch", "-D", "--", branch)
+
+
+def has_loose_commits(worktree: Repository) -> bool:
+    """Whether only its detached HEAD holds some commit."""
+    return bool(
+        worktree.read("rev-list", "-1", "HEAD", "--not", "--branches", "--tags", "--remotes")
+    )
 
 
 def uncommitted(worktree: Repository) -> list[str]:

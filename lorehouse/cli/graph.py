@@ -26,7 +26,11 @@ _SPELLINGS = "name, Class.name, package.module.name, path:name or path:LINE"
 Symbol = Annotated[str, typer.Argument(help=f"As {_SPELLINGS}.")]
 At = Annotated[str | None, typer.Option(metavar="REV", help="Answer for this commit.")]
 Worktree = Annotated[
-    bool, typer.Option("--worktree", help="Answer for the files on disk, uncommitted edits too.")
+    bool | None,
+    typer.Option(
+        "--worktree/--indexed",
+        help="Answer for the files on disk, uncommitted edits too. Default: in a paired worktree.",
+    ),
 ]
 Limit = Annotated[int, typer.Option(min=1, help="The most resolved, and possible, entries.")]
 Formatted = Annotated[Format, typer.Option("--format", help="How to print the answer.")]
@@ -40,7 +44,7 @@ def symbol(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -58,7 +62,7 @@ def callers(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -76,7 +80,7 @@ def callees(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -93,7 +97,7 @@ def routes(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -111,7 +115,7 @@ def tests_for(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -136,7 +140,7 @@ def trace(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -168,7 +172,7 @@ def impact(
     repos: Repos = None,
     everywhere: Everywhere = False,
     at: At = None,
-    worktree: Worktree = False,
+    worktree: Worktree = None,
     style: Formatted = Format.TEXT,
     as_json: AsJson = False,
 ) -> None:
@@ -178,7 +182,11 @@ def impact(
 
     if bool(subject) == diff or (base and not diff):
         raise InputError("give either `impact SYMBOL|FILE` or `impact --diff [--base REV]`")
-    asking = _Asking(repos, everywhere, at, worktree or (diff and not at), style, as_json)
+    if diff and not at:
+        if worktree is False:
+            raise InputError("--diff takes the working tree or --at, not --indexed")
+        worktree = True
+    asking = _Asking(repos, everywhere, at, worktree, style, as_json)
     if subject:
         asking.answer(lambda graph: impact(graph, asking.from_root(subject), limit=limit), "impact")
     else:
@@ -194,17 +202,20 @@ class _Asking:
         repos: list[str] | None,
         everywhere: bool,
         at: str | None,
-        worktree: bool,
+        worktree: bool | None,
         style: Format,
         as_json: bool,
     ) -> None:
         from lorehouse.graphs import Version
 
-        if at and worktree:
-            raise InputError("give --at or --worktree, not both")
+        if at and worktree is not None:
+            raise InputError(f"give --at or --{'worktree' if worktree else 'indexed'}, not both")
         self.style = Format.JSON if as_json else style
-        self.scope: Scope = choose_scope(repos, everywhere, as_indexed=not (at or worktree))
-        self.version: Version = Version(self.scope.sources, at, worktree, self.scope.checkout)
+        self.scope: Scope = choose_scope(
+            repos, everywhere, as_indexed=not (at or worktree), follow_pairing=worktree is None
+        )
+        on_disk = worktree or self.scope.is_paired
+        self.version: Version = Version(self.scope.sources, at, on_disk, self.scope.checkout)
 
     def from_root(self, subject: str) -> str:
         """A file named from the current folder, as the repository names it."""

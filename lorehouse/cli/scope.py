@@ -31,13 +31,20 @@ class Scope:
     notes: list[str]
     checkout: "Checkout | None"  # The current one, if it is of the only source in scope.
     around: list[str] | None  # `sources`, with the builds and documents that bear on them.
+    is_paired: bool = False  # Then the answer should come from the checkout's files.
 
 
 def choose_scope(
-    repos: list[str] | None, everywhere: bool, *, adopt: bool = False, as_indexed: bool = True
+    repos: list[str] | None,
+    everywhere: bool,
+    *,
+    adopt: bool = False,
+    as_indexed: bool = True,
+    follow_pairing: bool = False,
 ) -> Scope:
     """With `adopt`, a checkout that is not indexed yet is added and synced first."""
     from lorehouse.here import Here, drift_note, find_here
+    from lorehouse.memory.pairings import pairing_of
 
     if repos and everywhere:
         raise InputError("give --repo or --all, not both")
@@ -54,9 +61,11 @@ def choose_scope(
     around = sources and [*dict.fromkeys([*sources, *_services(workspace, sources, bool(repos))])]
     if not here or (sources and here.source not in sources):
         return Scope(workspace, sources, notes, None, around)
+    checkout = here.checkout if sources == [here.source] else None
+    if as_indexed and follow_pairing and pairing_of(workspace, checkout):
+        return Scope(workspace, sources, notes, checkout, around, is_paired=True)
     if as_indexed and (note := drift_note(workspace, here)):
         notes.append(note)
-    checkout = here.checkout if sources == [here.source] else None
     return Scope(workspace, sources, notes, checkout, around)
 
 

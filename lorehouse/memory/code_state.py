@@ -1,14 +1,15 @@
 """How far the code of a paired branch has come."""
 
+from hashlib import blake2b
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from connectors.git import landing
 from connectors.git.linked import HEADS, ORIGIN
 from connectors.git.repository import Repository
-from lorehouse.memory.pairings import Pairing
-
-Stage = Literal["no commits", "unmerged", "merged", "deleted"]
+from lorehouse.memory.pairings import Pairing, Stage
 
 
 class CodeState(NamedTuple):
@@ -20,6 +21,16 @@ def targets_of(repository: Repository, branch: str) -> dict[str, str]:
     """By ref. Work has merged once it is in the local branch, or in origin's as last fetched."""
     refs = (f"{HEADS}{branch}", f"{ORIGIN}{branch}")
     return {ref: commit for ref in refs if (commit := repository.resolve(ref))}
+
+
+def brought_up_to_date(pairing: Pairing) -> Pairing:
+    """One git command, unless the branch or its target has moved."""
+    names = [f"{x}{name}" for name in (pairing.branch, pairing.target) for x in (HEADS, ORIGIN)]
+    listing = Repository(Path(pairing.clone)).read("for-each-ref", *names)
+    if (refs := blake2b(listing, digest_size=12).hexdigest()) == pairing.refs:
+        return pairing
+    stage, work = code_state(pairing)
+    return replace(pairing, stage=stage, refs=refs, work=work or pairing.work)
 
 
 def code_state(pairing: Pairing) -> CodeState:

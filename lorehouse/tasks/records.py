@@ -2,14 +2,15 @@
 
 import re
 import tomllib
-from pathlib import Path
 
 import msgspec
 
 from lorehouse.tasks.model import Task, TaskList
-from warehouse.disk import write_atomically
-from warehouse.errors import DamagedError, InputError, one_line
+from warehouse.errors import DamagedError, InputError
+from warehouse.memory.folder import NoteFolder
 
+_FOLDER = ".tasks"
+_SUFFIX = ".markdown"  # A file that ends in `.md` would be read as a note.
 _FENCE = "+++\n"
 _SECTIONS = ("request", "findings", "decision", "outcome")
 _TITLES = "|".join(name.title() for name in _SECTIONS)
@@ -20,32 +21,42 @@ _UNWRITABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
 
 
 class Records:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, notes: NoteFolder) -> None:
+        self._folder = NoteFolder(notes.root, f"{notes.inside}/{_FOLDER}".lstrip("/"))
 
     def all(self) -> TaskList:
         tasks, notes = [], []
-        for file in self._files():
+        for task_id in self._ids():
             try:
-                tasks.append(_read(file))
+                tasks.append(self._read(task_id))
             except DamagedError as error:
                 notes.append(str(error))
         return TaskList(sorted(tasks, key=lambda task: -task.started_at.timestamp()), notes)
 
     def named(self, id_or_prefix: str) -> Task:
-        files = [file for file in self._files() if file.stem.startswith(id_or_prefix)]
-        files = [file for file in files if file.stem == id_or_prefix] or files
-        if not files:
+        ids = [each for each in self._ids() if each.startswith(id_or_prefix)]
+        ids = [each for each in ids if each == id_or_prefix] or ids
+        if not ids:
             raise InputError(f"there is no task {id_or_prefix!r}")
-        if len(files) > 1:
-            raise InputError(f"{id_or_prefix!r} begins the ids of {len(files)} tasks: give more")
-        return _read(files[0])
+        if len(ids) > 1:
+            raise InputError(f"{id_or_prefix!r} begins the ids of {len(ids)} tasks: give more")
+        return self._read(ids[0])
 
     def put(self, task: Task) -> None:
-        write_atomically(self._folder / f"{task.id}.md", _markdown(task).encode())
+        self._folder.change({task.id + _SUFFIX: _markdown(task).encode()})
 
-    def _files(self) -> list[Path]:
-        return [file for file in sorted(self._folder.glob("*.md")) if not file.is_symlink()]
+    def _ids(self) -> list[str]:
+        return sorted(
+            x.removesuffix(_SUFFIX) for x in self._folder.listing() if x.endswith(_SUFFIX)
+        )
+
+    def _read(self, task_id: str) -> Task:
+        name = task_id + _SUFFIX
+        try:
+            return _parsed(task_id, (self._folder.read(name) or b"").decode("utf-8-sig"))
+        except (ValueError, InputError) as error:
+            problem = " ".join(str(error).split())
+            raise DamagedError(f"{self._folder.path / name} is not a task: {problem}") from None
 
 
 def _markdown(task: Task) -> str:
@@ -70,15 +81,12 @@ def _writable(value: object) -> object:
     return _UNWRITABLE.sub("\ufffd", value) if isinstance(value, str) else value
 
 
-def _read(file: Path) -> Task:
-    try:
-        text = file.read_text("utf-8-sig")
-        header, fence, body = text.removeprefix(_FENCE).partition(f"\n{_FENCE}")
-        if not fence or not text.startswith(_FENCE):
-            raise ValueError("its header is not between two lines of +++")
-        return msgspec.convert({**tomllib.loads(header), **_sections(body), "id": file.stem}, Task)
-    except (ValueError, msgspec.ValidationError) as error:
-        raise DamagedError(f"{file} cannot be read as a task: {one_line(error)}") from None
+def _parsed(task_id: str, text: str) -> Task:
+    text = text.replace("\r\n", "\n")
+    header, fence, body = f"{text}\n".removeprefix(_FENCE).partition(f"\n{_FENCE}")
+    if not fence or not text.startswith(_FENCE):
+        raise ValueError("its header is not between two lines of +++")
+    return msgspec.convert({**tomllib.loads(header), **_sections(body), "id": task_id}, Task)
 
 
 def _sections(body: str) -> dict[str, str]:

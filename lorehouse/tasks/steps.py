@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 
 from msgspec.structs import replace
 
+from connectors.git.linked import current_branch
 from connectors.git.repository import Repository
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of, writing
@@ -21,7 +22,6 @@ from lorehouse.tasks.records import Records
 from lorehouse.tasks.trust import check_trust
 from warehouse.errors import InputError
 from warehouse.memory.facts import Author
-from warehouse.memory.notebook import Notebook
 from warehouse.text.redaction import redact
 
 _MOST_CHARACTERS = 20_000
@@ -55,7 +55,7 @@ def start_task(
     task = _widened(place, task, paths, symbols)
     task = replace(task, trust=check_trust(place, task, visible, notes))
     with writing(place, author, f"Start task {task.id}") as notebook:
-        _records(notebook).put(task)
+        Records(notebook.folder).put(task)
     return _reply(task, "start", visible, notes)
 
 
@@ -149,13 +149,9 @@ def show_task(place: Place, task_id: str | None, *, visible: Visible = None) -> 
 def list_tasks(place: Place, *, ended: bool = False, visible: Visible = None) -> TaskList:
     """The open ones, and with `ended` the closed and abandoned ones too."""
     _check_visible(place, visible)
-    listing = _records(notebook_of(place)).all()
+    listing = Records(notebook_of(place).folder).all()
     tasks = [_within(x, visible) for x in listing.tasks if ended or x.state == "open"]
     return TaskList(tasks, listing.notes)
-
-
-def _records(notebook: Notebook) -> Records:
-    return Records(notebook.folder / ".tasks")
 
 
 def _check_visible(place: Place, visible: Visible) -> None:
@@ -177,7 +173,7 @@ def _check_step(step: str, text: str, has_claims: bool, remember: bool) -> None:
 
 
 def _find(place: Place, author: Author | None, task_id: str | None) -> Task:
-    records = _records(notebook_of(place))
+    records = Records(notebook_of(place).folder)
     if task_id:
         return records.named(task_id)
     listing, branch = records.all(), _branch(place)
@@ -208,7 +204,7 @@ def _update(
 ) -> Task:
     """Reads the task again, since a step's slow work is done without the lock."""
     with writing(place, author, message) as notebook:
-        records = _records(notebook)
+        records = Records(notebook.folder)
         task = change(_still_open(records.named(task_id)))
         records.put(task)
     return task
@@ -245,10 +241,7 @@ def _prose(text: str) -> str:
 
 
 def _branch(place: Place) -> str | None:
-    if not place.checkout:
-        return None
-    ref = Repository(place.checkout.root).lookup("symbolic-ref", "--quiet", "HEAD")
-    return ref and ref.removeprefix("refs/heads/")
+    return place.checkout and current_branch(Repository(place.checkout.root))
 
 
 def _remember(

@@ -16,7 +16,13 @@ class Story:
         start = self.repo.commit({"a.txt": LINES})
         self.repo.git("branch", "topic")
         self.pairing = Pairing(
-            repo="shop", branch="topic", clone=str(path), target="main", before=(start,)
+            repo="shop",
+            branch="topic",
+            memory="topic",
+            root="",
+            clone=str(path),
+            target="main",
+            before=(start,),
         )
 
     def on(self, branch, *commands):
