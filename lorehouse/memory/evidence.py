@@ -114,7 +114,7 @@ def readings_of(place: Place, text: str) -> list[str]:
         folders = [root]
         with suppress(FileNotFoundError):
             if Path.cwd().is_relative_to(root):  # `./x` and `../x` are from here, as in a shell.
-                folders.insert(0 if text.split("/")[0] in (".", "..") else 1, os.getcwd())
+                folders.insert(0 if text.split("/")[0] in (".", "..") else 1, str(Path.cwd()))
         found = [os.path.relpath(os.path.realpath(Path(x, text)), root) for x in folders]
     inside = [path for path in found if path.split("/")[0] not in ("", "..")]
     if not inside:

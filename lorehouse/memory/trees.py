@@ -123,7 +123,7 @@ class _OnDisk(Code):
         if "\0" in path or not {"", "..", ".git"}.isdisjoint(path.split("/")):
             return None
         file = f"{self._root}/{path}"
-        folder = os.path.dirname(file)
+        folder = file.rpartition("/")[0]
         if folder not in self._is_inside:
             self._is_inside[folder] = os.path.realpath(folder) == folder
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
-from os.path import basename
+from posixpath import basename
 from typing import NamedTuple
 
 from warehouse.graph.facts import FUNCTION_KINDS
@@ -112,10 +112,11 @@ class Trail:
             is_likelier = self._closeness(found, twin) > self._closeness(found, self._place)
             if twin == (path, key) or (has_left and is_likelier):
                 return False
-        is_own = path == self.anchor.path
-        if self.old_file and (is_own or not self.code.blob(self.anchor.path)):
-            if unnumbered(key) != unnumbered(self.anchor.symbol) or is_own:
-                return key not in self.old_file.definitions and (is_own or self._is_added(found))
+        if self.old_file and path == self.anchor.path:
+            return key not in self.old_file.definitions
+        was_beside_it = self.old_file and key in self.old_file.definitions
+        if was_beside_it and unnumbered(key) != unnumbered(self.anchor.symbol):
+            return False
         return self._is_added(found)
 
     def _is_added(self, found: Found) -> bool:

@@ -55,7 +55,7 @@ def changed_passage(old: list[str], within: Lines, new: list[str]) -> Lines | No
         shared = range(max(first, start), min(end, stop))
         if tag == "equal":
             found += (new_first + n - first for n in shared if old[n].strip())
-        elif tag == "replace" and len(shared) == end - first and 0 < first and end < len(old):
+        elif tag == "replace" and len(shared) == end - first and first > 0 and end < len(old):
             found += (n for n in range(new_first, new_end) if new[n].strip())
         elif tag == "replace":
             among = range(new_first, new_end)[:_MOST_LINES_COMPARED]
