@@ -6,7 +6,7 @@ from typing import Literal
 
 from connectors.freshness import is_behind
 from lorehouse.head_start import head_start
-from lorehouse.memory.upkeep import record_merged_pulls
+from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import DamagedError, InputError, LorehouseError
@@ -31,6 +31,7 @@ class SyncOutcome:
     embeddings: EmbeddingStatus | None = None  # If they were asked for.
     kind: str = "repo"
     counts: dict[str, int] = field(default_factory=dict)  # By plural noun.
+    notes: list[str] = field(default_factory=list)
 
 
 def sync(
@@ -52,6 +53,7 @@ def sync(
         outcomes[idle[0]] = _sync_one(stores[idle[0]], True, watch)  # Any run brings them along.
     failures = record_merged_pulls(workspace, [*chosen])
     outcomes = [replace(each, error=each.error or failures.get(each.source)) for each in outcomes]
+    outcomes = [replace(x, notes=share_merged_worktrees(workspace, x.source)) for x in outcomes]
     outcomes += _sync_memories(workspace, names, watch)
     if embed:  # Last, so that every source can be searched in the meantime.
         outcomes = [each if each.error else _embed_one(workspace, each, watch) for each in outcomes]

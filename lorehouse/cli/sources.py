@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorehouse.cli import add_builds, add_docs, add_drive, add_sentry
-from lorehouse.cli.output import AsJson, complain, counted, print_json, say
+from lorehouse.cli.output import AsJson, complain, counted, print_json, print_notes, say
 from lorehouse.cli.progress import watching
 from warehouse.errors import InputError
 from warehouse.workspace import Workspace
@@ -89,6 +89,7 @@ def sync(
     for outcome in outcomes:
         if outcome.state != "failed" and not as_json:
             say(describe_outcome(outcome))
+        print_notes(outcome.notes)
         if outcome.error:
             complain(f"{outcome.source}: {outcome.error}")
     if any(outcome.error for outcome in outcomes):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from lorehouse.memory.pairings import read_pairings
 from warehouse.disk import write_atomically
 from warehouse.errors import LorehouseError
 from warehouse.settings.github import GitHubSettings
@@ -32,6 +33,18 @@ def record_merged_pulls(
             except (LorehouseError, OSError) as error:
                 failures[name] = f"merged pull requests were not remembered: {error}"
     return failures
+
+
+def share_merged_worktrees(workspace: Workspace, repo: str) -> list[str]:
+    """Returns what there is to tell. Trouble with one person's worktree fails no sync."""
+    try:
+        if not any(each.repo == repo for each in read_pairings(workspace)):
+            return []
+        from lorehouse.memory.settling import settle_worktrees
+
+        return [line for each in settle_worktrees(workspace, [repo]) for line in each.news()]
+    except (LorehouseError, OSError) as error:
+        return [f"the memory of worktrees stays private: {error}"]
 
 
 def _record(github: SourceStore, repo: SourceStore) -> None:

@@ -241,7 +241,7 @@ def _prose(text: str) -> str:
 
 
 def _branch(place: Place) -> str | None:
-    return place.checkout and current_branch(Repository(place.checkout.root))
+    return current_branch(Repository(place.checkout.root)) if place.checkout else None
 
 
 def _remember(

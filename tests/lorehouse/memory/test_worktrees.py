@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from lorehouse.memory.place import find_place
+from lorehouse.memory.upkeep import share_merged_worktrees
 from tests.support.cli import Cli
 from tests.support.git import git
 from tests.support.memory import indexed_place, make_fact, save, texts
@@ -140,8 +141,9 @@ def test_memory_outlives_a_deleted_folder(desk):
     desk.shop.git("merge", "topic")
     desk.shop.git("worktree", "remove", str(tree))
     desk.shop.git("branch", "-d", "topic")
-    assert desk.listed() == {}
-    assert texts(desk.team) == ["Private"]
+    [news] = share_merged_worktrees(desk.team.workspace, "shop")
+    assert news == "topic has merged, so its memory is the team's: 1 fact added"
+    assert (texts(desk.team), desk.listed()) == (["Private"], {})
 
 
 def test_memory_in_the_code_repository_travels_with_git(desk, workspace):
