@@ -12,13 +12,16 @@ from connectors.repos import origin_of
 from lorehouse.memory.evidence import anchors_for
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import writing
+from lorehouse.memory.trees import code_of
 from warehouse.errors import InputError
 from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.graph import Graph
 from warehouse.memory.checking import MOST_SOURCES
 from warehouse.memory.citing import link_of
+from warehouse.memory.code import Code
 from warehouse.memory.facts import Anchor, Author, Fact
+from warehouse.memory.note_names import check_path
 from warehouse.memory.notebook import Notebook
 from warehouse.store.snapshot import Snapshot, literals, read
 from warehouse.triage.fencing import defused
@@ -55,7 +58,8 @@ def record_merged(place: Place, source: str, handled: Sequence[int]) -> list[int
         with writing(place, _AUTHOR, "Record merged pull requests") as notebook:
             for known in notebook.with_ids(list(wanted)):  # A teammate's sync came first.
                 del wanted[known.id]
-            facts = [_fact(x, _anchors(place, notebook, at)) for x, at in wanted.values()]
+            code = code_of(place)
+            facts = [_fact(x, _anchors(place, notebook, code, at)) for x, at in wanted.values()]
             notebook.put([each for each in facts if each.evidence])
     return [*handled, *(pull.number for pull, _ in found)]
 
@@ -93,10 +97,15 @@ def _touched(graph: Graph, repository: Repository, pull: _Merged) -> list[str]:
     return sources[:MOST_SOURCES]
 
 
-def _anchors(place: Place, notebook: Notebook, sources: Sequence[str]) -> Iterator[Anchor]:
+def _anchors(
+    place: Place, notebook: Notebook, code: Code, sources: Sequence[str]
+) -> Iterator[Anchor]:
     for each in sources:
         with suppress(InputError):  # Such as a file whose name no note may have.
-            yield from anchors_for(place, notebook, [each])
+            found = anchors_for(place, notebook, [each], thorough=False, code=code)
+            for anchor in found:
+                check_path(anchor.path)
+            yield from found
 
 
 def _fact(pull: _Merged, evidence: Iterator[Anchor]) -> Fact:

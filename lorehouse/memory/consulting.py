@@ -1,12 +1,13 @@
 """What answers, search and briefs take from memory: kept facts, as they stand at this moment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from lorehouse.memory.evidence import judge
 from lorehouse.memory.place import Place
 from lorehouse.memory.recalling import recall_near
 from lorehouse.memory.storage import notebook_of
+from warehouse.errors import LorehouseError
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.memory.citing import fact_id_of
@@ -17,6 +18,7 @@ from warehouse.memory.recall import Candidate, Recall, answers, recalled
 from warehouse.memory.sources import memory_sources
 from warehouse.search.question import read_question
 from warehouse.search.retrieval import Passage
+from warehouse.store.source import SourceStore
 from warehouse.text.redaction import redact
 from warehouse.triage.fencing import defused
 from warehouse.workspace import Workspace
@@ -38,8 +40,9 @@ def facts_for_answer(
         is_relevant = each.distance == Distance.ITSELF or answers(words, each.fact)
         return _is_vouched_for(each.fact) and is_relevant
 
-    places = [Place(workspace, repo) for repo in repos]
-    found = recall_near(places, near, question, _ANSWER_TOKENS, is_wanted, with_overviews=False)
+    # Facts cannot be judged without their code, and the answer says what is not indexed.
+    places = [Place(workspace, x) for x in repos if SourceStore(workspace, x).published()]
+    found = _consulted(places, near, question, _ANSWER_TOKENS, is_wanted)
     return Recall(found.facts[:_MOST_IN_AN_ANSWER], found.withheld, 0, found.notes)
 
 
@@ -50,9 +53,21 @@ def facts_for_brief(graph: Graph, stack: Sequence[Symbol]) -> Recall:
     near.reach((each.node for each in stack), Distance.ONE_STEP)
     near.nodes = {node: far for node, far in near.nodes.items() if node.repo == failing.repo}
     places = [Place(graph.snapshot.workspace, failing.repo)]
-    return recall_near(
-        places, near, "", _BRIEF_TOKENS, lambda x: _is_vouched_for(x.fact), with_overviews=False
-    )
+    return _consulted(places, near, "", _BRIEF_TOKENS, lambda each: _is_vouched_for(each.fact))
+
+
+def _consulted(
+    places: Sequence[Place],
+    near: Nearness,
+    question: str,
+    budget: int,
+    is_wanted: Callable[[Candidate], bool],
+) -> Recall:
+    """The rest of an answer or brief is still worth having if memory fails."""
+    try:
+        return recall_near(places, near, question, budget, is_wanted, with_overviews=False)
+    except LorehouseError as error:
+        return Recall([], [], 0, [f"remembered facts are left out: {error}"])
 
 
 def still_standing(workspace: Workspace, passages: Sequence[Passage]) -> list[Passage]:

@@ -2,16 +2,19 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 
 from msgspec.structs import replace
 
-from lorehouse.memory.evidence import facts_on, judge
+from lorehouse.memory.evidence import facts_on, judging
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of
 from lorehouse.memory.targets import near_targets
+from lorehouse.memory.trees import code_of
 from warehouse.errors import InputError
 from warehouse.graph.queries.edges import Node
+from warehouse.memory.code import Code
 from warehouse.memory.conflicts import rivals_of
 from warehouse.memory.facts import Fact
 from warehouse.memory.freshness import Judged
@@ -20,6 +23,7 @@ from warehouse.memory.recall import (
     Candidate,
     Recall,
     Recalled,
+    as_history,
     cost_of,
     ranked,
     recalled,
@@ -31,6 +35,7 @@ from warehouse.search.question import read_question
 LEAST_BUDGET = 100
 _MOST_MATCHES = 40
 _JUDGED_AT_ONCE = 12
+_MOST_FILES_BESIDE = 8
 _FAINT = 1e-9  # Puts the words of a fact that is not among the best matches below any that is.
 
 
@@ -94,7 +99,7 @@ class _Memory:
         words = read_question(question).words if question.strip() else []
         facts = notebook.on_symbols([node[1:] for node in self._near.nodes if node.repo == repo])
         if self._edited:
-            here = facts_on(self._place, notebook, self._edited)
+            here = facts_on(self._place, notebook, [*self._edited, *self._beside()])
             self.judge(here)  # Only that says where each is after a move or a rename.
             facts += here
         if self._is_asked and (self._near.files or not words):
@@ -138,12 +143,24 @@ class _Memory:
 
     def judge(self, facts: Collection[Fact]) -> list[Judged]:
         new = [x for x in facts if x.id not in self._judged and x.status != "rejected"]
-        if new:
-            self._judged |= {x.fact.id: x for x in judge(self._place, self._notebook, new)}
+        self._judged |= {x.id: Judged(x, "fresh", ()) for x in new if not x.evidence}
+        if anchored := [each for each in new if each.evidence]:
+            with judging(self._place, self._notebook, self._code) as judge:
+                self._judged |= {x.fact.id: as_history(x) for x in judge.facts(anchored)}
         return [self._judged[each.id] for each in facts if each.id in self._judged]
 
     def withheld(self, facts: Sequence[Fact]) -> Collection[str]:
         return rivals_of(self._notebook, facts).keys()
+
+    def _beside(self) -> list[str]:
+        """Files of callers and callees, into which a fact's code may also have moved."""
+        nodes = (x for x, far in self._near.nodes.items() if far == Distance.ONE_STEP)
+        paths = {each.path for each in nodes if each.repo == self._place.repo} - {*self._edited}
+        return sorted(paths)[:_MOST_FILES_BESIDE]
+
+    @cached_property
+    def _code(self) -> Code:
+        return code_of(self._place)
 
     def _distance(self, fact: Fact, has_words: bool) -> int | None:
         if not fact.evidence:

@@ -83,9 +83,15 @@ def answers(words: Sequence[Word], fact: Fact) -> bool:
     return share_of(words, fact) >= _LEAST_SHARE_OF_WORDS
 
 
+def as_history(judged: Judged) -> Judged:
+    """That a change was made stays true, for as long as any of its code is there."""
+    if judged.fact.kind != "change" or all(each.state == "invalid" for each in judged.anchors):
+        return judged
+    return Judged(judged.fact, "fresh", judged.anchors)
+
+
 def recalled(repo: str, judged: Judged, distance: int | None) -> Recalled:
     fact = judged.fact
-    reasons = dict.fromkeys(x.reason for x in judged.anchors if x.state != "fresh" and x.reason)
     standing = [each for each in judged.anchors if each.state != "invalid"]
     return Recalled(
         id=fact.id,
@@ -96,7 +102,7 @@ def recalled(repo: str, judged: Judged, distance: int | None) -> Recalled:
         author=fact.author,
         authority=fact.authority,
         state=judged.state,
-        reason=None if judged.state == "fresh" else "; ".join(reasons) or None,
+        reason=None if judged.state == "fresh" else judged.reason,
         where=tuple(dict.fromkeys(map(_where, standing))),
         distance=None if distance is None else int(distance),
         origin=fact.origin,
@@ -131,6 +137,8 @@ def recall_text(found: Recall) -> str:
 def fact_text(fact: Recalled, *, with_repo: bool = False) -> str:
     """No line of what an author wrote can pass for a label."""
     labels = [fact.kind if fact.status == "kept" else f"UNREVIEWED suggestion ({fact.kind})"]
+    if fact.kind == "change" and fact.status == "kept":
+        labels = ["history"]
     if fact.state != "fresh":
         labels.append(f"STALE ({defused(fact.reason or 'its code has changed', 200)})")
     places = [defused(each, 200) for each in fact.where[:_MOST_PLACES]]
