@@ -1,11 +1,14 @@
-"""What has changed since a task began, and the tests that would notice."""
+"""What has changed since a task began, the tests that would notice, and the notes it outdated."""
 
 from collections.abc import Sequence
 
 from lorehouse.graphs import Version, diff_impact
 from lorehouse.memory.place import Place
+from lorehouse.memory.shelves import shelf_of
+from lorehouse.memory.status import outdated_by
 from lorehouse.selecting import select_tests
-from lorehouse.tasks.model import Build
+from lorehouse.tasks.model import Build, Outdated
+from lorehouse.tasks.text import abridged
 from warehouse.errors import NotIndexedError
 from warehouse.store.source import SourceStore
 
@@ -33,11 +36,24 @@ def build_since(place: Place, base: str, visible: Sequence[str] | None, notes: l
     )
     if not checkout:
         notes.append("there is no working tree here, so only work that has been synced is seen")
+    inside = shelf_of(place).code_folder  # Then the task's own record is among the changes.
     return Build(
         changed=tuple(f"{each.path}#{each.key}".rstrip("#") for each in impact.symbols),
         removed=tuple(f"{each.path}#{each.key}".rstrip("#") for each in impact.removed),
-        other_files=tuple(impact.other_files),
+        other_files=tuple(
+            x for x in impact.other_files if not (inside and x.startswith(f"{inside}/"))
+        ),
         tests=tuple(test.id for test in selection.tests[:_MOST_TESTS]),
         more_tests=max(0, len(selection.tests) - _MOST_TESTS),
         all_tests=(selection.reason or "the change reaches them all") if selection.all else None,
     )
+
+
+def outdated_since(place: Place, base: str) -> tuple[Outdated, ...]:
+    found = outdated_by(place, base)
+    facts = (Outdated(x.id, x.state, abridged(x.text, 200), x.reason or "") for x in found.facts)
+    overviews = (
+        Outdated(f"{x.folder or '.'}/", x.state, "its overview", x.reason or "")
+        for x in found.overviews
+    )
+    return (*facts, *overviews)

@@ -58,7 +58,7 @@ class Build(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Outdated(msgspec.Struct, frozen=True):
-    note: str  # A fact's id, or the path of an overview.
+    note: str  # A fact's id, or the folder of an overview.
     state: str
     text: str
     reason: str

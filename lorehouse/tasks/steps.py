@@ -16,7 +16,7 @@ from connectors.git.linked import current_branch
 from connectors.git.repository import Repository
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of, writing
-from lorehouse.tasks.building import build_since, current_commit
+from lorehouse.tasks.building import build_since, current_commit, outdated_since
 from lorehouse.tasks.model import Step, Task, TaskList, TaskReply
 from lorehouse.tasks.records import Records
 from lorehouse.tasks.trust import check_trust
@@ -122,8 +122,6 @@ def close_task(
     visible: Visible = None,
 ) -> TaskReply:
     """`text` is the outcome, or the reason for giving up."""
-    from lorehouse.tasks.outdating import outdated_since
-
     _check_visible(place, visible)
     task, notes = _open_task(place, author, task_id), list[str]()
     changes: dict[str, Any] = {
@@ -134,7 +132,9 @@ def close_task(
     }
     if not abandon:
         changes["build"] = build_since(place, task.base, visible, notes)
-        changes["outdated"] = outdated_since(place, task.base, notes)
+        changes["outdated"] = outdated_since(place, task.base)
+        if any(each.note == task.decision_fact for each in changes["outdated"]):
+            notes.append(f"{task.decision_fact} is this task's decision, saved before the change")
         notes += _gaps(task)
     message = f"{'Abandon' if abandon else 'Close'} task {task.id}"
     task = _update(place, author, task.id, message, lambda stored: replace(stored, **changes))
