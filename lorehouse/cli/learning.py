@@ -1,7 +1,7 @@
 """Saving what was learned or decided."""
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,6 @@ from lorehouse.cli.places import Agent, Repo, choose_author, choose_place
 
 if TYPE_CHECKING:
     from lorehouse.memory.learning import Learned
-    from warehouse.memory.facts import Kind
 
 commands = typer.Typer(rich_help_panel="Memory")
 
@@ -69,7 +68,7 @@ def learn(
         choose_author(agent),
         " ".join(text),
         sources or (),
-        kind=cast("Kind", kind.value),
+        kind=kind.value,
         subject=subject,
         value=value,
         confidence=confidence,
@@ -99,7 +98,7 @@ def remember(
         choose_author(agent),
         " ".join(text),
         sources or (),
-        kind=cast("Kind", kind.value),
+        kind=kind.value,
         subject=subject,
         value=value,
         confidence=confidence,

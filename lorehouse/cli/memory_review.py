@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,7 +14,6 @@ from warehouse.errors import InputError
 
 if TYPE_CHECKING:
     from lorehouse.memory.reviewing import Reviewed
-    from warehouse.memory.facts import Kind, Status
 
 _MOST_NOTE_BYTES = 1_000_000
 
@@ -72,8 +71,8 @@ def list_(
     place = choose_place(repo)
     found = list_facts(
         place,
-        statuses=[cast("Status", each.value) for each in statuses or ()],
-        kinds=[cast("Kind", each.value) for each in kinds or ()],
+        statuses=[each.value for each in statuses or ()],
+        kinds=[each.value for each in kinds or ()],
         author=author,
         paths=[from_root(place, path) for path in paths or ()],
         words=" ".join(words or ()),
@@ -131,7 +130,7 @@ def edit(
     place, author, seen = choose_place(repo), choose_author(agent), None
     change = reviewing.FactEdit(
         text=text,
-        kind=cast("Kind", kind.value) if kind else None,
+        kind=kind.value if kind else None,
         subject=subject,
         value=value,
         confidence=confidence,

@@ -17,6 +17,7 @@ _HARMLESS = (
 )
 _FIXED = {
     "CI": "1",  # Runners neither watch nor ask.
+    "LOREHOUSE_AGENT": "fix",  # What it saves to memory is only a suggestion.
     "NO_COLOR": "1",
     "GIT_TERMINAL_PROMPT": "0",
     # Python trusts bytecode by size and second, which a file with and without a fix can share.

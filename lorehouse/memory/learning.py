@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import count
+from textwrap import shorten
 from typing import Literal
 
 import msgspec
@@ -99,7 +100,8 @@ def remember(
         origin=origin,
     )
     draft = checked(given)
-    with writing(place, author, f"{'Keep' if is_person else 'Suggest'} a {kind}") as notebook:
+    message = f"{'Keep' if is_person else 'Suggest'}: {shorten(draft.text, 60, placeholder='…')}"
+    with writing(place, author, message) as notebook:
         denied = {notebook.fact(other).id for other in contradicts}
         evidence = anchors_for(place, notebook, sources) if sources else ()
         draft = replace(draft, evidence=evidence, contradicts=tuple(sorted(denied)))
@@ -179,12 +181,12 @@ def _is_refused(known: Fact, draft: Fact) -> bool:
 
 
 def _folded(known: Fact, draft: Fact) -> Fact:
-    if known.status == "rejected" and draft.status == "suggested":
-        return known
-    fact = combined([known, replace(draft, id=known.id)])
-    if draft.status == "kept":  # This is the last word, even if another machine's clock ran ahead.
-        return replace(fact, status="kept", reviewer=draft.reviewer, reviewed_at=draft.reviewed_at)
-    return fact
+    draft = replace(draft, id=known.id)
+    if draft.status == "suggested":
+        return known if known.status == "rejected" else combined([known, draft])
+    # Saying it again keeps it, even if another machine's clock ran ahead, and settles nothing.
+    kept = replace(known, status="kept", reviewer=draft.reviewer, reviewed_at=draft.reviewed_at)
+    return combined([kept, draft])
 
 
 def _notes(given: Fact, draft: Fact, fact: Fact) -> list[str]:
@@ -194,6 +196,8 @@ def _notes(given: Fact, draft: Fact, fact: Fact) -> list[str]:
         notes.append("what looked like a secret was redacted")
     if fact.status == "kept" and wording(fact.text) != wording(draft.text):
         notes.append(f"{fact.reviewer or 'a person'} reworded it: {fact.text}")
+    if draft.status == "kept" and (fact.kind, fact.confidence) != (draft.kind, draft.confidence):
+        notes.append(f"its kind and confidence stay as they were: see `memory edit {fact.id}`")
     if fact.status == "kept" and set(draft.contradicts) - set(fact.contradicts):
         notes.append("a repeat cannot change a kept fact, so the contradiction was not recorded")
     return notes

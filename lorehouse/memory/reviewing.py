@@ -122,7 +122,7 @@ def _reviewing(
     require_person(author, f"{verb} a fact")
     if not ids:
         raise InputError("name at least one fact")
-    what = "a fact" if len(ids) == 1 else f"{len(ids)} facts"
+    what = ", ".join(ids) if len(ids) < 4 else f"{len(ids)} facts"
     with writing(place, author, f"{verb.capitalize()} {what}") as notebook:
         facts = list({fact.id: fact for fact in map(notebook.fact, ids)}.values())
         if seen is not None and seen != stamp_of(facts):

@@ -1,14 +1,12 @@
-import os
 import random
 from datetime import timedelta
 
 import pytest
 
 from tests.support.memory import MONDAY, make_fact
+from tests.support.samples import SEED
 from warehouse.memory.facts import Anchor
 from warehouse.memory.folding import fold, id_for
-
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", 0))
 
 
 def folds(one, other):
