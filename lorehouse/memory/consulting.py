@@ -12,9 +12,8 @@ from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.memory.citing import fact_id_of
 from warehouse.memory.conflicts import rivals_of
-from warehouse.memory.facts import Fact
 from warehouse.memory.nearness import Distance, Nearness, nearness
-from warehouse.memory.recall import Candidate, Recall, answers, recalled
+from warehouse.memory.recall import Candidate, Recall, answers, is_vouched_for, recalled
 from warehouse.memory.sources import memory_sources
 from warehouse.search.question import read_question
 from warehouse.search.retrieval import Passage
@@ -38,7 +37,7 @@ def facts_for_answer(
 
     def is_wanted(each: Candidate) -> bool:
         is_relevant = each.distance == Distance.ITSELF or answers(words, each.fact)
-        return _is_vouched_for(each.fact) and is_relevant
+        return is_vouched_for(each.fact) and is_relevant
 
     # Facts cannot be judged without their code, and the answer says what is not indexed.
     places = [Place(workspace, x) for x in repos if SourceStore(workspace, x).published()]
@@ -53,7 +52,7 @@ def facts_for_brief(graph: Graph, stack: Sequence[Symbol]) -> Recall:
     near.reach((each.node for each in stack), Distance.ONE_STEP)
     near.nodes = {node: far for node, far in near.nodes.items() if node.repo == failing.repo}
     places = [Place(graph.snapshot.workspace, failing.repo)]
-    return _consulted(places, near, "", _BRIEF_TOKENS, lambda each: _is_vouched_for(each.fact))
+    return _consulted(places, near, "", _BRIEF_TOKENS, lambda each: is_vouched_for(each.fact))
 
 
 def _consulted(
@@ -66,8 +65,8 @@ def _consulted(
     """The rest of an answer or brief is still worth having if memory fails."""
     try:
         return recall_near(places, near, question, budget, is_wanted, with_overviews=False)
-    except LorehouseError as error:
-        return Recall([], [], 0, [f"remembered facts are left out: {error}"])
+    except LorehouseError:  # Its message may name what the asker cannot see.
+        return Recall([], [], 0, ["memory could not be read: `lorehouse recall` says why"])
 
 
 def still_standing(workspace: Workspace, passages: Sequence[Passage]) -> list[Passage]:
@@ -90,7 +89,7 @@ def _labels(place: Place, passages: Sequence[Passage]) -> dict[tuple[object, ...
     """Only for those that may still be shown."""
     notebook = notebook_of(place)
     ids = {fact_id_of(each.ranked.file.path) for each in passages}
-    facts = [each for each in notebook.with_ids(ids) if _is_vouched_for(each)]
+    facts = [each for each in notebook.with_ids(ids) if is_vouched_for(each)]
     withheld = rivals_of(notebook, facts)
     judged = judge(place, notebook, [each for each in facts if each.id not in withheld])
     standing = {x.fact.id: recalled(place.repo, x, None) for x in judged if x.state != "invalid"}
@@ -110,8 +109,3 @@ def _labelled(passage: Passage, label: str) -> Passage:
     chunk = passage.ranked.chunk
     ranked = replace(passage.ranked, chunk=chunk._replace(name=chunk.name + label))
     return replace(passage, ranked=ranked)
-
-
-def _is_vouched_for(fact: Fact) -> bool:
-    """Nobody reviews the record of a pull request."""
-    return fact.status == "kept" and fact.kind != "change"

@@ -19,22 +19,26 @@ from warehouse.memory.conflicts import rivals_of
 from warehouse.memory.facts import Fact
 from warehouse.memory.freshness import Judged
 from warehouse.memory.nearness import Distance, Nearness
+from warehouse.memory.overviews import judge_overview
 from warehouse.memory.recall import (
     Candidate,
     Recall,
     Recalled,
     as_history,
     cost_of,
+    is_vouched_for,
     ranked,
     recalled,
+    recalled_overview,
     room_for_facts,
     share_of,
 )
 from warehouse.search.question import read_question
 
 LEAST_BUDGET = 100
-_MOST_MATCHES = 40
+_MOST_MATCHES, _MOST_MATCHES_SIFTED = 40, 1_000
 _JUDGED_AT_ONCE = 12
+_ROOM_FOR_A_SHORT_FACT, _MOST_PASSED_OVER = 100, 5  # One long text must not end the list.
 _MOST_FILES_BESIDE = 8
 _FAINT = 1e-9  # Puts the words of a fact that is not among the best matches below any that is.
 
@@ -106,7 +110,7 @@ class _Memory:
             facts += notebook.about([""])
         scores = {}
         if self._is_asked and words:
-            matches = notebook.matching(" ".join(word.text for word in words), _MOST_MATCHES)
+            matches = self._matching(" ".join(word.text for word in words))
             scores = {fact.id: score for fact, score in matches}
             facts += [fact for fact, _ in matches]
         return [
@@ -119,22 +123,11 @@ class _Memory:
         """The nearest one above each edited file."""
         by_folder = {x.folder: x for x in self._notebook.overviews()} if self._edited else {}
         nearest = (next((x for x in _above(path) if x in by_folder), None) for path in self._edited)
-        return [
-            Recalled(
-                id=posixpath.join(folder, "overview.md"),
-                repo=self._place.repo,
-                text=by_folder[folder].text,
-                kind="overview",
-                status="kept",
-                author="",
-                authority="person",
-                state="fresh",
-                reason=None,
-                where=(f"{folder}/",) if folder else (),
-                distance=int(Distance.FOLDER),
-            )
-            for folder in sorted({each for each in nearest if each is not None}, reverse=True)
-        ]
+        if not (folders := sorted({x for x in nearest if x is not None}, reverse=True)):
+            return []
+        with judging(self._place, self._notebook, self._code) as judge:
+            judged = [judge_overview(judge, by_folder[each]) for each in folders]
+        return [recalled_overview(self._place.repo, x) for x in judged if x.state != "invalid"]
 
     def notes(self) -> list[str]:
         count = len({each.note for each in self._notebook.problems()})
@@ -151,6 +144,14 @@ class _Memory:
 
     def withheld(self, facts: Sequence[Fact]) -> Collection[str]:
         return rivals_of(self._notebook, facts).keys()
+
+    def _matching(self, text: str) -> list[tuple[Fact, float]]:
+        """Suggestions and history are many, and must not crowd out what people have kept."""
+        best = self._notebook.matching(text, _MOST_MATCHES)
+        if len(best) < _MOST_MATCHES or 2 * sum(is_vouched_for(x) for x, _ in best) >= len(best):
+            return best
+        further = self._notebook.matching(text, _MOST_MATCHES_SIFTED)[_MOST_MATCHES:]
+        return best + [each for each in further if is_vouched_for(each[0])][:_MOST_MATCHES]
 
     def _beside(self) -> list[str]:
         """Files of callers and callees, into which a fact's code may also have moved."""
@@ -199,17 +200,19 @@ def _within(
         overviews,
         _showable(candidates[nearer:], memories, withheld),
     )
-    passed = 0
+    unseen, too_long = len(candidates) + len(overviews), 0
     for each in (each for part in stream for each in part):
-        passed += 1
+        unseen -= 1
         if each is None:
             continue
-        if (cost := cost_of(each)) > room:
-            left_out = len(candidates) + len(overviews) - passed + 1
-            return Recall(shown, withheld, left_out, notes)
-        room -= cost
-        shown.append(each)
-    return Recall(shown, withheld, 0, notes)
+        if (cost := cost_of(each)) <= room:
+            room -= cost
+            shown.append(each)
+            continue
+        too_long += 1
+        if room < _ROOM_FOR_A_SHORT_FACT or too_long == _MOST_PASSED_OVER:
+            break
+    return Recall(shown, withheld, unseen + too_long, notes)
 
 
 def _showable(

@@ -2,11 +2,14 @@
 
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from lorehouse.graphs import Version, query_graph
 from lorehouse.memory.place import Place
+from lorehouse.memory.trees import code_of
 from warehouse.errors import InputError, NotIndexedError
+from warehouse.graph.languages import language_of
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols, is_ambiguous
 from warehouse.memory.nearness import Nearness, nearness
@@ -32,15 +35,23 @@ def near_targets(
     def walk(graph: Graph) -> tuple[Nearness, list[str]]:
         return _walk(graph, places, paths, symbols)
 
+    def walk_if_current(graph: Graph) -> tuple[Nearness, list[str]] | None:
+        """A graph of the working tree is dear, so it waits until the edited code differs."""
+        with suppress(UnknownSymbolError):
+            near, notes = walk(graph)
+            if here and not _differs(graph, here, near):
+                return near, notes
+        return None
+
+    indexed = Version(repos, visible=visible)
     try:
-        try:
-            return query_graph(workspace, Version(repos, visible=visible), walk)
-        except UnknownSymbolError:
-            if not here:
-                raise
-            # It may be newer than the index. Only then is a graph of the working tree worth it.
-            version = Version([here.repo], None, True, here.checkout, visible)
-            return query_graph(workspace, version, walk)
+        if here:
+            if found := query_graph(workspace, indexed, walk_if_current):
+                return found
+            with suppress(UnknownSymbolError):  # It may have the name that it had when indexed.
+                version = Version([here.repo], None, True, here.checkout, visible)
+                return query_graph(workspace, version, walk)
+        return query_graph(workspace, indexed, walk)
     except NotIndexedError as error:
         if symbols:
             raise
@@ -58,6 +69,16 @@ def _walk(
     near = nearness(graph, symbols, files if len(files) <= _MOST_FILES_WALKED_FROM else [])
     near.files = nearness(None, [], files).files | near.files
     return near, notes
+
+
+def _differs(graph: Graph, place: Place, near: Nearness) -> bool:
+    paths = [path for repo, path in near.files if repo == place.repo and language_of(path)]
+    if not 0 < len(paths) <= _MOST_FILES_WALKED_FROM:
+        return False
+    sql = f"""select path, blob from stored_files
+              where source = {literals([place.repo])} and path in ({literals(paths)})"""
+    stored, code = dict(graph.snapshot.rows(sql)), code_of(place)
+    return any(code.blob(path) != stored.get(path) for path in paths)
 
 
 def _symbols(graph: Graph, name: str, paths: Sequence[str], notes: list[str]) -> list[Symbol]:

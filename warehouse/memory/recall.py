@@ -9,6 +9,8 @@ import msgspec
 from warehouse.language_model import tokens_in
 from warehouse.memory.facts import Authority, Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, Judged, State
+from warehouse.memory.nearness import Distance
+from warehouse.memory.overviews import JudgedOverview
 from warehouse.search.question import Word
 from warehouse.search.words import stems
 from warehouse.triage.fencing import defused
@@ -69,6 +71,11 @@ def _rank(candidate: Candidate) -> tuple[object, ...]:
     )
 
 
+def is_vouched_for(fact: Fact) -> bool:
+    """Nobody reviews the record of a pull request."""
+    return fact.status == "kept" and fact.kind != "change"
+
+
 def share_of(words: Sequence[Word], fact: Fact) -> float:
     """Of `words`, in the fact's text, its claim and the names of its symbols."""
     words = [each for each in words if not _ASKING.issuperset(each.stems)]
@@ -96,7 +103,7 @@ def recalled(repo: str, judged: Judged, distance: int | None) -> Recalled:
     return Recalled(
         id=fact.id,
         repo=repo,
-        text=fact.text,
+        text=_shortened(fact.text),
         kind=fact.kind,
         status=fact.status,
         author=fact.author,
@@ -108,6 +115,27 @@ def recalled(repo: str, judged: Judged, distance: int | None) -> Recalled:
         origin=fact.origin,
         as_of=max(filter(None, (fact.created_at, fact.reviewed_at, fact.verified_at))),
     )
+
+
+def recalled_overview(repo: str, judged: JudgedOverview) -> Recalled:
+    folder = f"{judged.overview.folder}/".lstrip("/")
+    return Recalled(
+        id=f"{folder}overview.md",
+        repo=repo,
+        text=_shortened(judged.overview.text),
+        kind="overview",
+        status="kept",
+        author="",
+        authority="person",
+        state=judged.state,
+        reason=judged.reason,
+        where=(folder,) if folder else (),
+        distance=int(Distance.FOLDER),
+    )
+
+
+def _shortened(text: str) -> str:
+    return text[:_MOST_CHARACTERS] + "…" * (len(text) > _MOST_CHARACTERS)
 
 
 def _where(anchor: AnchorState) -> str:
@@ -149,8 +177,7 @@ def fact_text(fact: Recalled, *, with_repo: bool = False) -> str:
     by = f"; by {defused(fact.author, 40)}" if fact.author else ""
     origin = f"; {defused(fact.origin, 200)}" if fact.origin else ""
     heading = f"[{defused(fact.id, 80)}] {', '.join(labels)} on {where} ({nearness}{by}{origin})"
-    text = fact.text[:_MOST_CHARACTERS] + "…" * (len(fact.text) > _MOST_CHARACTERS)
-    quoted = (f"| {defused(x, _MOST_CHARACTERS + 1)}" for x in text.splitlines() if x.strip())
+    quoted = (f"| {defused(x, _MOST_CHARACTERS + 1)}" for x in fact.text.splitlines() if x.strip())
     return "\n".join([heading, *quoted])
 
 

@@ -10,7 +10,7 @@ from lorehouse.memory.recalling import recall
 from lorehouse.memory.storage import writing
 from tests.support.cli import Cli
 from tests.support.git import Repo
-from tests.support.memory import ADA, added_place, indexed_place, make_fact
+from tests.support.memory import ADA, added_place, indexed_place, make_fact, save
 from tests.support.recalling import TILL, keep
 from tests.support.samples import SEED
 from warehouse.errors import InputError
@@ -71,6 +71,7 @@ def test_distance_comes_first_then_review_then_words(place):
         *(("overview", 4), ("everywhere", 5), ("far", None)),
     ]
     assert len(found.withheld) == 2
+    assert [x.reason for x in found.facts if x.state == "stale"] == ["it has never been verified"]
     assert "UNREVIEWED suggestion (gotcha) on shop/cart.py#Cart.total" in recall_text(found)
 
 
@@ -136,6 +137,22 @@ def test_facts_follow_their_code_go_stale_with_it_and_end_with_it(till, workspac
     found = recall([indexed_place(workspace, till.repo)], "deleted", symbols=["Cart.total"])
     assert [(x.text, x.state) for x in found.facts] == [("edited", "stale"), ("moved", "fresh")]
     assert f"STALE ({found.facts[0].reason})" in recall_text(found)
+
+
+def test_a_call_that_is_not_committed_yet_counts(till):
+    keep(till.place, "of the new callee", "weigh")
+    assert said(recall([till.place], symbols=["vat"])) == []
+
+    till.repo.write({"shop/tax.py": "from shop.post import weigh\n\ndef vat(x):\n    weigh(x)\n"})
+
+    assert said(recall([till.place], symbols=["vat"])) == ["of the new callee"]
+
+
+def test_neither_a_long_text_nor_many_suggestions_hide_a_kept_fact(till):
+    noise = (make_fact(f"money money {n}", status="suggested") for n in range(60))
+    save(till.place, *noise, make_fact("money " * 300), make_fact("Count money in whole cents."))
+
+    assert said(recall([till.place], "money", budget=300))[0] == "Count money in whole cents."
 
 
 def test_distance_crosses_only_into_visible_repositories(till, workspace, tmp_path):
