@@ -200,8 +200,10 @@ def _is_empty_arguments(node: Node) -> bool:
 
 
 def _is_prose(node: Node, parent: Node) -> bool:
-    is_docstring = node.type == "string" and parent.type in _STATEMENT_LISTS
-    return is_docstring or "comment" in node.type or node.type == "line_continuation"
+    kind = node.type
+    if kind == "string" and parent.type in _STATEMENT_LISTS:  # A docstring, unless it runs code.
+        return all(child.type != "interpolation" for child in node.children)
+    return "comment" in kind or kind == "line_continuation"
 
 
 def _is_optional(node: Node, children: list[Node], position: int) -> bool:

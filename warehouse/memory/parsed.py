@@ -152,10 +152,10 @@ class Parsed:
             before = (x.start_byte for x in self.definitions.values() if x.start_byte < start)
             if max(before, default=-1) < outer.start_byte:
                 node, start = outer, outer.start_byte
-        while (node := node.prev_named_sibling) and (
-            node.type in _LEADS_A_DEFINITION or "comment" in node.type
-        ):
-            start = node.start_byte if node.type in _LEADS_A_DEFINITION else start
+        above = node.prev_named_sibling
+        while above and (above.type in _LEADS_A_DEFINITION or "comment" in above.type):
+            start = above.start_byte if above.type in _LEADS_A_DEFINITION else start
+            above = above.prev_named_sibling
         return start, each.end_byte
 
     @cached_property

@@ -68,3 +68,41 @@ def test_a_change_belongs_to_the_innermost_symbol():
         "X": "added",
     }
     assert changes("a.py", old, old.replace("import a", "import b")) == {"": "changed"}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "x = 'it\\'s' 'a', u'b', 0XFF", 'x = ("it\'sa", "b", 0xff)'),
+        ("a.py", "class A():\n for (a, b) in c: d", "class A:\n for a, b in c:\n  d"),
+        ("a.py", "def f():\n a; b", "def f():\n a\n b"),
+        ("a.py", "with a as b, c: d", "with (\n a as b,\n c,\n): d"),
+        ("a.py", "from a import b, c", "from a import (\n b,\n c,\n)"),
+        ("a.js", "function f() { g(x => 1); return }", "function f() { g((x) => 1)\n return; }"),
+        ("a.ts", "class A { x = 1\n y = 2 }", "class A { x = 1; y = 2; }"),
+        ("a.ts", "interface A { x: X, y: Y }", "interface A { x: X; y: Y; }"),
+        ("a.jsx", "const a = <b>one two</b>", "const a = (<b>\n one\n two\n</b>)"),
+    ],
+)
+def test_what_formatters_rewrite_changes_nothing(path, old, new):
+    assert changes(path, old, new) == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("a.py", "f'{a:>10}'", "f'{a:<10}'"),
+        ("a.py", "a, = b", "a = b"),
+        ("a.py", "(a,) = b", "(a) = b"),
+        ("a.py", "((a, b), c)", "(a, (b, c))"),
+        ("a.py", "((a, b),)", "(a, b)"),
+        ("a.py", "g(r'\\n')", "g('\\n')"),
+        ("a.py", "g('a')", "g(a)"),
+        ("a.py", "{**a}", "{*a}"),
+        ("a.c", "f('a');", 'f("a");'),
+        ("a.rb", "'a\\n'", '"a\\n"'),
+    ],
+)
+def test_a_small_difference_in_spelling_is_seen(path, old, new):
+    around = {"a.py": "def f():\n g = 1; {}\n", "a.c": "void g() {{ {} }}\n", "a.rb": "puts {}\n"}
+    assert changes(path, around[path].format(old), around[path].format(new))
