@@ -12,6 +12,7 @@ from lorehouse.http import (
     builds,
     graph,
     mcp,
+    memory,
     oauth,
     questions,
     reference,
@@ -48,7 +49,7 @@ def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
     app.state.backend = backend
     checks = [Depends(refuse_unknown_parameters)]
-    for module in (questions, graph, selection, builds, sources, webhooks):
+    for module in (questions, graph, memory, selection, builds, sources, webhooks):
         app.include_router(module.router, prefix="/v1", dependencies=checks)
     app.include_router(_service)
     app.include_router(mcp.router)

@@ -38,7 +38,7 @@ def repositories(agent: Agent, given: Repositories) -> Reply:
         from warehouse.context.text import summary_text
 
         summary = summarise_repository(agent.place(given.repo), visible=agent.visible)
-        return Reply(summary_text(summary), summary.notes)
+        return Reply(summary_text(summary))
     from warehouse.status import status
 
     here = agent.here()
@@ -123,7 +123,7 @@ def context(agent: Agent, given: Context) -> Reply:
         budget=given.budget,
         visible=agent.visible,
     )
-    return Reply(context_text(found), found.notes)
+    return Reply(context_text(found))
 
 
 def _source_line(source: "SourceStatus") -> str:

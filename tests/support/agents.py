@@ -19,11 +19,13 @@ from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.server import build_server
 from tests.support.cli import HANG_SECONDS
 from tests.support.crashes import index
+from warehouse.repos.crossing import update_cross_links
 from warehouse.search.index import update_index
 
 
 def sync(workspace, repo):
     update_index(workspace, index(workspace, repo.path))
+    update_cross_links(workspace)
 
 
 @contextmanager

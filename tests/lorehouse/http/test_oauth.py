@@ -124,6 +124,14 @@ def test_grants_add_up_but_writing_stays_with_its_own_sources(api, issuer, works
     assert reply.json()["result"]["content"][0]["text"] == "this token may only read vault"
 
 
+def test_signing_in_does_not_let_an_agent_approve(api, issuer):
+    review = {"action": "keep", "ids": ["0123456789"]}
+
+    reply = api.post("/v1/memory/review", json=review, headers=bearer(issuer.token()))
+
+    assert reply.status_code == 403 and "person" in reply.json()["error"]
+
+
 def test_a_token_that_is_not_the_providers_for_us_and_for_now_is_refused(api, issuer):
     refused = [
         (issuer.token(exp=time.time() - 60), "has expired"),

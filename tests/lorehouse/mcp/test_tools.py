@@ -1,5 +1,7 @@
 import json
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import httpx2
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 
 from lorehouse.mcp import paging
 from tests.support.agents import in_process, over_http, serving, sync
+from tests.support.cli import HANG_SECONDS, Cli
 from tests.support.crashes import FILES, PRICES
 from tests.support.git import Repo
 from warehouse.errors import InputError, LorehouseError
@@ -83,12 +86,13 @@ def test_both_transports_list_the_same_few_tools_and_mark_those_that_write(team)
 
 def test_questions_are_about_the_checkout_unless_they_name_sources(team):
     assert re.search(r"shop .* ready .*\(your checkout\)", team.local.ok("repositories"))
-    assert "shop: src/shop/prices.py:8-12" in team.local.ok("search", text="tax subtotal")
+    assert "shop: src/shop/prices.py:1-12" in team.local.ok("search", text="tax subtotal")
     assert "vault" not in team.local.ok("search", text="unseal")
     assert "vault/keys.py" in team.local.ok("search", text="unseal", sources=["vault"])
     assert "vault/keys.py" in team.remote.ok("search", text="unseal")
     assert "[1] shop: src/shop/" in team.local.ok("ask", question="who calls region_of?")
     assert "def tax" in team.local.ok("context", task="round the tax", symbols=["tax"])
+    assert "vault:vault/keys.py:5" in team.local.ok("graph", query="callers", name="tax")
     assert "src/shop" in team.remote.ok("repositories", repo="shop")
 
 
@@ -107,7 +111,7 @@ def test_questions_are_about_the_checkout_unless_they_name_sources(team):
     ],
 )
 def test_one_tool_answers_every_question_about_the_graph(team, question, expected):
-    assert expected in team.scoped.ok("graph", **question)
+    assert expected in (answer := team.scoped.ok("graph", **question)) and "vault" not in answer
 
 
 def test_a_local_server_sees_uncommitted_edits_and_a_remote_one_takes_a_diff(team, edited):
@@ -207,6 +211,35 @@ def test_a_task_goes_from_request_to_close(team, edited):
     team.local.ok("task", action="close", text="Done.")
     assert "Round down." in team.scoped.ok("task", action="show", id=task_id)
     assert team.local.ok("task", action="list") == "no tasks"
+
+
+def test_what_is_remembered_in_a_paired_worktree_stays_there(team, tmp_path):
+    Cli(team.workspace.home, team.shop.path).ok("worktree", "add", "fees", tmp_path / "fees")
+    (tmp_path / "fees/src/shop/fees.py").write_text("def fee():\n    return 3\n")
+
+    with in_process(team.workspace, tmp_path / "fees") as agent:
+        agent.ok("remember", text="The fee is flat.", evidence=["fee"])
+        assert "is flat" in agent.ok("recall", symbols=["fee"])
+
+    for other in (team.local, team.remote):
+        assert "is flat" not in other.ok("recall", question="flat fee")
+
+
+def test_a_slow_tool_holds_up_no_other(team, monkeypatch):
+    started, released = threading.Event(), threading.Event()
+
+    def slow(*_, **__):
+        started.set()
+        assert released.wait(HANG_SECONDS)
+        raise InputError("released")
+
+    monkeypatch.setattr("lorehouse.searching.search", slow)
+    with ThreadPoolExecutor(1) as pool:
+        waiting = pool.submit(team.remote.error, "search", text="tax")
+        assert started.wait(HANG_SECONDS)
+        team.remote.ok("repositories")
+        released.set()
+        assert waiting.result() == "released"
 
 
 def test_a_long_reply_comes_in_pages_that_only_its_reader_can_turn(team, monkeypatch):
