@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from warehouse.answers.answer import Answer
+from warehouse.answers.answer import Answer, Citation
 from warehouse.answers.passages import fenced
 from warehouse.answers.quoting import Span, citations
-from warehouse.store.snapshot import Snapshot, read
+from warehouse.store.snapshot import Snapshot, literals, read
 from warehouse.workspace import Workspace
 
 _THIS = r"(?:this|the|our) (?:project|repo|repository|codebase|code base|library|app|service)"
@@ -35,13 +35,19 @@ def overview_answer(
     return read(workspace, repos, _from_readmes) if 0 < len(repos) <= _MOST_REPOS else None
 
 
-def _from_readmes(snapshot: Snapshot) -> Answer | None:
+def readme_openings(snapshot: Snapshot, repos: Sequence[str]) -> list[Citation]:
+    """How each repository that has a README introduces itself."""
     rows = snapshot.rows(
-        r"""select distinct on (source) source, path, text from stored_files
-            where regexp_full_match(lower(path), 'readme(\.\w+)?') order by source, path"""
+        rf"""select distinct on (source) source, path, text from stored_files
+             where regexp_full_match(lower(path), 'readme(\.\w+)?')
+               and source in ({literals(repos or [""])}) order by source, path"""
     )
     spans = [Span(source, path, *_opening(text.split("\n"))) for source, path, text in rows]
-    cited = list(filter(None, citations(snapshot, spans)))
+    return list(filter(None, citations(snapshot, spans)))
+
+
+def _from_readmes(snapshot: Snapshot) -> Answer | None:
+    cited = readme_openings(snapshot, list(snapshot.repos))
     if not cited:
         return None
     lead = f"This is what `{cited[0].path}` of {cited[0].source} says [1]:"

@@ -1,5 +1,7 @@
 """Where a check, such as an authorisation, is sure to have been passed."""
 
+from functools import cached_property
+
 from warehouse.errors import InputError
 from warehouse.graph.facts import FUNCTION_KINDS
 from warehouse.graph.queries.edges import Edge, Node, ordered
@@ -50,6 +52,21 @@ class Guard:
         # Not by the handler's decorators: one above the route's own never sees a request.
         by_id = any(Node.of(each) in self._runners for each in route.guard_ids)
         return by_id or (not self.symbols and self._is_named_by(route))
+
+    def is_called_by(self, node: Node) -> bool:
+        """In its body, directly or through helpers."""
+        return node in self._first_call
+
+    @cached_property
+    def possible_callers(self) -> set[Node]:
+        """Those with one possible edge on their way to it. A second would be too weak a lead."""
+        edges = self._graph.edges.into(self._runners, (*_RUNS, "value"))
+        found: set[Node] = set()
+        new = {edge.origin for edge in edges if edge.doubt or edge.kind == "value"}
+        while new:
+            found |= new
+            new = {edge.origin for edge in self._uses_of(new)} - found
+        return found
 
     def _is_named_by(self, route: Route) -> bool:
         wanted = self.name.rpartition(".")[2]
