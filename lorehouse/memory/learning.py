@@ -170,14 +170,15 @@ def _repeated(draft: Fact, related: Sequence[tuple[Fact, Fact]]) -> Fact | None:
             for stored, now in related
             if stored.status != "suggested"
             and same_code(now.evidence, draft.evidence)
-            and (stored.id == id_for(draft) or _is_refused(stored, draft))
+            and (stored.id == id_for(draft) or _adds_nothing(now, draft))
         ]
     return min(found, key=lambda fact: fact.status == "suggested", default=None)
 
 
-def _is_refused(known: Fact, draft: Fact) -> bool:
-    is_same = wording(known.text) == wording(draft.text) and not clash(known, draft)
-    return known.status == "rejected" and is_same
+def _adds_nothing(known: Fact, draft: Fact) -> bool:
+    if known.status == "rejected":
+        return wording(known.text) == wording(draft.text) and not clash(known, draft)
+    return identity(replace(known, subject=None, value=None)) == identity(draft)
 
 
 def _folded(known: Fact, draft: Fact) -> Fact:

@@ -20,6 +20,7 @@ Json = dict[str, Any]
 
 _TIMEOUT_SECONDS = 15
 _PASSING = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
+_BAD_MESSAGE = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 _BAD_TOKEN = {"account_inactive", "invalid_auth", "not_authed", "token_expired", "token_revoked"}
 
 # Below this level, Slack's libraries log whole messages.
@@ -33,6 +34,7 @@ class SlackError(LorehouseError):
         self.code = code
         self.passing = passing  # The call may work later, and may even have worked this time.
         self.bad_token = code in _BAD_TOKEN
+        self.bad_message = code in _BAD_MESSAGE
 
 
 class StoppedError(Exception):

@@ -145,7 +145,10 @@ class Board:
         except SlackError as error:
             if not error.passing:
                 self._forget(posted)
-            raise
+            if not error.bad_message:
+                raise
+            log.warning("Slack would not show the card for %s (%s)", ids, error.code)
+            return  # It must not hold up those behind it.
         self._save(posted._replace(ts=ts, digest=digest(message)))
 
     def _recover(self, posted: _Card) -> None:

@@ -27,7 +27,6 @@ FIRST_RETRY_SECONDS = 1.0
 _LONGEST_RETRY_SECONDS = 60.0
 _ANSWERS_AT_ONCE = 3  # They use the processor, so more would only slow each other and the acks.
 _ANSWERS_AT_ONCE_WITH_A_MODEL = 20  # They mostly wait.
-_BAD_MESSAGE = {"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long", "msg_too_long"}
 
 _HELP = (
     "Ask me about the code and documents here, such as “how are refunds retried?” or"
@@ -150,10 +149,10 @@ class Responder:
         except SlackError as error:
             if error.passing or error.bad_token:
                 raise
-            code = error.code
+            code, is_bad_message = error.code, error.bad_message
         log.error("Slack refused a reply: %s", code)
         with suppress(SlackError):
-            if code in _BAD_MESSAGE:
+            if is_bad_message:
                 excuse = notice(_UNSHOWN.format(code=code))
                 self._api.post(channel, thread, excuse.text, excuse.replying_to(question.message))
             else:

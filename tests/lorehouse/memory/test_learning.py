@@ -30,15 +30,16 @@ def test_an_agent_cannot_change_what_a_person_decided_by_repeating_it(place):
     assert (again.outcome, again.fact.id) == ("folded", first.id)
     assert (again.fact.status, again.fact.confidence) == ("suggested", first.confidence)
 
-    [kept] = reviewing.edit(place, ADA, [first.id], FactEdit(text="It retries once")).facts
+    change = FactEdit(text="It retries once", subject="retries", value="1")
+    [kept] = reviewing.edit(place, ADA, [first.id], change).facts
     for text in ("It retries twice", "It retries once"):
         again = learn(place, AGENT, text, CHARGE, kind="gotcha", contradicts=[other.id])
         assert again.fact == kept and "not recorded" in again.notes[-1]
 
     [rejected] = reviewing.reject(place, ADA, [first.id]).facts
     wider = [*CHARGE, "README.md"]
-    assert learn(place, AGENT, kept.text, wider, subject="retries", value="1").fact == rejected
-    assert learn(place, ADA, kept.text, CHARGE).fact.status == "kept"
+    assert learn(place, AGENT, kept.text, wider).fact == rejected
+    assert learn(place, ADA, kept.text, CHARGE, subject="retries", value="1").fact.status == "kept"
     assert texts(place) == ["It retries once", "Use cents"]
 
 

@@ -165,6 +165,13 @@ def test_a_failed_post_ends_in_exactly_one_card(slack, place, restart, fault):
     assert "Rejected by ada" in slack.current(card).shown
 
 
+def test_a_card_that_slack_refuses_holds_up_no_other(slack, place, restart):
+    save(place, *(make_fact(text, status="suggested") for text in ("Use cents", "Use UTC")))
+    slack.fail("chat.postMessage", "invalid_blocks")
+    restart()
+    assert len(slack.posted) == 1
+
+
 def test_a_flood_waits_its_turn_and_long_facts_fit(slack, place, restart, monkeypatch):
     monkeypatch.setattr(board, "MOST_OPEN_CARDS", 2)
     facts = [make_fact(f"{n} {'&' * 1_990}", status="suggested", id=f"abc{n}") for n in range(3)]
