@@ -10,6 +10,7 @@ import random
 import shutil
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,12 +42,18 @@ for text, source in [line.split("\\t") for line in sys.argv[1].splitlines()]:
 """
 
 
+class Parameter(NamedTuple):
+    kind: str  # With no name, this says how the function is bound or called.
+    name: str = ""
+    default: str | None = None
+
+
 class Symbol(NamedTuple):
     first: int
     last: int
     dump: str
     nameless: str
-    parameters: str | None  # Without annotations. None for a class.
+    parameters: tuple[Parameter, ...]  # Without annotations.
 
 
 Symbols = dict[tuple[str, str], list[Symbol]]
@@ -77,17 +84,25 @@ def symbols_of(root: Path, folder: str) -> Symbols:
 
 def described(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) -> Symbol:
     first = min(each.lineno for each in (node, *node.decorator_list))
-    dump, parameters = ast.dump(node), None
-    if isinstance(node, FUNCTIONS):
-        given = node.args
-        names = (given.posonlyargs, given.args, [given.vararg], given.kwonlyargs, [given.kwarg])
-        defaults = [each and ast.dump(each) for each in (*given.defaults, *given.kw_defaults)]
-        binding = {"staticmethod", "classmethod", "property"}
-        marks = binding & {ast.unparse(each) for each in node.decorator_list}
-        shape = [[each and each.arg for each in group] for group in names]
-        parameters = repr((type(node), sorted(marks), shape, defaults))
+    dump = ast.dump(node)
     nameless = dump.replace(f"name={node.name!r}", "", 1)
+    parameters = tuple(parameters_of(node)) if isinstance(node, FUNCTIONS) else ()
     return Symbol(first, node.end_lineno or first, dump, nameless, parameters)
+
+
+def parameters_of(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Iterator[Parameter]:
+    marks = {"staticmethod", "classmethod", "property"} & {*map(ast.unparse, node.decorator_list)}
+    yield from map(Parameter, [type(node).__name__, *sorted(marks)])
+    given = node.args
+    defaults = dict(
+        zip([*given.posonlyargs, *given.args][::-1], given.defaults[::-1], strict=False)
+    )
+    defaults |= {x: d for x, d in zip(given.kwonlyargs, given.kw_defaults, strict=True) if d}
+    for kind in ("posonlyargs", "args", "vararg", "kwonlyargs", "kwarg"):
+        group = getattr(given, kind) or []
+        for each in group if isinstance(group, list) else [group]:
+            default = ast.dump(defaults[each]) if each in defaults else None
+            yield Parameter(kind, each.arg, default)
 
 
 def is_unchanged(place: tuple[str, str], old: Symbols, new: Symbols) -> bool:
@@ -98,19 +113,20 @@ def is_unchanged(place: tuple[str, str], old: Symbols, new: Symbols) -> bool:
     return any(x.nameless == was.nameless for at in new.keys() - old.keys() for x in new[at])
 
 
-def callee_changed(reason: str, old: Symbols, new: Symbols) -> bool:
-    """Whether `ast` agrees about each callee that the reason names."""
+def callee_outcomes(reason: str, old: Symbols, new: Symbols) -> list[str]:
+    """What `ast` says of the callees that the reason names."""
+    borne_out = only_optional = True
     for claim in reason.split("; "):
         path, _, key = claim.removeprefix("it calls ").partition(",")[0].partition("#")
         place = path, key.partition("~")[0]
-        namesakes = [at for at in old if at[1].split(".")[-1] == place[1].split(".")[-1]]
-        before = [
-            {each.parameters for each in old[at]} for at in ([place] if place in old else namesakes)
-        ]
-        after = {each.parameters for each in new.get(place, ())}
-        if not any(each != after for each in before):
-            return False
-    return True
+        origins = [place] if place in old else [at for at in old if at[1] == place[1]]
+        if not origins:
+            return []
+        before = old[origins[0]][-1].parameters
+        after = new[place][-1].parameters if place in new else ()
+        borne_out &= before != after
+        only_optional &= before == tuple(x for x in after if x in before or x.default is None)
+    return ["borne out"] * borne_out + ["only optional"] * (borne_out and only_optional)
 
 
 def move_to(space: Workspace, release: Path) -> None:
@@ -155,7 +171,7 @@ def outcomes_of(
     if fact["state"] != "fresh":
         outcomes.append("flagged")
         if {each["cause"] for each in fact["evidence"]} <= {"callee", None}:
-            outcomes += ["callee", *["callee borne out"] * callee_changed(fact["reason"], old, new)]
+            outcomes += ["callee", *callee_outcomes(fact["reason"], old, new)]
     return outcomes
 
 
@@ -166,7 +182,8 @@ def figures(counts: Counter[str]) -> str:
     return (
         f"missed {counts['missed']} of {counts['changed']} changed; "
         f"flagged {of_unchanged('flagged')} of {counts['unchanged']} unchanged, "
-        f"{counts['callee']} for a callee's signature ({counts['callee borne out']} borne out); "
+        f"{counts['callee']} for a callee's signature ({counts['borne out']} borne out, "
+        f"{counts['only optional']} only new optional parameters); "
         f"whole-file hashing missed {counts['missed by file']}, "
         f"flagged {of_unchanged('flagged by file')}"
     )

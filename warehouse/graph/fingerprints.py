@@ -28,7 +28,7 @@ _QUOTES = {'"', "'", "string_start", "string_end"}
 _STATEMENT_LISTS = {"block", "module"}
 _SEMICOLONS_ONLY_SEPARATE = {*_STATEMENT_LISTS, "class_body", "interface_body", "object_type"}
 _BRACKETS_ONLY_GROUP = {
-    *("parenthesized_expression", "tuple", "tuple_pattern"),
+    *("parenthesized_expression", "generator_expression", "tuple", "tuple_pattern"),
     *("with_clause", "import_from_statement"),
 }
 _PLAIN_TEXT = {*_QUOTES, "string_content", "string_fragment", "escape_sequence"}
@@ -118,6 +118,8 @@ def tokens_of(source: bytes, root: Node) -> Iterator[Token]:
             yield start, source[start : node.end_byte]
         elif kind in ("string", "concatenated_string") and (text := _plain_text(source, node)):
             yield start, text
+        elif kind in ("string", "concatenated_string") and (parts := _formatted(source, node)):
+            pending += reversed(parts)
         else:
             pending += reversed(_parts(source, node))
 
@@ -139,10 +141,35 @@ def _plain_text(source: bytes, node: Node) -> bytes | None:
     prefix = source[node.start_byte : children[0].end_byte].strip(b"'\"").lower().lstrip(b"u")
     text = source[children[0].end_byte : children[-1].start_byte]
     if b"\\" in text and b"r" not in prefix:
-        text = _ESCAPE.sub(lambda escape: escape[1] or escape[2], text)
+        text = _unescaped(text)
     elif b"\\" not in text:
         prefix = prefix.replace(b"r", b"")
     return prefix + b'"' + text
+
+
+def _formatted(source: bytes, node: Node) -> list[Node | Token] | None:
+    """The text and code of an f-string, however it is quoted or split. None for other strings."""
+    strings = [node] if node.type == "string" else [x for x in node.children if not x.is_extra]
+    parts: list[Node | Token] = []
+    start, text, prefix = node.start_byte, b"", b""
+    for child in (child for each in strings for child in each.children):
+        written = source[child.start_byte : child.end_byte]
+        if child.type == "string_start":
+            prefix = written.strip(b"'\"").lower()
+        elif prefix not in (b"", b"f"):
+            return None
+        elif child.type == "string_content":
+            text += written if prefix else written.replace(b"{", b"{{").replace(b"}", b"}}")
+        elif child.type == "interpolation" and prefix:
+            parts += (start, b'f"' + _unescaped(text)), child
+            start, text = child.end_byte, b""
+        elif child.type != "string_end":
+            return None
+    return [*parts, (start, b'f"' + _unescaped(text))] if parts else None
+
+
+def _unescaped(text: bytes) -> bytes:
+    return _ESCAPE.sub(lambda escape: escape[1] or escape[2], text)
 
 
 def _parts(source: bytes, node: Node) -> list[Node | Token]:
@@ -192,6 +219,8 @@ def _has_idle_brackets(node: Node, children: list[Node]) -> bool:
     if node.type == "formal_parameters":  # As in `(x) => x`.
         is_arrow = node.parent is not None and node.parent.type == "arrow_function"
         return is_arrow and node.named_child_count == 1
+    if node.type == "argument_list":
+        return len(children) == 3 and children[1].type == "generator_expression"
     return node.type in _BRACKETS_ONLY_GROUP and any(child.is_named for child in children)
 
 

@@ -77,6 +77,8 @@ def test_a_change_belongs_to_the_innermost_symbol():
         ("a.py", "class A():\n for (a, b) in c: d", "class A:\n for a, b in c:\n  d"),
         ("a.py", "def f():\n a; b", "def f():\n a\n b"),
         ("a.py", "with a as b, c: d", "with (\n a as b,\n c,\n): d"),
+        ("a.py", "x = 'a{' f'{b}' f' c'", 'x = f"a{{{b} c"'),
+        ("a.py", "f(a for a in b)", "f((a for a in b))"),
         ("a.py", "from a import b, c", "from a import (\n b,\n c,\n)"),
         ("a.js", "function f() { g(x => 1); return }", "function f() { g((x) => 1)\n return; }"),
         ("a.ts", "class A { x = 1\n y = 2 }", "class A { x = 1; y = 2; }"),
@@ -92,6 +94,8 @@ def test_what_formatters_rewrite_changes_nothing(path, old, new):
     ("path", "old", "new"),
     [
         ("a.py", "f'{a:>10}'", "f'{a:<10}'"),
+        ("a.py", "g(f'{a}' '{b}')", "g(f'{a}{b}')"),
+        ("a.py", "g(f'{a!r}')", "g(f'{a}')"),
         ("a.py", "a, = b", "a = b"),
         ("a.py", "(a,) = b", "(a) = b"),
         ("a.py", "((a, b), c)", "(a, (b, c))"),
