@@ -66,11 +66,21 @@ def _sync_memories(
     """After the others, since the code's commit and its pull requests may bring new facts."""
     if not names:
         add_memory_sources(workspace)
+        _drop_orphaned_memories(workspace)
     settings = workspace.settings()
     stores = (
         SourceStore(workspace, x) for x in memory_sources(settings) if x in names or not names
     )
     return [_sync_one(each, is_behind(each, settings.source(each.name)), watch) for each in stores]
+
+
+def _drop_orphaned_memories(workspace: Workspace) -> None:
+    """Only the index goes with a repository that was removed. Its notes stay."""
+    settings = workspace.settings()
+    for name in [x for x, repo in memory_sources(settings).items() if repo not in settings.repos]:
+        from lorehouse.sources import remove_source
+
+        remove_source(workspace, name)
 
 
 def _embed_one(
