@@ -38,10 +38,10 @@ def code_state(pairing: Pairing) -> CodeState:
     targets = targets_of(repository, pairing.target)
     commits = set(targets.values())
     joined = pairing.joined and repository.resolve(pairing.joined)
+    before = [*filter(None, map(repository.resolve, pairing.before))]  # Git may have pruned some.
 
     def own(revision: str | None) -> str | None:
         commit = revision and repository.resolve(revision)
-        before = filter(None, map(repository.resolve, pairing.before))
         if not commit or any(landing.is_ancestor(repository, commit, each) for each in before):
             return None
         return commit

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 
+from connectors.git.repository import Repository
+from connectors.git.working_tree import WorkingTree
 from lorehouse.graphs import Version, diff_impact
 from lorehouse.memory.place import Place
 from lorehouse.memory.shelves import shelf_of
 from lorehouse.memory.status import outdated_by
 from lorehouse.selecting import select_tests
-from lorehouse.tasks.model import Build, Outdated
+from lorehouse.tasks.model import Build, Outdated, Task
 from lorehouse.tasks.text import abridged
 from warehouse.errors import NotIndexedError
+from warehouse.graph.queries.graph import Symbol
+from warehouse.repos.tree import Tree
 from warehouse.store.source import SourceStore
 
 _MOST_TESTS = 50
+_MOST_EARLIER_EDITS = 200
 
 
 def current_commit(place: Place) -> str:
@@ -26,23 +31,43 @@ def current_commit(place: Place) -> str:
     return manifest.commit
 
 
-def build_since(place: Place, base: str, visible: Sequence[str] | None, notes: list[str]) -> Build:
+def uncommitted_edits(place: Place) -> dict[str, str]:
+    """Each file's blob id, which is "" if it has been deleted."""
+    if not place.checkout:
+        return {}
+    committed = Repository(place.checkout.root).tree(current_commit(place))
+    old, new = _blobs(committed), _blobs(WorkingTree(place.checkout))
+    paths = sorted({path for path, _ in old.items() ^ new.items()})
+    return {path: new.get(path, "") for path in paths[:_MOST_EARLIER_EDITS]}
+
+
+def build_since(place: Place, task: Task, visible: Sequence[str] | None, notes: list[str]) -> Build:
+    """The tests are for all that differs from the task's base, since any of it may break them."""
     workspace, checkout = place.workspace, place.checkout
     head = None if checkout else current_commit(place)
     version = Version([place.repo], head, bool(checkout), checkout, visible)
-    impact = diff_impact(workspace, version, base, 1)
+    impact = diff_impact(workspace, version, task.base, 1)
     selection = select_tests(
-        workspace, place.repo, base=base, head=head, checkout=checkout, visible=visible
+        workspace, place.repo, base=task.base, head=head, checkout=checkout, visible=visible
     )
     if not checkout:
         notes.append("there is no working tree here, so only work that has been synced is seen")
+    now = _blobs(WorkingTree(checkout)) if checkout and task.earlier_edits else {}
+    untouched = {path for path, blob in task.earlier_edits.items() if now.get(path, "") == blob}
     inside = shelf_of(place).code_folder  # Then the task's own record is among the changes.
+
+    def is_its_own(path: str) -> bool:
+        return path not in untouched and not (inside and path.startswith(f"{inside}/"))
+
+    def named(symbols: Sequence[Symbol]) -> tuple[str, ...]:
+        return tuple(
+            f"{x.path}#{x.key}" if x.key else x.path for x in symbols if is_its_own(x.path)
+        )
+
     return Build(
-        changed=tuple(f"{each.path}#{each.key}".rstrip("#") for each in impact.symbols),
-        removed=tuple(f"{each.path}#{each.key}".rstrip("#") for each in impact.removed),
-        other_files=tuple(
-            x for x in impact.other_files if not (inside and x.startswith(f"{inside}/"))
-        ),
+        changed=named(impact.symbols),
+        removed=named(impact.removed),
+        other_files=tuple(filter(is_its_own, impact.other_files)),
         tests=tuple(test.id for test in selection.tests[:_MOST_TESTS]),
         more_tests=max(0, len(selection.tests) - _MOST_TESTS),
         all_tests=(selection.reason or "the change reaches them all") if selection.all else None,
@@ -57,3 +82,7 @@ def outdated_since(place: Place, base: str) -> tuple[Outdated, ...]:
         for x in found.overviews
     )
     return (*facts, *overviews)
+
+
+def _blobs(tree: Tree) -> dict[str, str]:
+    return {entry.path: entry.blob for entry in tree.entries()}

@@ -81,6 +81,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     findings: str = ""
     decision: str = ""
     outcome: str = ""
+    earlier_edits: dict[str, str] = {}  # Blob ids of what was uncommitted at the start, by path.
     trust: Trust | None = None
     evidence: dict[EvidenceKind, Account] = {}  # Empty until the research step, then complete.
     build: Build | None = None

@@ -16,7 +16,8 @@ from connectors.git.linked import current_branch
 from connectors.git.repository import Repository
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of, writing
-from lorehouse.tasks.building import build_since, current_commit, outdated_since
+from lorehouse.tasks.accounts import claimed, with_findings
+from lorehouse.tasks.building import build_since, current_commit, outdated_since, uncommitted_edits
 from lorehouse.tasks.model import Step, Task, TaskList, TaskReply
 from lorehouse.tasks.records import Records
 from lorehouse.tasks.trust import check_trust
@@ -50,6 +51,7 @@ def start_task(
         base=current_commit(place),
         branch=_branch(place),
         request=request,
+        earlier_edits=uncommitted_edits(place),
     )
     notes: list[str] = []
     task = _widened(place, task, paths, symbols)
@@ -86,15 +88,17 @@ def advance_task(
     task = _widened(place, _open_task(place, author, task_id), paths, symbols)
     notes: list[str] = []
     changes: dict[str, Any] = {}
-    context = ""
+    found, context = None, ""
+    told = [{k: _prose(x) for k, x in (each or {}).items()} for each in (consulted, not_applicable)]
     if step == "check":
         changes["trust"] = check_trust(place, task, visible, notes)
     elif step == "research":
-        from lorehouse.tasks.research import claimed, research
+        claimed({}, *told)  # Bad input is refused before the slow part.
+        # Adding to the record of earlier research need not show the same context again.
+        if not task.evidence or paths or symbols or not (text or any(told)):
+            from lorehouse.tasks.research import research
 
-        told = [{k: _prose(x) for k, x in (xs or {}).items()} for xs in (consulted, not_applicable)]
-        task = replace(task, evidence=claimed(task.evidence, *told))
-        changes["evidence"], context = research(place, task, budget, visible, notes)
+            found, context = research(place, task, budget, visible, notes)
     elif step == "decide":
         changes |= {"decision": text, "decision_fact": None}
         if remember:
@@ -102,11 +106,13 @@ def advance_task(
             changes["decision_fact"] = _remember(place, author, text, sources, notes)
         notes += _gaps(task)
     else:
-        changes["build"] = build_since(place, task.base, visible, notes)
+        changes["build"] = build_since(place, task, visible, notes)
 
     def advanced(stored: Task) -> Task:
-        findings = f"{stored.findings}\n\n{text}".strip() if step == "research" else stored.findings
-        return replace(_widened(place, stored, paths, symbols), findings=findings, **changes)
+        if step == "research":
+            changes["findings"] = f"{stored.findings}\n\n{text}".strip()
+            changes["evidence"] = with_findings(claimed(stored.evidence, *told), found)
+        return replace(_widened(place, stored, paths, symbols), **changes)
 
     task = _update(place, author, task.id, f"Record the {step} step of task {task.id}", advanced)
     return replace(_reply(task, step, visible, notes), context=context)
@@ -131,7 +137,7 @@ def close_task(
         "closed_by": author.name,
     }
     if not abandon:
-        changes["build"] = build_since(place, task.base, visible, notes)
+        changes["build"] = build_since(place, task, visible, notes)
         changes["outdated"] = outdated_since(place, task.base)
         if any(each.note == task.decision_fact for each in changes["outdated"]):
             notes.append(f"{task.decision_fact} is this task's decision, saved before the change")

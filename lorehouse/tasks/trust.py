@@ -5,15 +5,16 @@ from datetime import UTC, datetime, timedelta
 
 from connectors.freshness import is_behind
 from connectors.git.urls import is_url
-from lorehouse.graphs import query_graph, version_of
+from lorehouse.graphs import version_of
 from lorehouse.here import Here, drift_note
 from lorehouse.memory.evidence import facts_on, judge
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of
+from lorehouse.rules import query_place
 from lorehouse.tasks.model import Doubt, Task, Trust
 from lorehouse.tasks.text import abridged
 from warehouse.errors import DamagedError, LorehouseError, one_line
-from warehouse.graph.queries.graph import Graph
+from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols
 from warehouse.memory.conflicts import rivals_of
 from warehouse.memory.facts import Fact
@@ -42,6 +43,17 @@ def check_trust(place: Place, task: Task, visible: Sequence[str] | None, notes: 
 def sources_about(place: Place, visible: Sequence[str] | None) -> list[str]:
     names = [place.repo, *place.workspace.settings().services_about([place.repo, None])]
     return [name for name in names if visible is None or name in visible]
+
+
+def known_symbols(graph: Graph, names: Sequence[str], notes: list[str]) -> dict[str, list[Symbol]]:
+    """One that is unknown only gets a note, since it may be what the task is to add."""
+    known = {}
+    for name in names:
+        try:
+            known[name] = find_symbols(graph, name)
+        except UnknownSymbolError as error:
+            notes.append(str(error))
+    return known
 
 
 def _of_source(place: Place, name: str, notes: list[str]) -> Iterator[Doubt]:
@@ -98,17 +110,11 @@ def _of_memory(place: Place, task: Task, notes: list[str]) -> list[Doubt]:
     return doubts
 
 
-def _paths_of_symbols(place: Place, symbols: Sequence[str], notes: list[str]) -> list[str]:
-    def find(graph: Graph) -> list[str]:
-        paths = []
-        for name in symbols:
-            try:
-                paths += [each.path for each in find_symbols(graph, name)]
-            except UnknownSymbolError as error:  # It may be what the task is to add.
-                notes.append(str(error))
-        return paths
-
-    return query_graph(place.workspace, version_of(place), find) if symbols else []
+def _paths_of_symbols(place: Place, names: Sequence[str], notes: list[str]) -> list[str]:
+    if not names:
+        return []
+    known = query_place(place, [place.repo], lambda graph: known_symbols(graph, names, notes))
+    return [each.path for symbols in known.values() for each in symbols]
 
 
 def _named(fact: Fact) -> str:
