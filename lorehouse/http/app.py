@@ -10,6 +10,7 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Respons
 
 from lorehouse.http import (
     builds,
+    context,
     graph,
     mcp,
     memory,
@@ -49,7 +50,7 @@ def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
     app.state.backend = backend
     checks = [Depends(refuse_unknown_parameters)]
-    for module in (questions, graph, memory, selection, builds, sources, webhooks):
+    for module in (questions, graph, context, memory, selection, builds, sources, webhooks):
         app.include_router(module.router, prefix="/v1", dependencies=checks)
     app.include_router(_service)
     app.include_router(mcp.router)
