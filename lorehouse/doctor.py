@@ -8,6 +8,7 @@ from functools import partial
 
 from connectors.repos import origin_of
 from connectors.services import connector_of
+from lorehouse.memory.health import check_memory, discard_memory_cache, has_memory
 from lorehouse.run_history import set_run_history_aside, verify_run_history
 from lorehouse.sources import discard_stored
 from lorehouse.syncing import sync
@@ -41,7 +42,7 @@ def diagnose(workspace: Workspace) -> list[Check]:
 
 
 def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
-    """Discard whatever is damaged, and sync it again from its source."""
+    """Discard whatever is damaged, and sync it again from its source. Notes are never touched."""
     if check_index(workspace):
         discard_index(workspace)
     try:
@@ -58,6 +59,8 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
                     store.delete()
                 else:
                     salvage(store)
+    for name in workspace.settings().repos:
+        discard_memory_cache(workspace, name)
     for name in _leftovers(workspace):
         with SourceStore(workspace, name).lock():
             discard_stored(workspace, name)
@@ -99,6 +102,8 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
         yield f"{name}: origin", partial(_origin, workspace, name)
         yield f"{name}: store", partial(_stored, SourceStore(workspace, name))
         yield f"{name}: embeddings", partial(_embeddings, workspace, name)
+        if isinstance(sources[name], RepoSettings) and has_memory(workspace, name):
+            yield f"{name}: memory", partial(check_memory, workspace, name)
     yield "links between repositories", partial(_links, workspace)
     yield "search index", partial(_search_index, workspace)
     yield "run history", partial(verify_run_history, workspace)

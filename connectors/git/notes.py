@@ -79,6 +79,8 @@ class NoteHistory:
         words = ("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree)
         made = self._write(*words, variables=identity)
         self._write("update-ref", self.ref, made, head or "")
+        if made.startswith("00"):  # Now and then, since even asking costs a process.
+            self._write("gc", "--auto", "--quiet")
         return made
 
     def fork(self, other: str) -> str | None:
@@ -92,9 +94,6 @@ class NoteHistory:
     def delete_ref(self) -> None:
         self._write("update-ref", "-d", self.ref)
         self._index_file().unlink(missing_ok=True)
-
-    def tidy(self) -> None:
-        self._write("gc", "--auto", "--quiet")
 
     def _tip(self, revision: str) -> tuple[str | None, str | None]:
         words = ("rev-list", "-1", "--ignore-missing", "--format=%T", revision, "--")

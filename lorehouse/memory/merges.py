@@ -1,11 +1,15 @@
 """Brings another line of memory's history into a folder of notes."""
 
+from collections.abc import Iterable
+
 import msgspec
+from msgspec.structs import astuple
 
 from connectors.git.notes import NoteHistory, contents, plain_files
 from lorehouse.memory.shelves import Shelf
+from warehouse.memory.facts import Fact
 from warehouse.memory.folder import NoteFolder
-from warehouse.memory.merging import merge_files
+from warehouse.memory.merging import fold_duplicates, merge_files
 from warehouse.memory.note_names import is_safe
 
 
@@ -16,6 +20,9 @@ class Merged(msgspec.Struct, frozen=True):
     changed: int = 0
     removed: int = 0
     contradictions: tuple[str, ...] = ()  # The ids of facts that newly contradict another.
+
+    def __add__(self, later: "Merged") -> "Merged":
+        return Merged(*(a + b for a, b in zip(astuple(self), astuple(later), strict=True)))
 
     def describe(self) -> str:
         counts = {"added": self.added, "changed": self.changed, "removed": self.removed}
@@ -39,8 +46,14 @@ def merge_into(shelf: Shelf, history: NoteHistory, theirs: str | None, message: 
 
     before = {fact.id: fact for fact in shelf.notebook(folder).facts()}
     folder.change(changes)
+    notebook = shelf.notebook(folder)
+    fold_duplicates(notebook, [fact for fact in notebook.facts() if fact != before.get(fact.id)])
     history.commit("lorehouse", message, merging=theirs)
-    after = {fact.id: fact for fact in shelf.notebook(folder).facts()}
+    return changes_between(before.values(), notebook.facts())
+
+
+def changes_between(old: Iterable[Fact], new: Iterable[Fact]) -> Merged:
+    before, after = ({fact.id: fact for fact in facts} for facts in (old, new))
     return Merged(
         added=len(after.keys() - before.keys()),
         changed=sum(before[key] != after[key] for key in before.keys() & after.keys()),

@@ -39,8 +39,9 @@ _TYPES = {
 }
 _REQUIRED = ("author", "authority", "confidence", "created_at")
 _INVISIBLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff"
-_NEEDS_ENTITY = re.compile(rf"[{_INVISIBLE}]|&(?=#\d+;)|<(?=!--)|(?<=--)>|\s\Z")
-_NEEDS_BACKSLASH = re.compile(r"^(\s*)(?=[-*+]\s|\*\*(?i:kept|suggested|rejected)|\\[-*+\\])")
+_LEAD_STAR = r"\*(?=\*(?i:kept|suggested|rejected))"
+_NEEDS_ENTITY = re.compile(rf"[{_INVISIBLE}]|&(?=#\d+;)|<(?=!--)|(?<=--)>|\s\Z|{_LEAD_STAR}")
+_NEEDS_BACKSLASH = re.compile(r"^(\s*)(?=[-*+]\s|\\[-*+\\])")
 _PLAIN = re.compile(r"\w(?:[\w .,:/@+=#?&%()-]*[\w/)])?")
 
 

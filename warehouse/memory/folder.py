@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warehouse.disk import write_atomically
 from warehouse.errors import InputError
-from warehouse.memory.note_names import EXCERPTS, is_safe
+from warehouse.memory.note_names import EXCERPTS, TASKS, is_safe
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +20,14 @@ class NoteFolder:
     def path(self) -> Path:
         return self.root / self.inside
 
-    def listing(self, *, excerpts: bool = False) -> dict[str, os.stat_result]:
-        """Every file and link, by name."""
+    def __truediv__(self, name: str) -> Path:
+        """Raises InputError if that would lead outside."""
+        if not is_safe(name):
+            raise InputError(f"{name!r} is not a path inside the memory folder")
+        return self._reach(name)
+
+    def listing(self, *, everything: bool = False) -> dict[str, os.stat_result]:
+        """Every file and link, by name. Excerpts and tasks are left out unless asked for."""
         found = {}
         pending = [(str(self._reach("")), "")]
         while pending:
@@ -29,7 +35,7 @@ class NoteFolder:
             with suppress(FileNotFoundError), os.scandir(folder) as entries:
                 for entry in entries:
                     name = prefix + entry.name
-                    if entry.name == ".git" or (name == EXCERPTS and not excerpts):
+                    if entry.name == ".git" or (name in (EXCERPTS, TASKS) and not everything):
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         pending.append((entry.path, f"{name}/"))
@@ -41,12 +47,12 @@ class NoteFolder:
         return found
 
     def files(self) -> dict[str, bytes]:
-        names = filter(is_safe, self.listing(excerpts=True))
+        names = filter(is_safe, self.listing(everything=True))
         plain = (name for name in names if not (self.path / name).is_symlink())
         return {name: content for name in plain if (content := self.read(name)) is not None}
 
     def read(self, name: str) -> bytes | None:
-        path = self._file(name)
+        path = self / name
         try:
             return path.read_bytes() if path.is_file() else None
         except FileNotFoundError:
@@ -54,7 +60,7 @@ class NoteFolder:
 
     def change(self, files: Mapping[str, bytes | None]) -> None:
         """In the order given, but deleting (None) last, so that a crash leaves too much."""
-        paths = {name: self._file(name) for name in files}
+        paths = {name: self / name for name in files}
         for name, content in files.items():
             if content is not None:
                 write_atomically(paths[name], content)
@@ -63,11 +69,6 @@ class NoteFolder:
             with suppress(OSError):
                 for parent in Path(name).parents[:-1]:
                     (self.path / parent).rmdir()
-
-    def _file(self, name: str) -> Path:
-        if not is_safe(name):
-            raise InputError(f"{name!r} is not a path inside the memory folder")
-        return self._reach(name)
 
     def _reach(self, name: str) -> Path:
         path = self.root

@@ -1,10 +1,17 @@
 """Merges two versions of a folder of notes, fact by fact."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+from pathlib import PurePosixPath
+
+from msgspec.structs import replace
 
 from warehouse.memory.entries import Entry
+from warehouse.memory.facts import Fact
+from warehouse.memory.folding import combined, identity
 from warehouse.memory.note_names import is_note
+from warehouse.memory.notebook import Notebook
 from warehouse.memory.notes import Note, entries_for, read_note, write_note
 from warehouse.memory.reconciling import reconcile, rival_copy
 
@@ -16,7 +23,7 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> dict[str, bytes | No
     sides = (base, ours, theirs)
     notes = [{n: read_note(n, side[n]) for n in sorted(side) if is_note(n)} for side in sides]
     homes = _merged_entries(*map(_located, notes))
-    merged = {}
+    merged: dict[str, bytes | None] = {}
     for name in sorted({*ours, *theirs}):
         was, mine, other = (side.get(name) for side in sides)
         content = other if mine == was or (mine is None and other != was) else mine
@@ -28,14 +35,34 @@ def merge_files(base: Files, ours: Files, theirs: Files) -> dict[str, bytes | No
                 note.put(entry)
             if content is None or not _says_the_same(note, read_note(name, content)):
                 content = None if note.is_empty or not note.blocks else write_note(note)
+        elif mine is not None and other is not None and len({was, mine, other}) == 3:
+            # Not ours to merge, so both stay, under the same names on either side.
+            content, second = sorted((mine, other))
+            path = PurePosixPath(name)
+            merged[str(path.with_stem(f"{path.stem}-{sha256(second).hexdigest()[:8]}"))] = second
         if content != mine:
             merged[name] = content
     return merged
 
 
+def fold_duplicates(notebook: Notebook, arrived: Collection[Fact]) -> None:
+    """Fold what each side saved under an id of its own, and keep contradictions pointing at it."""
+    paths = {fact.evidence[0].path if fact.evidence else "" for fact in arrived}
+    groups: dict[bytes, list[Fact]] = {identity(fact): [] for fact in arrived}
+    for fact in notebook.about(paths):
+        groups.get(identity(fact), []).append(fact)
+    folds = [(combined(group), group) for group in groups.values() if len(group) > 1]
+    new_ids = {fact.id: one.id for one, group in folds for fact in group}
+    pointing = [fact for fact in notebook.contradicting(new_ids) if fact.id not in new_ids]
+    notebook.put(
+        replace(x, contradicts=tuple(sorted({new_ids.get(y, y) for y in x.contradicts} - {x.id})))
+        for x in (*pointing, *(one for one, _ in folds))
+    )
+    notebook.drop(new_ids.keys() - new_ids.values())
+
+
 def _says_the_same(one: Note, other: Note) -> bool:
-    has_markers = any("merge-conflict" in problem.message for problem in other.problems)
-    return not has_markers and (one.blocks, one.other_header) == (other.blocks, other.other_header)
+    return (one.blocks, one.other_header) == (other.blocks, other.other_header)
 
 
 _Located = dict[str, tuple[str, Entry]]  # By id, with the note's name.

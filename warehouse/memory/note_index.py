@@ -16,14 +16,14 @@ import msgspec
 from warehouse.errors import LorehouseError
 from warehouse.memory.facts import Fact, redacted
 from warehouse.memory.folder import NoteFolder
-from warehouse.memory.note_names import folded, is_note, is_overview
-from warehouse.memory.notes import Note, read_note
+from warehouse.memory.note_names import folded, is_note, is_overview, is_safe
+from warehouse.memory.notes import Note, Problem, read_note
 from warehouse.memory.reconciling import last_touched
 
-_VERSION = 1  # Raise it when the same notes would give other rows.
+_VERSION = 2  # Raise it when the same notes would give other rows.
 _WAIT_SECONDS = 120
 _TABLES = (
-    "state (listing, version)",
+    "state (listing, version, problems)",
     "notes (name primary key, folded, stamp, digest, overview, problems)",
     "facts (row integer primary key, id, note, touched, body)",
     "anchors (row, path, symbol)",
@@ -111,22 +111,23 @@ class NoteIndex:
                     self._read(database, name, stamp, old_digest)
             digests = dict(database.execute("select name, digest from notes order by name"))
             database.execute("delete from state")
-            database.execute(
-                "insert into state values (?, ?)", (_summary(stamps), _summary(digests)[:16])
-            )
+            state = (_summary(stamps), _summary(digests)[:16], _problems(database))
+            database.execute("insert into state values (?, ?, ?)", state)
 
     def _stamps(self) -> dict[str, str]:
         now = time.time_ns()
         return {
-            name: _stamp(status, now)
+            name if name.isprintable() else ascii(name): _stamp(status, now)
             for name, status in self._folder.listing().items()
-            if (is_note(name) or stat.S_ISLNK(status.st_mode)) and name.isprintable()
+            if is_note(name) or stat.S_ISLNK(status.st_mode)
         }
 
     def _read(self, database: sqlite3.Connection, name: str, stamp: str, old: str | None) -> None:
         note, content = Note(name), None
         if (self._folder.path / name).is_symlink():
             note.complain(1, "it is a symbolic link, which memory never follows")
+        elif not (is_note(name) and is_safe(name)):
+            note.complain(1, "a note cannot have this name: rename it")
         else:
             content = self._folder.read(name)
         digest = "" if content is None else sha256(content).hexdigest()
@@ -157,6 +158,15 @@ def _stamp(status: os.stat_result, now: int) -> str:
 
 def _summary(values: Mapping[str, str]) -> str:
     return sha256(msgspec.json.encode(values)).hexdigest()
+
+
+def _problems(database: sqlite3.Connection) -> bytes:
+    rows = database.execute("select problems from notes where problems is not null")
+    found = [each for (row,) in rows for each in msgspec.json.decode(row, type=list[Problem])]
+    copies = "select id, min(note), max(note) from facts group by id having count(*) > 1"
+    for key, first, second in database.execute(copies):
+        found.append(Problem(first, 1, f"fact {key} is also in {second}"))
+    return msgspec.json.encode(sorted(found, key=lambda each: (each.note, each.line)))
 
 
 def _forget(database: sqlite3.Connection, name: str) -> None:

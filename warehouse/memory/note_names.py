@@ -10,13 +10,14 @@ from warehouse.errors import InputError
 OVERVIEW = "overview.md"
 DECISIONS = "decisions.md"  # Facts about the whole repository.
 EXCERPTS = ".excerpts"
+TASKS = ".tasks"
 
 _README = "readme.md"  # Hosts put one in a new repository. It is not a note.
 _LONGEST_PART_BYTES = 180
 _LONGEST_NAME_BYTES = 700
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*%~\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]')
+_UNSAFE = '<>:"\\|?*%~'
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
-_RESERVED_FOLDERS = (".git", ".gitignore", ".gitattributes", ".gitmodules", EXCERPTS)
+_RESERVED_FOLDERS = (".git", ".gitignore", ".gitattributes", ".gitmodules", EXCERPTS, TASKS)
 _TAG = re.compile(r"~[0-9a-f]{10}(?=/|\.md$)")
 
 
@@ -42,7 +43,8 @@ def excerpt_name(fingerprint: str) -> str:
 
 def is_note(name: str) -> bool:
     is_draft = "/.#" in f"/{name}" or "/._" in f"/{name}"  # Left by Emacs and by macOS.
-    return name.endswith(".md") and name.lower() != _README and not is_draft
+    is_other = is_draft or name.lower() == _README or name.startswith(f"{TASKS}/")
+    return name.endswith(".md") and not is_other
 
 
 def is_overview(name: str) -> bool:
@@ -61,7 +63,9 @@ def source_of(name: str, declared: str | None) -> str:
 
 def is_safe(name: str) -> bool:
     """Whether a file that another machine named may be written under the notes' folder."""
-    parts = re.split(r"[/\\]", re.sub(r"[^\x00-\x7f]", "?", _without_invisibles(name)).lower())
+    if not name.isascii():  # macOS ignores invisible characters.
+        name = "".join(each for each in name if unicodedata.category(each) != "Cf")
+    parts = re.split(r"[/\\]", name.lower())
     return all(part.rstrip(". ") not in ("", ".git", "git~1") for part in parts)
 
 
@@ -79,10 +83,6 @@ def check_path(path: str) -> None:
         raise InputError(f"{path!r} is not a path inside the repository")
 
 
-def _without_invisibles(name: str) -> str:
-    return "".join(each for each in name if unicodedata.category(each) != "Cf")
-
-
 def _parts(path: str) -> list[str]:
     check_path(path)
     return path.split("/")
@@ -96,14 +96,16 @@ def _folders(parts: list[str]) -> str:
 
 
 def _part(part: str, *, is_reserved: bool) -> str:
-    safe = re.sub(r"[. ]\Z", _quoted, _UNSAFE.sub(_quoted, part))
+    safe = "".join(_quoted(c) if c in _UNSAFE or not c.isprintable() else c for c in part)
+    if safe.endswith((".", " ")):
+        safe = safe[:-1] + _quoted(safe[-1])
     if is_reserved or _DEVICE.match(safe) or safe.startswith((".#", "._")):
-        safe = re.sub("^.", _quoted, safe)
+        safe = _quoted(safe[0]) + safe[1:]
     return _shortened(safe, _LONGEST_PART_BYTES)
 
 
-def _quoted(found: re.Match[str]) -> str:
-    return "".join(f"%{byte:02X}" for byte in found[0].encode())
+def _quoted(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode())
 
 
 def _shortened(text: str, limit: int) -> str:

@@ -97,14 +97,11 @@ class Notebook:
         found = (msgspec.json.decode(body, type=Overview) for (body,) in rows)
         return [replace(each, text=redact(each.text)[0]) for each in found]
 
-    def problems(self) -> Sequence[Problem]:
-        """What could not be read as written."""
-        rows = self.index.rows("select problems from notes where problems is not null")
-        found = [each for (row,) in rows for each in msgspec.json.decode(row, type=list[Problem])]
-        copies = "select id, min(note), max(note) from facts group by id having count(*) > 1"
-        for key, first, second in self.index.rows(copies):
-            found.append(Problem(first, 1, f"fact {key} is also in {second}"))
-        return sorted(found, key=lambda each: (each.note, each.line))
+    def problems(self, *, harmless: bool = False) -> Sequence[Problem]:
+        """What could not be read as written. `harmless` adds CRLF and byte-order marks."""
+        [(row,)] = self.index.rows("select problems from state")
+        found = msgspec.json.decode(row, type=list[Problem])
+        return [each for each in found if harmless or not each.harmless]
 
     def version(self) -> str:
         """Changes whenever a note does."""

@@ -282,7 +282,7 @@ def _begins_fact(line: str) -> bool:
 
 
 def _end_of_fact(texts: list[str], start: int) -> int:
-    end, in_metadata = start + 1, False
+    end, in_metadata = _start_of_metadata(texts, start) or start + 1, False
     depth = len(texts[start]) - len(texts[start].lstrip())
     for at in range(end, len(texts)):
         line = texts[at]
@@ -299,6 +299,16 @@ def _end_of_fact(texts: list[str], start: int) -> int:
         if in_metadata and line.rstrip().endswith("-->"):
             break
     return end
+
+
+def _start_of_metadata(texts: list[str], start: int) -> int | None:
+    """All above it is the fact's text, even if an editor has taken the indentation away."""
+    for at in range(start + 1, len(texts)):
+        if _begins_fact(texts[at]):
+            break
+        if texts[at].lstrip().startswith("<!-- fact"):
+            return at if LEAD.match(texts[start]) else None
+    return None
 
 
 def _end_of_prose(texts: list[str], at: int) -> int:

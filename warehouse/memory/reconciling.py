@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from warehouse.memory.facts import Fact
+from warehouse.memory.folding import combined, identity
 from warehouse.memory.note_names import digest
 
 
@@ -18,10 +19,12 @@ def reconcile(base: Fact | None, ours: Fact | None, theirs: Fact | None) -> list
         return [ours]
     if ours == base:
         return [theirs]
+    if base is None and identity(ours) == identity(theirs):
+        return [combined((ours, theirs))]  # Saved apart, in two clones.
     older, newer = sorted((ours, theirs), key=last_touched)
     if _claim(older) != _claim(newer) and _has_say(base, older) and _has_say(base, newer):
         return [newer, rival_copy(older)]
-    return [_combined(base, older, newer)]
+    return [_field_by_field(base, older, newer)]
 
 
 def last_touched(fact: Fact) -> tuple[datetime, bytes]:
@@ -44,7 +47,7 @@ def _has_say(base: Fact | None, fact: Fact) -> bool:
     return base is None or (_claim(fact), fact.status) != (_claim(base), base.status)
 
 
-def _combined(base: Fact | None, older: Fact, newer: Fact) -> Fact:
+def _field_by_field(base: Fact | None, older: Fact, newer: Fact) -> Fact:
     def chosen(fields: tuple[str, ...], winner: Fact) -> dict[str, object]:
         loser = older if winner is newer else newer
         is_unchanged = base and all(getattr(winner, f) == getattr(base, f) for f in fields)

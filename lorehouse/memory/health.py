@@ -1,0 +1,48 @@
+"""What `doctor` knows about memory."""
+
+import shutil
+
+from lorehouse.memory.place import Place
+from lorehouse.memory.shelves import Shelf
+from lorehouse.memory.storage import notebook_of
+from warehouse.errors import LorehouseError
+from warehouse.memory.folder import NoteFolder
+from warehouse.workspace import Workspace
+
+_MOST_NAMED = 5
+
+
+def has_memory(workspace: Workspace, repo: str) -> bool:
+    shelf = Shelf(workspace, repo)
+    return bool(shelf.code_folder) or shelf.history().root.exists()
+
+
+def check_memory(workspace: Workspace, repo: str) -> str:
+    """Says what there is, or raises what is wrong."""
+    shelf, team = Shelf(workspace, repo), notebook_of(Place(workspace, repo))
+    notebooks = {shelf.code_folder or str(team.folder.path): team}
+    if not shelf.code_folder:
+        if shelf.history().git_dir.exists():
+            shelf.history().repository.read("fsck", "--connectivity-only", "--no-dangling")
+        folders = (shelf.history(branch.name).folder for branch in shelf.branches())
+        notebooks |= {str(each): shelf.notebook(NoteFolder(each)) for each in folders}
+    problems = [
+        (each.harmless, f"{folder}/{each.note}:{each.line}: {each.message}")
+        for folder, notebook in notebooks.items()
+        for each in notebook.problems(harmless=True)
+    ]
+    named = [message for _, message in sorted(problems)[:_MOST_NAMED]]
+    if len(problems) > _MOST_NAMED:
+        named.append(f"and {len(problems) - _MOST_NAMED:,} more")
+    if not all(harmless for harmless, _ in problems):
+        raise LorehouseError("; ".join(named))
+    count = len(team.facts())
+    return "; ".join([f"{count:,} fact{'s' * (count != 1)}", *named])
+
+
+def discard_memory_cache(workspace: Workspace, repo: str) -> None:
+    """The notes and their history stay."""
+    shelf = Shelf(workspace, repo)
+    if shelf.cache_dir.exists():
+        with shelf.lock():
+            shutil.rmtree(shelf.cache_dir, ignore_errors=True)
