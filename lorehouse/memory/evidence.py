@@ -135,7 +135,7 @@ def _anchored(place: Place, code: Code, anchorer: "Anchorer", source: str) -> li
     splits = [(source, None), *((source[: x.start()], source[x.end() :]) for x in marks[::-1])]
     for text, rest in splits:
         with suppress(_NotThere):
-            path = _file_meant(place, code, text)
+            path = _file_meant(place, code, text, is_whole=rest is None)
             if rest is None:
                 return [anchorer.file(path)]
             if lines := _LINES.fullmatch(rest):
@@ -153,7 +153,7 @@ class _NotThere(Exception):
     pass
 
 
-def _file_meant(place: Place, code: Code, text: str) -> str:
+def _file_meant(place: Place, code: Code, text: str, *, is_whole: bool) -> str:
     paths = readings_of(place, text) if text else []
     for path in paths:
         if path in code.entries:
@@ -162,6 +162,6 @@ def _file_meant(place: Place, code: Code, text: str) -> str:
         if code.blob(path):
             raise InputError(f"{path} is not part of {place.repo}: git ignores it, or it is nested")
         is_folder = not path or any(each.startswith(f"{path}/") for each in code.entries)
-        if is_folder and (not path or "/" in text):
+        if is_folder and (is_whole or "/" in text):
             raise InputError(f"{text} is a folder: name a file, or write it an overview")
     raise _NotThere

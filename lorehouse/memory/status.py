@@ -1,7 +1,7 @@
 """Which facts and overviews still hold, and which ones a change has outdated."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -11,7 +11,7 @@ from lorehouse.memory.storage import notebook_of
 from warehouse.errors import InputError
 from warehouse.memory.code import Code
 from warehouse.memory.conflicts import disagreement, rivals_of
-from warehouse.memory.facts import Authority, Fact, Kind, Overview, Status
+from warehouse.memory.facts import Authority, Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, Cause, Judged, State, severity
 from warehouse.memory.notebook import Notebook, Problem
 from warehouse.memory.overviews import JudgedOverview, is_within, judge_overview
@@ -117,13 +117,6 @@ def outdated_by(place: Place, base: str) -> Outdated:
                 if each.state != "fresh" and judge_overview(then, each.overview).state == "fresh"
             ],
         )
-
-
-def judge_overviews(
-    place: Place, notebook: Notebook, overviews: Iterable[Overview]
-) -> list[OverviewStatus]:
-    with judging(place, notebook) as judge:
-        return [_overview_status(judge_overview(judge, each)) for each in overviews]
 
 
 def status_text(status: MemoryStatus, *, everything: bool = False, diffs: bool = True) -> str:

@@ -1,5 +1,6 @@
 """Opens the code of a place: its working tree, or the commit that is indexed."""
 
+import errno
 import hashlib
 import os
 import re
@@ -15,7 +16,7 @@ from connectors.git.repository import Checkout, Repository
 from connectors.git.working_tree import WorkingTree
 from connectors.repos import origin_of
 from lorehouse.memory.place import Place
-from warehouse.errors import DamagedError, NotIndexedError
+from warehouse.errors import DamagedError, LorehouseError, NotIndexedError
 from warehouse.memory.code import Code
 from warehouse.repos.tree import MOST_FILE_BYTES, TreeEntry
 from warehouse.store.manifest import Manifest
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{7,64}")  # Notes are edited by hand, and these reach git.
 _SHA256_LENGTH = 64
+_NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
 def code_of(place: Place) -> Code:
@@ -105,7 +107,7 @@ class _OnDisk(Code):
         if path not in self._blobs:
             content = self.content(path)
             if content is None and (file := self._file(path)):
-                content = file[0].read_bytes()  # Too large to hold on to.
+                content = _bytes_of(file[0])  # Too large to hold on to.
             self._blobs[path] = None if content is None else self._id_of(content)
         return self._blobs[path]
 
@@ -113,10 +115,11 @@ class _OnDisk(Code):
         return hashlib.new(self._hashing, b"blob %d\0%b" % (len(content), content)).hexdigest()
 
     def _read(self, paths: Sequence[str]) -> dict[str, bytes | None]:
-        files = {path: file for path in paths if (file := self._file(path))}
-        return {
-            x: file.read_bytes() for x, (file, size) in files.items() if size <= MOST_FILE_BYTES
-        }
+        found: dict[str, bytes | None] = {}
+        for path in paths:
+            if (file := self._file(path)) and file[1] <= MOST_FILE_BYTES:
+                found[path] = _bytes_of(file[0])
+        return found
 
     def _file(self, path: str) -> tuple[Path, int] | None:
         """With its size. No path leads out of the checkout, into `.git` or through a link."""
@@ -126,10 +129,27 @@ class _OnDisk(Code):
         folder = file.rpartition("/")[0]
         if folder not in self._is_inside:
             self._is_inside[folder] = os.path.realpath(folder) == folder
-        with suppress(FileNotFoundError, NotADirectoryError):
-            if self._is_inside[folder] and stat.S_ISREG((status := os.lstat(file)).st_mode):
-                return Path(file), status.st_size
+        try:
+            status = os.lstat(file) if self._is_inside[folder] else None
+        except OSError as error:
+            if error.errno in _NOT_THERE:
+                return None
+            raise _unreadable(file, error) from None
+        return (Path(file), status.st_size) if status and stat.S_ISREG(status.st_mode) else None
+
+
+def _bytes_of(file: Path) -> bytes | None:
+    try:
+        return file.read_bytes()
+    except FileNotFoundError:  # An editor may be saving it.
         return None
+    except OSError as error:
+        raise _unreadable(str(file), error) from None
+
+
+def _unreadable(file: str, error: OSError) -> LorehouseError:
+    """Taking it for absent would make its facts invalid."""
+    return LorehouseError(f"cannot read {file}: {error.strerror}")
 
 
 class _Stored:

@@ -1,8 +1,10 @@
 """Judges an anchor whose files have changed. This is the dear part, so its verdicts are cached."""
 
+import re
 from collections.abc import Callable
 from difflib import SequenceMatcher, unified_diff
 from textwrap import dedent
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,9 +21,16 @@ from warehouse.memory.prints import Callee, label_of
 from warehouse.memory.signatures import signature_lines, signature_print
 
 MOST_DIFF_LINES = 120
+_LONGEST_LINE = 400
 _LEAST_SHARED_LINES = 0.5
 
 Excerpts = Callable[[str], str | None]
+
+
+class _Side(NamedTuple):
+    label: str
+    lines: tuple[int, int] | None
+    text: list[str]
 
 
 class Comparison:
@@ -44,7 +53,6 @@ class Comparison:
         return self._with_callees(verdict) if verdict.state == "fresh" else verdict
 
     def _written_by_hand(self, anchor: Anchor) -> AnchorState:
-        self.searched = True
         then = self._code.past.at(anchor.commit) if anchor.commit else None
         if then and (anchors := _anchored(Anchorer(then), anchor)):
             verdicts = [self.judge(each) for each in anchors]
@@ -54,6 +62,7 @@ class Comparison:
                 lines = min(first for first, _ in spans), max(last for _, last in spans)
                 worst = replace(worst, symbol="", lines=lines)
             return replace(worst, anchor=anchor)
+        self.read.add(anchor.path)
         label = label_of(anchor.path, anchor.symbol, anchor.lines)
         if not _anchored(Anchorer(self._code, thorough=False), anchor):
             file = self._code.parsed(anchor.path)
@@ -105,7 +114,7 @@ class Comparison:
         keys = own.namesakes(callee.key) if own else []
         if own and any(signature_print(own, key).startswith(callee.signature) for key in keys):
             return None, None
-        if own and own.problem:
+        if own and own.problem and not keys:
             return f"it calls {label}, whose file does not parse ({own.problem})", None
         marks = {prints.CODE: callee.code, prints.SIZE: callee.size}
         anchor = Anchor(callee.path, callee.key, None, caller.commit, callee.blob, marks)
@@ -125,10 +134,14 @@ class Comparison:
             ) else f"it calls {label}, which is gone", None
         if found.is_same or signature_print(found.file, found.key).startswith(callee.signature):
             return None, None
-        before = old.safe_excerpt(signature_lines(old, callee.key)) if old else None
-        after = found.file.safe_excerpt(signature_lines(found.file, found.key))
-        now = f"{found.file.path}#{found.key}"
-        return f"it calls {now}, whose signature changed", _diff(before, after, label, now)
+        after = _signature(found.file, found.key)
+        diff = _diff(_signature(old, callee.key), after) if old else None
+        return f"it calls {after.label}, whose signature changed", diff
+
+
+def _signature(file: Parsed, key: str) -> _Side:
+    lines = signature_lines(file, key)
+    return _Side(f"{file.path}#{key}", lines, file.safe_excerpt(lines))
 
 
 def _anchored(anchorer: Anchorer, anchor: Anchor) -> list[Anchor]:
@@ -253,17 +266,25 @@ def _moved(
     old = trail.old_lines()
     if old is None:
         reason += " (its earlier code is not in this clone)"
-    diff = _diff(old, file.safe_excerpt(lines), was, now)
+    after = _Side(now, lines, file.safe_excerpt(lines))
+    diff = None if old is None else _diff(_Side(was, anchor.lines, old), after)
     if old is not None and not diff:
         reason += " in text that is redacted, or in its indentation"
     return AnchorState(anchor, "stale", file.path, key, lines, reason, diff, "changed")
 
 
-def _diff(old: list[str] | None, new: list[str], was: str, now: str) -> str | None:
-    if old is None:
-        return None
-    before, after = (dedent("\n".join(each)).split("\n") for each in (old, new))
-    lines = list(unified_diff(before, after, was, now, lineterm=""))
+def _diff(old: _Side, new: _Side) -> str | None:
+    """Its line numbers are those of the files."""
+
+    def in_file(start: re.Match[str]) -> str:
+        lines = (old if start[1] == "-" else new).lines
+        return f"{start[1]}{int(start[2]) + (lines[0] - 1 if lines else 0)}"
+
+    before, after = (dedent("\n".join(each.text)).split("\n") for each in (old, new))
+    lines = [
+        re.sub(r"([-+])(\d+)", in_file, line) if line.startswith("@@") else line[:_LONGEST_LINE]
+        for line in unified_diff(before, after, old.label, new.label, lineterm="")
+    ]
     if len(lines) > MOST_DIFF_LINES:
         lines[MOST_DIFF_LINES:] = [f"… and {len(lines) - MOST_DIFF_LINES:,} more lines"]
     return "\n".join(lines) or None

@@ -16,10 +16,12 @@ from warehouse.memory.parsed import Parsed, name_in, parse, unnumbered
 from warehouse.memory.renames import is_copy
 
 _LIKENESS_UNDER_ITS_NAME = 0.4
+_LIKENESS_IN_ANOTHER_CLASS = 0.65
 _LIKENESS_UNDER_ANOTHER = 0.75
 _LEAD_OVER_THE_NEXT = 0.05
 _LEAST_WORDS_TO_RECOGNISE = 10
 _MOST_WORDS_COMPARED = 1500
+_MOST_TOKENS_OF_BOILERPLATE = 40
 _MOST_FILES_PARSED = 200
 
 
@@ -106,6 +108,8 @@ class Trail:
     def _is_new(self, found: Found) -> bool:
         """Not a definition that existed beside the anchor's, even if that has moved too."""
         path, key = found.file.path, found.key
+        if self._is_boilerplate_of_another(found):
+            return False
         for twin in prints.twins_of(self.anchor):
             there = self.code.parsed(twin[0])
             has_left = not there or twin[1] not in there.definitions
@@ -118,6 +122,18 @@ class Trail:
         if was_beside_it and unnumbered(key) != unnumbered(self.anchor.symbol):
             return False
         return self._is_added(found)
+
+    def _is_boilerplate_of_another(self, found: Found) -> bool:
+        """Many classes have the same `__str__`, so a new one's is not that of one that is gone."""
+        anchor = self.anchor
+        was, now = (unnumbered(key).rpartition(".")[0] for key in (anchor.symbol, found.key))
+        is_common = prints.TWINS in anchor.prints or (
+            prints.REACH in anchor.prints and prints.size_of(anchor) <= _MOST_TOKENS_OF_BOILERPLATE
+        )
+        if not is_common or not was or name_in(was) == name_in(now):
+            return False
+        is_home = found.file.path == anchor.path or not self.code.blob(anchor.path)
+        return not is_home or was in found.file.definitions
 
     def _is_added(self, found: Found) -> bool:
         before = self.earlier.parsed(found.file.path) if self.earlier else None
@@ -167,7 +183,8 @@ class Trail:
         if not self._old_words:
             return has_key * (1 + _nearness(file.path, self.anchor.path))
         if name_in(key) == name_in(old):
-            likeness = self._likeness(file, key, _LIKENESS_UNDER_ITS_NAME)
+            least = _LIKENESS_UNDER_ITS_NAME if has_key else _LIKENESS_IN_ANOTHER_CLASS
+            likeness = self._likeness(file, key, least)
             return likeness and likeness + 0.3 + 0.1 * has_key
         if len(self._old_words) < _LEAST_WORDS_TO_RECOGNISE or file.is_local(key):
             return 0

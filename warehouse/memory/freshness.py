@@ -46,6 +46,7 @@ class _Verdict(msgspec.Struct, array_like=True):
     state: AnchorState
     blobs: dict[str, str | None]  # Of the files that it rests on.
     stamp: str | None  # Of all files, if it rests on something being nowhere.
+    lacks_history: bool  # Then a fetch may bring a better one.
 
 
 def severity(state: State) -> int:
@@ -86,14 +87,18 @@ class Judge:
 
         comparison = Comparison(self.code, self._excerpts)
         state = comparison.judge(anchor)
-        # What lacks its history is judged again, since a fetch may bring it.
-        if state.state == "fresh" or not anchor.commit or self.code.past.at(anchor.commit):
-            blobs = {path: self.code.blob(path) for path in comparison.read}
-            stamp = self.code.stamp if comparison.searched else None
-            self._cache.put(key, _Verdict(state, blobs, stamp))
+        blobs = {path: self.code.blob(path) for path in comparison.read}
+        stamp = self.code.stamp if comparison.searched else None
+        lacks_history = state.state != "fresh" and not self._has_history(anchor)
+        self._cache.put(key, _Verdict(state, blobs, stamp, lacks_history))
         return state
 
+    def _has_history(self, anchor: Anchor) -> bool:
+        return bool(anchor.commit and self.code.past.at(anchor.commit))
+
     def _holds(self, verdict: _Verdict) -> bool:
+        if verdict.lacks_history and self._has_history(verdict.state.anchor):
+            return False
         if any(self.code.blob(path) != blob for path, blob in verdict.blobs.items()):
             return False
         return verdict.stamp is None or verdict.stamp == self.code.stamp

@@ -101,7 +101,8 @@ def test_a_bad_source_is_explained(code, tmp_path):
         "link.py:1": "outside the repository",
         ".git/config:1": "no file",
         ".env:1": "git ignores it",
-        "lib/": "is a folder",
+        "lib": "is a folder",
+        f"lib/{'x' * 300}:1": "no file",
         "logo.png:1": "not text",
         "total": "a.py#total, lib/b.py#total",
         "nothing": "no file or symbol",
@@ -131,6 +132,7 @@ def test_a_function_is_followed_until_it_changes(code):
             state = code.after(fact, {"a.py": a, "b.py": b})
             assert seen(state) == expected, (a, b)
             if state.state == "stale":
+                assert "@@ -1,3 +1,3 @@" in state.diff
                 assert "\n+    return round(amount * (1 + rate), 3)" in state.diff
 
 
@@ -138,6 +140,7 @@ def test_renames_reach_a_symbols_own_mentions_and_no_others(code):
     code.commit({"a.py": CART})
     walk, save, cart, limit = map(code.fact, ("walk", "save", "Cart", "LIMIT"))
     text = CART.replace("Cart", "Basket")
+    assert "@@ -16,2 +17,2 @@" in code.after(save, {"a.py": "\n" + CART.replace("db", "s3")}).diff
     assert seen(code.after(cart, {"a.py": text})) == ("fresh", "a.py#Basket")
     text = text.replace("walk", "visit")
     assert seen(code.after(walk, {"a.py": text})) == ("fresh", "a.py#Basket.visit")
@@ -164,6 +167,16 @@ def test_a_deleted_symbol_does_not_become_its_twin(code, history):
         "fresh",
         "c.py#total",
     )
+
+
+def test_a_new_classs_boilerplate_is_not_a_deleted_method(code):
+    def model(name):
+        return f"class {name}:\n    def __str__(self):\n        return self.name\n"
+
+    code.commit({"a.py": model("A") + model("B")})
+    fact = code.fact("A.__str__")
+    assert code.after(fact, {"a.py": model("B"), "c.py": model("C")}).state == "invalid"
+    assert seen(code.after(fact, {"a.py": model("D") + model("B")})) == ("fresh", "a.py#D.__str__")
 
 
 def test_overloads_are_told_apart(code):
