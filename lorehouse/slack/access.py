@@ -54,7 +54,9 @@ class Access:
         self._identity = identity
         self._channel = _Recent(api.channel)
         self._user = _Recent(api.user)
-        self._joined = _Recent(lambda _: {each["id"]: each for each in api.joined()})
+        self._joined = _Recent(
+            lambda _: {each.get("name", ""): each["id"] for each in api.joined()}
+        )
 
     def grant(
         self, settings: Settings, channel: str, user: str, *, direct: bool, external: bool
@@ -78,9 +80,8 @@ class Access:
 
     def review_channel(self, settings: Settings, listed: str) -> tuple[str, Grant]:
         """Its id, and what all who read it may see. Raises RefusedError or SlackError."""
-        joined = self._joined.get("")
-        named = (channel for channel, info in joined.items() if _key_of([listed], channel, info))
-        if not (channel := next(named, None)):
+        is_id = listed.isupper()  # A channel's name has no capitals.
+        if not (channel := listed if is_id else self._joined.get("").get(listed.removeprefix("#"))):
             raise RefusedError(_NOT_JOINED)
         sources = _channel_sources(settings.slack, channel, self._channel.get(channel), False)
         return channel, _existing(settings, sources)

@@ -108,8 +108,10 @@ class Board:
         for listed in settings.slack.review_channels:
             try:
                 channel, grant = self._access.review_channel(settings, listed)
-            except RefusedError as refusal:
-                problems[f"review channel {listed}"] = str(refusal)
+            except (RefusedError, SlackError) as error:
+                if isinstance(error, SlackError) and (error.passing or error.bad_token):
+                    raise  # Or its cards would be posted again, in the next channel.
+                problems[f"review channel {listed}"] = str(error)
                 continue
             for repo in settings.repos.keys() & set(grant.sources):
                 found.setdefault(repo, []).append(channel)

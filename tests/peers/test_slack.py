@@ -6,8 +6,11 @@ from urllib.parse import urlencode
 import pytest
 from slack_sdk import WebClient
 
+from lorehouse.memory.learning import remember
+from lorehouse.memory.place import Place
 from lorehouse.slack.service import open_bot
 from tests.peers.emulator import emulating
+from tests.support.memory import AGENT
 from tests.support.samples import SHOP
 from tests.support.slack import HANG_SECONDS, SIGNING_SECRET, block_error, signed
 from warehouse.conversations import Conversations
@@ -52,6 +55,17 @@ class Team:
         envelope = {"type": "event_callback", "team_id": self.me["team_id"]}
         self.send(json.dumps(envelope | {"event": event | {"ts": ts, "text": text}}), "json")
 
+    def press_first_button(self, channel, message):
+        press = {
+            "type": "block_actions",
+            "team": {"id": self.me["team_id"]},
+            "user": {"id": self.me["user_id"]},
+            "channel": {"id": channel},
+            "message": message,
+            "actions": message["blocks"][-1]["elements"][:1],
+        }
+        self.send(urlencode({"payload": json.dumps(press)}), "x-www-form-urlencoded")
+
     def send(self, text, kind):
         headers = signed(text.encode()) | {"Content-Type": f"application/{kind}"}
         assert self.bot.handle_http(text.encode(), headers)[0] == 200
@@ -86,17 +100,28 @@ def test_an_answer_lands_in_the_thread_and_takes_a_vote(team, caplog):
     assert "within five days" in str(reply["blocks"])
     assert block_error(reply["blocks"]) is None  # The emulator takes any blocks.
 
-    press = {
-        "type": "block_actions",
-        "team": {"id": team.me["team_id"]},
-        "user": {"id": team.me["user_id"]},
-        "channel": {"id": channel},
-        "message": reply,
-        "actions": reply["blocks"][-1]["elements"][:1],
-    }
-    team.send(urlencode({"payload": json.dumps(press)}), "x-www-form-urlencoded")
+    team.press_first_button(channel, reply)
     assert run_sql(team.workspace, "select question, helpful from votes").rows == [(REFUNDS, True)]
     assert not caplog.records
+
+
+def test_a_suggestion_is_posted_and_its_card_is_rewritten(team, url, caplog):
+    channel = team.channels["eng"]
+    WebClient("xoxb-bot", base_url=url).conversations_join(channel=channel)
+    with team.workspace.editing_settings() as document:
+        document["slack"]["review_channels"] = [channel]
+    remember(Place(team.workspace, "app"), AGENT, "Use cents")
+    team.bot.stop()
+    team.start_bot()
+
+    def cards():
+        messages = team.client.conversations_history(channel=channel)["messages"]
+        return [each for each in messages if "Use cents" in each["text"]]
+
+    assert not caplog.messages
+    team.press_first_button(channel, *cards())
+    [card] = cards()
+    assert "Kept by dev" in str(card["blocks"]) and "button" not in str(card["blocks"])
 
 
 def test_an_unlisted_channel_is_told_why(team):

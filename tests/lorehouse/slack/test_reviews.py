@@ -145,7 +145,7 @@ def test_cards_go_to_the_first_channel_that_may_see_them(
     slack.add_channel("C0PARTNER", "partner", is_ext_shared=True)
     slack.add_channel("C0UNLISTED", "unlisted")
     channels = {"lib": ["lib"], "partner": ["*"], "eng": ["app"]}
-    listed = ["lib", "partner", "unlisted", "absent", CHANNEL]
+    listed = ["lib", "partner", "unlisted", "absent", "C0GONE", CHANNEL]
     slack.configure(workspace, channels=channels, review_channels=listed)
     suggest(place, "Use cents")
     restart()
