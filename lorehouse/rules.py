@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
+from connectors.git.repository import Repository
 from connectors.git.working_tree import WorkingTree
 from connectors.repos import origin_of
 from lorehouse.graphs import query_graph, version_of
@@ -43,7 +44,18 @@ def query_place(place: Place, visible: Sequence[str] | None, question: Callable[
     """In a checkout, of the files on disk."""
     if visible is not None and place.repo not in visible:
         raise InputError(f"no source is named {place.repo!r}")
-    version = replace(version_of(place, visible), working_tree=place.checkout is not None)
+    version = version_of(place, visible)
+    if checkout := place.checkout:
+        # A clean checkout is a commit, which has permalinks and may need no overlay.
+        head = (
+            sorted(Repository(checkout.root).tree(checkout.head).entries())
+            if checkout.head
+            else None
+        )
+        is_clean = WorkingTree(checkout).entries() == head
+        version = replace(
+            version, revision=checkout.head if is_clean else None, working_tree=not is_clean
+        )
     return query_graph(place.workspace, version, question)
 
 
@@ -153,9 +165,8 @@ class _Sources:
         [judged] = judge(self._place, notebook, [fact])
         if judged.state == "fresh":
             return Backing(written, "present", fact.text)
-        reason = next((each.reason for each in judged.anchors if each.reason), judged.state)
-        state = "stale" if judged.state == "stale" else "gone"
-        return Backing(written, state, f"the code under the fact {fact.id} has changed: {reason}")
+        detail = f"the code under the fact {fact.id} has changed: {judged.reason}"
+        return Backing(written, "stale" if judged.state == "stale" else "gone", detail)
 
 
 def _slug(heading: str) -> str:

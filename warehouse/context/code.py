@@ -93,7 +93,7 @@ def _caller_offers(reading: Reading, worths: dict[Node, float]) -> Iterator[Offe
     edges = [
         edge
         for edge in graph.edges.into_by_target(worths, (*USE_KINDS, "inherit"))
-        if edge.origin not in worths and edge.origin[:2] not in graph.test_files
+        if edge.origin != edge.target and edge.origin[:2] not in graph.test_files
     ]
     edges.sort(key=lambda x: (bool(x.doubt), -worths[x.target], x.kind not in CALL_KINDS, x[:3]))
     totals = Counter(target for _, target in {edge[:2] for edge in edges})

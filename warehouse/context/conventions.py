@@ -125,7 +125,7 @@ def _decorators(reading: Reading, core: Core) -> Iterator[tuple[str, int, str]]:
 
 def _homes_of_tests(reading: Reading, paths: Sequence[str]) -> Iterator[tuple[str, int, str]]:
     """By the test files that use a folder's code."""
-    for folder in list(dict.fromkeys(map(posixpath.dirname, paths)))[:2]:
+    for folder in list(dict.fromkeys(map(posixpath.dirname, paths)))[:1]:
         rows = reading.graph.snapshot.rows(
             f"""select path, count(*) filter (target_path in ({literals(paths)})) as near
                 from stored_refs where {reading.scope} and resolved
@@ -137,7 +137,8 @@ def _homes_of_tests(reading: Reading, paths: Sequence[str]) -> Iterator[tuple[st
             if count >= max(2, len(users) / 2):
                 example = next(path for path in users if posixpath.dirname(path) == home)
                 text = f"{count} of the {len(users)} test files that use {folder or '.'}/"
-                yield example, 1, f"{text} are in {home or '.'}/, like this one"
+                where = "beside its code" if home == folder else f"in {home or '.'}/"
+                yield example, 1, f"{text} are {where}, like this one"
 
 
 def _stem(path: str) -> str:

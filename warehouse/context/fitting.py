@@ -21,7 +21,7 @@ def fitted(empty: Context, offers: Iterable[Offer]) -> Context:
     budget = empty.budget
     notes = [Item(section="notes", source=empty.repo, path="", title=x) for x in empty.notes]
     priced = [(x, tokens_in(item_text(x.item, empty.repo))) for x in offers]
-    priced.sort(key=lambda pair: -_urgency(*pair, budget))
+    priced.sort(key=lambda pair: -_urgency(pair[0], pair[1], budget))
     priced[:0] = ((Offer(x, 1, x), tokens_in(x.title)) for x in notes)
     best: dict[object, Item] = {}
     for offer, _ in priced:

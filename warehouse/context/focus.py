@@ -23,6 +23,7 @@ _MOST_ASKED_NAMESAKES = 10
 _MOST_PER_PATH = 4
 _MOST_FILES_READ = 200
 _LEAST_COVERAGE = 0.3
+_LEAST_BEST_CODE = 0.4
 _CODE_LIKE = re.compile(r"`([^`\s]+)`|([\w./-]*(?:\w[._/]\w|[a-z][A-Z]|\w\(\))[\w./-]*(?<!\.))")
 
 
@@ -99,6 +100,7 @@ def _named(reading: Reading, task: str, matched: Sequence[Spot]) -> Iterator[Spo
         with suppress(UnknownSymbolError):
             found = [x for x in find_symbols(reading.graph, word) if x.repo == reading.repo]
             found = [each for each in found if reading.roles[each.path] == "source"] or found
+            found = [each for each in found if each.kind != "field"] or found
             largest = {
                 (x.path, x.qualified_name): x for x in sorted(found, key=_negative_size)[::-1]
             }
@@ -131,7 +133,8 @@ def _matched(reading: Reading, passages: Sequence[Passage]) -> list[Spot]:
     sql = f"select path, blob from stored_files where {reading.scope}"
     blobs = dict(reading.graph.snapshot.rows(sql))
     top = max((hit.score for hit in hits), default=0) or 1
-    found, earlier = [], {}
+    found = []
+    earlier: dict[tuple[str, str], float] = {}
     for hit in hits:
         path, chunk = hit.file.path, hit.chunk
         if blobs.get(path) == hit.file.blob:
@@ -144,14 +147,21 @@ def _matched(reading: Reading, passages: Sequence[Passage]) -> list[Spot]:
         afresh = min(1, spot.worth / fullest) if spot.worth >= _LEAST_COVERAGE else 0
         if worth := max(earlier.pop((spot.path, spot.name), 0), afresh):
             found.append(spot._replace(worth=worth))
-    return sorted(found, key=lambda each: -each.worth)
+    return sorted(_with_code_first(reading, found), key=lambda each: -each.worth)
+
+
+def _with_code_first(reading: Reading, spots: list[Spot]) -> Iterator[Spot]:
+    """A task is worded like prose, so prose matches it best. Yet it is code that will change."""
+    code = {each for each in spots if reading.roles[each.path] in ("source", "example")}
+    best = max([_LEAST_BEST_CODE, *(each.worth for each in code)])
+    return (x._replace(worth=x.worth / best) if x in code else x for x in spots)
 
 
 def _edited(reading: Reading) -> list[str]:
     snapshot = reading.graph.snapshot
-    if snapshot.manifests[reading.repo].commit:
-        return []
     indexed = snapshot.newest(snapshot.workspace, [reading.repo])
+    if snapshot.manifests[reading.repo] == indexed.manifests[reading.repo]:
+        return []
     sql = f"select path, blob from stored_files where {reading.scope}"
     return sorted(path for path, _ in set(snapshot.rows(sql)) - set(indexed.rows(sql)))
 

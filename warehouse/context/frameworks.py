@@ -41,10 +41,13 @@ def routes_near(reading: Reading, core: Core, paths: Collection[str]) -> list[Ro
 
 
 def route_offers(reading: Reading, routes: Sequence[Route]) -> Iterator[Offer]:
-    for n, route in enumerate(routes):
+    alike: dict[tuple[object, ...], list[Route]] = {}
+    for each in routes:
+        alike.setdefault((each.path, each.line, each.pattern, *each.guards), []).append(each)
+    for n, (route, *others) in enumerate(alike.values()):
         guards = f"behind {', '.join(route.guards)}" if route.guards else "no guard"
         text = clipped(f"{route.handler or 'handler unknown'}, {guards}", 300)
-        title = f"{route.method} {route.pattern}"
+        title = f"{'|'.join(each.method for each in (route, *others))} {route.pattern}"
         item = reading.remark("routes", route.path, route.line, title, text)
         yield Offer(item, 0.75 * 0.9**n, item)
 

@@ -18,6 +18,7 @@ from warehouse.search.retrieval import Passage, Retrieval
 _SECTIONS: dict[str, Section] = {"test": "tests", "docs": "documents", "changelog": "documents"}
 _MOST: dict[Section, int] = {"code": 16, "tests": 3, "documents": 4}
 _LEAST_WORTH = 0.25
+_MOST_QUOTED_LINES = 30
 _FADING = 0.95
 
 
@@ -102,9 +103,10 @@ def _spot_offers(reading: Reading, spots: Sequence[Spot]) -> Iterator[Offer]:
 
 def _quote_offers(reading: Reading, spot: Spot, worth: float) -> Iterator[Offer]:
     whole = reading.passage("documents", *spot[:4])
-    if part := excerpt_of(whole.text, spot.first, reading.terms, lines=6, characters=450):
+    if part := excerpt_of(whole.text, spot.first, reading.terms, lines=10, characters=600):
         yield Offer(spot[:2], worth, reading.passage("documents", spot.path, *part[:2], spot.name))
-    yield Offer(spot[:2], worth * 0.4, whole)
+    if spot.last - spot.first < _MOST_QUOTED_LINES:
+        yield Offer(spot[:2], worth * 0.4, whole)
 
 
 def _outlines(reading: Reading, core: code.Core, paths: Sequence[str]) -> Iterator[Offer]:

@@ -69,8 +69,11 @@ def entry_points(graph: Graph, repo: str, roles: Mapping[str, str]) -> list[Loca
             order by 3, 2""",
         [repo],
     )
-    mains = {row[2]: Located(*row) for row in reversed(rows) if roles[row[2]] == "source"}
-    return [*_declared(graph, repo), *reversed(mains.values())]
+    mains: dict[str, Located] = {}
+    for name, what, path, line in rows:
+        if roles[path] == "source":
+            mains.setdefault(path, Located(name, what, path, line))
+    return [*_declared(graph, repo), *mains.values()]
 
 
 def _declared(graph: Graph, repo: str) -> Iterator[Located]:

@@ -52,7 +52,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     indexed_commit: str | None
     synced_at: datetime
     age_seconds: int
-    is_working_tree: bool
+    is_checkout: bool  # Whether it is of a checkout that differs from the indexed commit.
     about: Citation | None
     files: int
     languages: list[Size]
@@ -76,7 +76,7 @@ def summarise(graph: Graph, repo: str) -> Summary:
     """All but what is remembered."""
     snapshot, scope = graph.snapshot, f"source = {literals([repo])}"
     shown = snapshot.manifests[repo]
-    indexed = shown if shown.commit else snapshot.newest(snapshot.workspace, [repo]).manifests[repo]
+    indexed = snapshot.newest(snapshot.workspace, [repo]).manifests[repo]
     files = snapshot.rows(f"select path, role, lines from stored_files where {scope} order by 1")
     roles = {path: role for path, role, _ in files}
     modules, entries = modules_of(graph, repo), entry_points(graph, repo, roles)
@@ -92,7 +92,7 @@ def summarise(graph: Graph, repo: str) -> Summary:
         indexed_commit=indexed.commit,
         synced_at=indexed.synced_at,
         age_seconds=int((datetime.now(UTC) - indexed.synced_at).total_seconds()),
-        is_working_tree=shown.commit != indexed.commit,
+        is_checkout=shown.commit != indexed.commit,
         about=next(iter(readme_openings(snapshot, [repo])), None),
         files=len(files),
         languages=_languages(files),
@@ -160,7 +160,9 @@ def _links(graph: Graph, repo: str) -> list[RepoLink]:
     rows = graph.snapshot.rows(
         """select repo, target_repo, 'symbols', count(distinct external) from stored_cross_links
            where resolved group by all
-           union all select repo, target_repo, 'HTTP calls', count(*) from http_links group by all
+           union all select repo, target_repo, 'HTTP calls', count(*) from http_links
+           where (repo, path) in (select (source, path) from stored_files where role = 'source')
+           group by all
            order by all"""
     )
     return [

@@ -49,7 +49,7 @@ def item_text(item: Item, repo: str) -> str:
         return text
     where = f"{item.source}:" * (item.source != repo) + place_of(item)
     heading = _line(f"- {where} {item.title}")
-    if item.form == "code":
+    if item.form == "code" or (item.form == "quote" and item.source == repo):
         return "\n".join([heading, code_block(text.split("\n"), "")])
     if item.form == "quote":
         return "\n".join([heading, *_quoted(text)])
@@ -81,7 +81,7 @@ def module_text(module: Module) -> str:
 def _summary_lines(summary: Summary) -> Iterator[str]:
     yield f"# {summary.repo}"
     commit = summary.indexed_commit[:7] if summary.indexed_commit else "no commit"
-    on_disk = "; shown as on disk" * summary.is_working_tree
+    on_disk = "; shown as on disk" * summary.is_checkout
     yield f"Indexed at {commit}, {_age(summary.age_seconds)}{on_disk}."
     yield from (f"note: {_line(note)}" for note in summary.notes)
     if about := summary.about:

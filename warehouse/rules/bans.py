@@ -43,7 +43,7 @@ def check_never_imports(inquiry: Inquiry, rule: NeverImports) -> None:
             verb = "imports" if edge.kind == "import" else "uses"
             message = f"{verb} {_spelled(edge.target)}"
             doubt = site.reason if edge.doubt else None
-            inquiry.report(edge.origin, edge.line, _spelled(edge.target), message, doubt)
+            inquiry.report(edge.origin, edge.line, edge.target.path, message, doubt)
     uses = [use for use in _packages(inquiry, rule.packages) if use.origin in code]
     importing = {use.origin.path for use in uses if use.kind == "import"}
     for use in uses:
@@ -88,7 +88,8 @@ def check_environment(inquiry: Inquiry, rule: Environment) -> None:
     allowed = inquiry.matching(rule.code)
     inquiry.doubt_unread(_unread_outside(inquiry, rule.code))
     sql = f"select path, owner, line, name from stored_env_vars where {codebase.scope}"
-    reads = [(Node(codebase.repo, *row[:2]), *row[2:]) for row in inquiry.graph.snapshot.rows(sql)]
+    rows = inquiry.graph.snapshot.rows(sql)
+    reads = [(Node(codebase.repo, path, owner), line, name) for path, owner, line, name in rows]
     for pattern in rule.variables:
         if not any(fnmatchcase(name, pattern) for *_, name in reads):
             inquiry.problems.append(f"nothing reads a variable that matches {pattern!r}")
