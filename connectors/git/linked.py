@@ -17,6 +17,7 @@ class Linked(NamedTuple):
     path: Path
     branch: str | None  # None when detached.
     is_main: bool
+    is_locked: bool
 
 
 def worktrees_of(repository: Repository) -> list[Linked]:
@@ -26,7 +27,9 @@ def worktrees_of(repository: Repository) -> list[Linked]:
     for record in filter(None, listing.split("\n\n")):
         fields = {key: rest for key, _, rest in (x.partition(" ") for x in record.split("\n"))}
         branch = fields.get("branch", "").removeprefix(HEADS) or None
-        found.append(Linked(Path(fields.get("worktree", "")), branch, not found))
+        found.append(
+            Linked(Path(fields.get("worktree", "")), branch, not found, "locked" in fields)
+        )
     return found
 
 
@@ -48,7 +51,10 @@ def add_worktree(repository: Repository, path: Path, branch: str, start: str | N
 
 
 def remove_worktree(repository: Repository, path: Path, *, force: bool) -> None:
-    if path.exists() and path not in (each.path for each in worktrees_of(repository)):
+    listed = next((each for each in worktrees_of(repository) if each.path == path), None)
+    if listed and listed.is_locked:
+        raise InputError(f"{path} is locked: run `git worktree unlock` on it first")
+    if not listed and path.exists():
         _change(repository, f"find the moved worktree {path}", "worktree", "repair", str(path))
     words = ["worktree", "remove", *["--force"] * force, "--", str(path)]
     _change(repository, f"remove the worktree {path}", *words)

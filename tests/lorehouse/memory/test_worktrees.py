@@ -97,6 +97,9 @@ def test_removing_loses_nothing_unless_forced(desk):
     assert "edits to 1 file and commits that are not in main and 1 private fact" in refusal
     assert texts(desk.at(tree)) == ["Private"]
 
+    git(tree, "worktree", "lock", ".")
+    assert "git worktree unlock" in desk.cli.run("worktree", "remove", tree, "--force").error
+    git(tree, "worktree", "unlock", ".")
     desk.cli.ok("worktree", "remove", tree, "--force")
     assert not tree.exists()
     desk.shop.git("merge", "topic")
