@@ -66,7 +66,7 @@ def facts_on(place: Place, notebook: Notebook, paths: Sequence[str]) -> list[Fac
     code, owner = code_of(place), f"{place.repo} {place.checkout and place.checkout.root}"
     with _cache(place) as cache:
         ids = may_have_arrived(code, notebook, files, cache, owner) - {fact.id for fact in facts}
-        others = Judge(code, notebook.excerpt, cache).facts(notebook.with_ids(ids) if ids else [])
+        others = Judge(code, notebook, cache).facts(notebook.with_ids(ids) if ids else [])
     return facts + [x.fact for x in others if any(each.path in files for each in x.anchors)]
 
 
@@ -81,7 +81,7 @@ def code_at(place: Place, revision: str) -> Code:
 @contextmanager
 def judging(place: Place, notebook: Notebook, code: Code | None = None) -> Iterator[Judge]:
     with _cache(place) as cache:
-        yield Judge(code or code_of(place), notebook.excerpt, cache)
+        yield Judge(code or code_of(place), notebook, cache)
 
 
 def with_excerpts(

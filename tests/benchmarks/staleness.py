@@ -8,13 +8,20 @@ import argparse
 import ast
 import random
 import shutil
-import sys
 from collections import Counter
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import Json, Workspace, commit_all, conclude, git, run, share, unpacked, workspace
+from harness import Json, Workspace, commit_all, conclude, git, share, unpacked, workspace
+
+from lorehouse.memory.evidence import anchors_for
+from lorehouse.memory.place import find_place
+from lorehouse.memory.storage import writing
+from lorehouse.memory.trees import code_of
+from warehouse.memory.facts import Author, Fact
+from warehouse.workspace import Workspace as Home
 
 FACTS = 200
 MOST_FLAGGED = 0.02
@@ -28,18 +35,6 @@ PAIRS = {
     "sqlparse": ("sqlparse", "sqlparse", "0.4.4", "0.5.3"),
     "django": ("django", "django", "5.1.4", "5.2.7"),
 }
-# One process runs the real `learn` command for each line, which saves starting 200.
-LEARN = """
-import sys
-from lorehouse.cli.app import main
-for text, source in [line.split("\\t") for line in sys.argv[1].splitlines()]:
-    sys.argv = ["lorehouse", "learn", text, "--source", source]
-    try:
-        main()
-    except SystemExit as stop:
-        if stop.code:
-            raise
-"""
 
 
 class Parameter(NamedTuple):
@@ -129,6 +124,28 @@ def callee_outcomes(reason: str, old: Symbols, new: Symbols) -> list[str]:
     return ["borne out"] * borne_out + ["only optional"] * (borne_out and only_optional)
 
 
+def remember(space: Workspace, sources: list[str]) -> None:
+    """As `learn` anchors them, but in one write, which saves reading the package 200 times."""
+    place = find_place(Home(space.home), None, space.repo)
+    code, author = code_of(place), Author("bench", "person")
+    with writing(place, author, "Learn") as notebook:
+        facts = [
+            Fact(
+                id=f"{n:010x}",
+                text=f"Fact {n}",
+                kind="finding",
+                status="kept",
+                author=author.name,
+                authority=author.authority,
+                confidence=1.0,
+                created_at=datetime.now(UTC),
+                evidence=anchors_for(place, notebook, [source], code=code),
+            )
+            for n, source in enumerate(sources)
+        ]
+        notebook.put(facts)
+
+
 def move_to(space: Workspace, release: Path) -> None:
     git(space.repo, "rm", "-r", "--quiet", ".")
     shutil.copytree(release, space.repo, symlinks=True, dirs_exist_ok=True)
@@ -141,13 +158,9 @@ def score(name: str, seed: int, show_misses: bool) -> Counter[str]:
     before, after = map(unpacked, sources)
     old, new = symbols_of(before, folder), symbols_of(after, folder)
     places = random.Random(seed).sample(sorted(at for at in old if len(old[at]) == 1), FACTS)
-    lines = [
-        f"Fact {n}\t{at[0]}:{old[at][0].first}-{old[at][0].last}" for n, at in enumerate(places)
-    ]
     with workspace(sources[0]) as space:
         space.text("add", "repo", space.repo)
-        home = {"LOREHOUSE_HOME": str(space.home)}
-        run(sys.executable, "-P", "-c", LEARN, "\n".join(lines), cwd=space.repo, env=home)
+        remember(space, [f"{at[0]}:{old[at][0].first}-{old[at][0].last}" for at in places])
         move_to(space, after)
         facts = {each["text"]: each for each in space.json("memory", "status")["facts"]}
     counts: Counter[str] = Counter()

@@ -1,13 +1,19 @@
 """Whether the code under a fact is still what it was."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from warehouse.errors import InputError
 from warehouse.memory import prints
 from warehouse.memory.code import Code
 from warehouse.memory.facts import Anchor, Fact
+from warehouse.memory.note_names import note_name
+from warehouse.memory.notebook import Notebook
+from warehouse.memory.notes import read_note
 from warehouse.memory.verdicts import Cache
 
 State = Literal["fresh", "stale", "invalid"]
@@ -63,12 +69,13 @@ def reason_of(states: Iterable[AnchorState]) -> str | None:
 
 
 class Judge:
-    def __init__(self, code: Code, excerpts: Callable[[str], str | None], cache: Cache) -> None:
+    def __init__(self, code: Code, notebook: Notebook, cache: Cache) -> None:
         self.code = code
-        self._excerpts, self._cache = excerpts, cache
+        self._notebook, self._cache = notebook, cache
+        self._verified: dict[str, str | None] = {}
 
     def facts(self, facts: Sequence[Fact]) -> list[Judged]:
-        states = (tuple(map(self.anchor, fact.evidence)) for fact in facts)
+        states = (tuple(map(self.anchor, self._dated(fact))) for fact in facts)
         return [Judged(fact, worst(each), each) for fact, each in zip(facts, states, strict=True)]
 
     def anchor(self, anchor: Anchor) -> AnchorState:
@@ -85,13 +92,30 @@ class Judge:
 
         from warehouse.memory.comparing import Comparison  # It needs the parsers.
 
-        comparison = Comparison(self.code, self._excerpts)
+        comparison = Comparison(self.code, self._notebook.excerpt)
         state = comparison.judge(anchor)
         blobs = {path: self.code.blob(path) for path in comparison.read}
         stamp = self.code.stamp if comparison.searched else None
         lacks_history = state.state != "fresh" and not self._has_history(anchor)
         self._cache.put(key, _Verdict(state, blobs, stamp, lacks_history))
         return state
+
+    def _dated(self, fact: Fact) -> list[Anchor]:
+        """What was written by hand has only its note's header to say when it held."""
+        return [
+            each
+            if each.commit or each.prints
+            else replace(each, commit=self._last_verified(fact.evidence[0].path))
+            for each in fact.evidence
+        ]
+
+    def _last_verified(self, path: str) -> str | None:
+        if path not in self._verified:
+            self._verified[path] = None
+            with suppress(InputError):
+                if content := self._notebook.folder.read(name := note_name(path)):
+                    self._verified[path] = read_note(name, content).header.get("verified")
+        return self._verified[path]
 
     def _has_history(self, anchor: Anchor) -> bool:
         return bool(anchor.commit and self.code.past.at(anchor.commit))

@@ -128,3 +128,17 @@ def test_a_change_is_blamed_only_for_what_it_outdated(place, repo):
     outdated = outdated_by(added_place(place.workspace, repo), base)
     assert [each.id for each in outdated.facts] == [caller.id]
     assert [each.folder for each in outdated.overviews] == ["billing"]
+
+
+def test_a_fact_typed_into_a_note_is_judged_from_its_header(place, repo):
+    learn(place, ADA, "Only for the EU", ["main"])
+    note = notebook_of(place).folder.path / "billing/tax.py.md"
+    note.parent.mkdir()
+    note.write_text(f"---\nverified: {place.checkout.head}\n---\n\n- **kept gotcha:** In percent\n")
+    repo.write({"billing/tax.py": f"# Why.\n{TAX}"})
+    assert [each.state for each in memory_status(place, ["billing"]).facts] == ["fresh"]
+    repo.write({"billing/tax.py": TAX.replace("100", "10")})
+    [fact] = memory_status(place, ["billing"]).facts
+    assert "+    return RATES[region] / 10" in fact.evidence[0].diff
+    confirm(place, ADA, [fact.id])
+    assert memory_status(place).ok
