@@ -114,7 +114,7 @@ def check_variables(source: SourceSettings) -> None:
 
 
 def remove_source(workspace: Workspace, name: str) -> None:
-    """Forget a source and all that was stored for it. The repository itself is left alone."""
+    """Forget a source and all that was stored for it. Its repository and memory stay."""
     workspace.settings().source(name)
     with SourceStore(workspace, name).lock():
         discard_stored(workspace, name)

@@ -23,9 +23,9 @@ from warehouse.memory.note_names import check_path, digest
 BY_HAND = "unknown"  # The author of a fact that names none.
 UNDATED = datetime.fromtimestamp(0, UTC)
 
-BULLET = re.compile(r" {0,3}[-*+][ \t]+(?=\S)")
+BULLET = re.compile(r" {0,3}[-*+]\s+(?=\S)")
 LEAD = re.compile(
-    r"(?i)\s*(?:[-*+]\s+)?\*\*(kept|suggested|rejected)(?: (\w+))?(?::\*\*|\*\*:)[ \t]?"
+    r"(?i)\s*(?:[-*+]\s+)?\*\*(kept|suggested|rejected)(?:\s(\w+))?(?::\*\*|\*\*:)\s?"
 )
 # What begins the metadata, even with its first line mangled or gone.
 METADATA = re.compile(r"\s*(?:<!?-*\s*fact\b|(?:author|authority|created_at): )")
@@ -66,17 +66,16 @@ def entry_of(fact: Fact) -> Entry:
     return Entry(fact, (f"- **{fact.status} {fact.kind}:** {first}", *indented))
 
 
-def read_entry(lines: Sequence[str], source: str) -> Entry:
+def read_entry(lines: Sequence[str], source: str, commit: str | None = None) -> Entry:
     """Never fails: what cannot be read is named in `damage`, and leaves the fact unapproved."""
-    readable = [line.encode(errors="surrogateescape").decode(errors="replace") for line in lines]
-    end = next((n for n, line in enumerate(readable) if n and METADATA.match(line)), len(lines))
-    lead = LEAD.match(readable[0])
-    marker = lead or BULLET.match(readable[0])
-    first = readable[0][marker.end() if marker else 0 :]
-    rest = (re.sub(r"^(  ?|\t)", "", line) for line in readable[1:end])
+    end = next((n for n, line in enumerate(lines) if n and METADATA.match(line)), len(lines))
+    lead = LEAD.match(lines[0])
+    marker = lead or BULLET.match(lines[0])
+    first = lines[0][marker.end() if marker else 0 :]
+    rest = (re.sub(r"^(  ?|\t)", "", line) for line in lines[1:end])
     text = "\n".join(_unescaped(line.rstrip()) for line in (first, *rest)).strip()
 
-    fields, damage, unread = _read_metadata(readable[end:])
+    fields, damage, unread = _read_metadata(lines[end:])
     status, kind = (lead[1].lower(), (lead[2] or "decision").lower()) if lead else ("kept", None)
     has_metadata = end < len(lines) or any(re.search(r"<!--\s*fact\b", each) for each in lines)
     if has_metadata and not lead:
@@ -92,7 +91,7 @@ def read_entry(lines: Sequence[str], source: str) -> Entry:
         "authority": "person" if status == "kept" else "agent",
         "confidence": 1.0 if status == "kept" else 0.5,
         "created_at": UNDATED,
-        "evidence": (Anchor(source),) if source else (),
+        "evidence": (Anchor(source, commit=commit),) if source else (),
     }
     fact = Fact(**{**defaults, **fields, "text": text, "status": status})
     return Entry(fact, tuple(lines), tuple(damage), tuple(unread))

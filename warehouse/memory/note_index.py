@@ -20,7 +20,7 @@ from warehouse.memory.note_names import folded, is_note, is_overview, is_safe
 from warehouse.memory.notes import Note, Problem, read_note
 from warehouse.memory.reconciling import last_touched
 
-_VERSION = 2  # Raise it when the same notes would give other rows.
+_VERSION = 3  # Raise it when the same notes would give other rows.
 _WAIT_SECONDS = 120
 _TABLES = (
     "state (listing, version, problems)",

@@ -26,6 +26,7 @@ _GIVEN = "(select value from json_each(?))"
 _IS_NEWEST = """not exists (select 1 from facts other where other.id = facts.id
     and (other.touched, other.note) > (facts.touched, facts.note))"""
 _MOST_WORDS = 64
+_COMMON = 500  # A word in more facts than this says little by itself.
 
 
 class Notebook:
@@ -74,11 +75,12 @@ class Notebook:
         words = [f'"{word}"' for word in dict.fromkeys(stems(_encodable(text)))][:_MOST_WORDS]
         if not words or limit <= 0:
             return []
+        candidates, values = self._candidates(words, limit)
         query = f"""select body, score from (
                 select rowid as row, -bm25(words, 1.0, 0.5) as score from words
-                where words match ? order by score desc limit ?
+                where words match ? and {candidates} order by score desc limit ?
             ) cross join facts using (row) where {_IS_NEWEST} order by score desc, id"""
-        rows = self.index.rows(query, " OR ".join(words), limit)
+        rows = self.index.rows(query, " OR ".join(words), *values, limit)
         return [(_FACT.decode(body), score) for body, score in rows]
 
     def contradicting(self, ids: Collection[str]) -> list[Fact]:
@@ -155,6 +157,18 @@ class Notebook:
     def keep_excerpt(self, fingerprint: str, text: str) -> None:
         content = redact(_encodable(text))[0].encode()
         self.folder.change({note_names.excerpt_name(fingerprint): content})
+
+    def _candidates(self, words: list[str], limit: int) -> tuple[str, list[str]]:
+        """Scoring is the dear part, so only some of the facts with no rare word are scored."""
+        rows = "select rowid from words where words match ?"
+        beyond = f"{rows} limit 1 offset {_COMMON}"
+        common = [word for word in words if self.index.rows(beyond, word)]
+        if not common:
+            return "true", []
+        some = f"select * from ({rows} order by rowid desc limit {max(limit, _COMMON // 2)})"
+        rare = " OR ".join(word for word in words if word not in common) or '""'
+        values = [rare, " AND ".join(common), " OR ".join(common)]
+        return f"+rowid in ({rows} union {some} union {some})", values
 
     def _where(self, condition: str, *values: str) -> list[Fact]:
         query = f"select body from facts where {condition} and {_IS_NEWEST} order by note, row"

@@ -19,6 +19,7 @@ from warehouse.memory.entries import (
 from warehouse.memory.facts import Anchor, Fact, Overview
 from warehouse.memory.note_names import is_overview, source_of
 from warehouse.memory.reconciling import last_touched, reconcile
+from warehouse.text.decoding import NotTextError, decode
 
 FORMAT_VERSION = 1
 
@@ -73,7 +74,7 @@ class Note:
     def overview(self) -> Overview:
         return Overview(
             folder=self.source,
-            text="\n\n".join(self.prose).encode(errors="surrogateescape").decode(errors="replace"),
+            text="\n\n".join(self.prose),
             commit=self.header.get("verified"),
             hot_paths=self.header.get("hot_paths", ()),
             files=self.header.get("files", ()),
@@ -109,8 +110,10 @@ def overview_note(name: str, overview: Overview) -> Note:
 
 def read_note(name: str, content: bytes) -> Note:
     """Refuses a newer format. Any other trouble is in `problems`, and loses nothing."""
-    wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
-    text = content.decode(*("utf-16", "replace") if wide else ("utf-8-sig", "surrogateescape"))
+    try:
+        text, is_text = decode(content), True
+    except NotTextError:
+        text, is_text = content.decode("utf-8-sig", "replace"), False
     lines = list(enumerate(re.split(r"\r*\n|\r", text), 1))
     if conflict := next((number for number, line in lines if _opens_conflict(line)), None):
         note, other = (_read_lines(name, side) for side in _sides(lines))
@@ -118,12 +121,12 @@ def read_note(name: str, content: bytes) -> Note:
         note.complain(conflict, "it has merge-conflict markers; both sides were read")
     else:
         note = _read_lines(name, lines)
-    if wide or content.startswith(b"\xef\xbb\xbf"):
+    if not is_text:
+        note.complain(1, "it is not text, or only in part")
+    elif content.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         note.complain(1, "it begins with a byte-order mark", harmless=True)
-    if "\r" in text:
+    if b"\r" in content:
         note.complain(1, "its lines end with CRLF", harmless=True)
-    if garbled := re.search("[\0\udc80-\udcff]", text):
-        note.complain(text.count("\n", 0, garbled.start()) + 1, "it is not UTF-8 text")
     return note
 
 
@@ -134,15 +137,25 @@ def write_note(note: Note) -> bytes:
         newest = max(verified, key=lambda fact: (fact.verified_at or fact.created_at, fact.id))
         header["verified"] = newest.evidence[0].commit
     ours = [f"{key}: {write_value(header[key])}" for key in _HEADER_TYPES if header.get(key)]
-    blocks = (each if isinstance(each, str) else "\n".join(each.lines) for each in note.blocks)
+    blocks = (_written(each, header.get("verified")) for each in note.blocks)
     text = "\n\n".join(["\n".join(["---", *ours, *note.other_header, "---"]), *blocks])
-    return f"{text}\n".encode(errors="surrogateescape")
+    return f"{text}\n".encode()
 
 
 def entries_for(facts: list[Fact], *known: Entry | None) -> list[Entry]:
     """Reuses the lines of any fact that is already written."""
     written = [each for each in known if each]
     return [next((e for e in written if e.fact == fact), None) or entry_of(fact) for fact in facts]
+
+
+def _written(block: Entry | str, verified: str | None) -> str:
+    if isinstance(block, str):
+        return block
+    # A fact typed by hand rests on the header's commit, and must not follow it to a newer one.
+    commit = block.fact.evidence[0].commit if block.fact.evidence else None
+    is_anchored = any(line.lstrip().startswith("evidence:") for line in block.lines)
+    is_safe = is_anchored or block.damage or commit in (None, verified)
+    return "\n".join((block if is_safe else entry_of(block.fact)).lines)
 
 
 def _title(source: str) -> str:
@@ -200,12 +213,13 @@ def _read_lines(name: str, lines: _Lines) -> Note:
         return note
     seen, source = set(), note.source
     for number, block, is_fact in _blocks(body):
-        if not is_fact:
+        openers = [at for at, line in enumerate(block) if re.match(r"\s*<!--\s*fact\b", line)]
+        if not is_fact and not any(openers):  # Any text above metadata was once a fact.
             note.blocks.append("\n".join(block))
-            if any(re.match(r"\s*<!--\s*fact\b", line) for line in block):
+            if openers:
                 note.complain(number, "this metadata follows no fact")
             continue
-        entry = read_entry(block, source)
+        entry = read_entry(block, source, note.header.get("verified"))
         for damage in entry.damage:
             note.complain(number, f"fact {entry.fact.id} is damaged: {damage}")
         if entry.fact.id in seen:
@@ -244,7 +258,6 @@ def _read_header_line(note: Note, number: int, line: str) -> None:
     found = _HEADER_LINE.fullmatch(line)
     if found and found[1] in _HEADER_TYPES:
         try:
-            line.encode()
             value = read_value(found[2] or "", _HEADER_TYPES[found[1]])
             if found[1] == "format" and int(value) > FORMAT_VERSION:
                 raise LorehouseError(

@@ -171,6 +171,26 @@ def test_broken_metadata_withdraws_approval_until_a_person_gives_it_again(book, 
     assert "confidence: high" in (notes / "src/app.py.md").read_text()
 
 
+def test_a_fact_typed_by_hand_stays_at_the_commit_that_its_note_had(book, notes):
+    book().put([replace(CENTS, evidence=(Anchor("a.py", commit="old"),))])
+    with (notes / "a.py.md").open("ab") as file:
+        file.write("-\xa0Caf\xe9s round up.\n".encode("cp1252"))
+    _, typed = book().facts()
+    assert (typed.text, typed.evidence[0].commit) == ("Caf\xe9s round up.", "old")
+
+    book().put([replace(CENTS, evidence=(Anchor("a.py", commit="new"),))])
+    book().put([replace(GUESS, evidence=(Anchor("a.py", commit="new"),))])
+    assert "verified: new" in (notes / "a.py.md").read_text()
+    assert book().fact(typed.id) == typed
+
+
+def test_a_rare_word_is_found_among_many_facts_with_a_common_one(book):
+    rare = make_fact("Prices of refunds.", "a.py")
+    book().put([rare, *(make_fact(f"Prices {n}", f"{n % 20}.py") for n in range(600))])
+    assert book().matching("refund prices", 3)[0][0] == rare
+    assert len(book().matching("prices", 300)) == 300
+
+
 def test_both_sides_of_conflict_markers_are_read(book, notes):
     book().put([GUESS])
     line = "- **suggested gotcha:** Retries are safe.\n"
