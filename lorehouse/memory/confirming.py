@@ -189,7 +189,8 @@ class _Session:
         for each in states:
             file = self.judge.code.parsed(each.path)
             if file and file.problem and each.cause == "unknown" and _parsed_then(each.anchor):
-                raise InputError(f"{each.path} does not parse ({file.problem}): mend it first")
+                remedy = "mend it, or if the code is right, name it with --source"
+                raise InputError(f"{each.path} does not parse ({file.problem}): {remedy}")
             found += self._anchorer.again(Anchor(each.path, each.symbol, each.lines))
         return tuple({(x.path, x.symbol, x.lines): x for x in found}.values())
 

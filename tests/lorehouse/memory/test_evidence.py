@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -273,6 +274,27 @@ def test_only_a_callees_signature_flags_its_callers(code):
     assert code.after(fact, {"tax.py": "from vat import total", "vat.py": TOTAL}).state == "fresh"
 
 
+@pytest.mark.parametrize("is_indexed", [True, False])
+def test_a_callee_is_found_in_another_file_of_its_package(code, is_indexed):
+    helper = "package a\nfunc help(n int) {}\n"
+    code.commit({"go.mod": "module a\n", "a.go": helper})
+    if is_indexed:
+        indexed_place(code.workspace, code.repo)
+    code.repo.write({"b.go": "package a\nfunc Run() { help(1) }\n"})
+    assert code.after(code.fact("Run"), {"a.go": helper.replace("int", "uint")}).cause == "callee"
+
+
+def test_a_file_that_was_never_fully_parsed_says_so(code):
+    text = "int f(void) { return 1; }\nint g(void) { each(x) in y @ }\n"
+    code.repo.write({"a.c": text})
+    fact = code.fact("a.c:1")
+    state = code.after(fact, {"a.c": f"/* Why. */\n{text}"})
+    assert state.state == "fresh"
+    assert "partly parsed" in state.reason
+    assert code.after(fact, {"a.c": text.replace("1", "2")}).cause == "changed"
+    assert code.after(fact, {"a.c": text.partition("\n")[2]}).cause == "unknown"
+
+
 def test_a_file_that_does_not_parse_is_neither_fresh_nor_invalid(code):
     code.commit({"a.py": TOTAL})
     fact = code.fact("total")
@@ -352,6 +374,9 @@ def test_without_a_checkout_the_indexed_commit_is_judged(code):
     [judged] = judge(Place(code.workspace, "shop"), code.notebook, [fact])
     assert judged.state == "stale"
     assert judged.anchors[0].diff
+    code.repo.path.rename(code.repo.path.with_name("elsewhere"))
+    shutil.rmtree(code.workspace.home / "cache")
+    assert judge(Place(code.workspace, "shop"), code.notebook, [fact])[0].state == "stale"
 
 
 def test_a_fact_without_fingerprints_is_judged_from_its_commit(code, tmp_path):

@@ -1,3 +1,8 @@
+import ast
+import os
+import random
+import warnings
+
 import pytest
 
 from warehouse.graph.fingerprints import changed_symbols
@@ -110,3 +115,34 @@ def test_what_formatters_rewrite_changes_nothing(path, old, new):
 def test_a_small_difference_in_spelling_is_seen(path, old, new):
     around = {"a.py": "def f():\n g = 1; {}\n", "a.c": "void g() {{ {} }}\n", "a.rb": "puts {}\n"}
     assert changes(path, around[path].format(old), around[path].format(new))
+
+
+BUSY = """\
+async def f(a, b=(1,), *c, d: int = -2, **e):
+    for (x, y), z in g((n, m) for n in a[1:, 2] if not n):
+        if x and (y or z):
+            h, = yield (x + y) * z, {*c}, {**e}
+        del a[0], (b)
+    with i as (j, k), l:
+        assert j, f"{k!r:>{d}} {{ \\n" "it's" + r"\\d"
+    return await (lambda *p: (p,))(b"1")
+"""
+
+
+def test_whatever_changes_pythons_own_tree_changes_the_fingerprint():
+    chance, tree, tried = (
+        random.Random(os.environ.get("LOREHOUSE_TEST_SEED", "0")),
+        ast.parse(BUSY),
+        0,
+    )
+    while tried < 150:
+        at = chance.randrange(len(BUSY))
+        inserted = chance.choice(["", ",", " ", "    ", "*", "r", "f", "()", "-"])
+        text = BUSY[:at] + inserted + BUSY[at + chance.choice([0, 1, 4]) :]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                differs = ast.dump(ast.parse(text)) != ast.dump(tree)
+        except SyntaxError:
+            continue
+        tried += differs
+        assert not differs or changes("a.py", BUSY, text), text
