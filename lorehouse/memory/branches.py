@@ -73,8 +73,7 @@ def merge_branch(workspace: Workspace, repo: str, name: str) -> Merged:
         _require(shelf, name)
         private = shelf.history(name)
         if not shelf.code_folder and (private.folder.exists() or private.head()):
-            if private.folder.exists():  # A folder that has gone is not a deletion of every fact.
-                settle(private)
+            settle(private)
             message = ledger_message(team, f"Merge the memory branch {name}")
             merged = merge_into(shelf, settled_history(team), private.head(), message)
         _close(shelf, name)

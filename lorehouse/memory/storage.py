@@ -60,6 +60,8 @@ def settled_history(place: Place) -> NoteHistory:
 
 
 def settle(history: NoteHistory, message: str = "Record edits by hand") -> None:
+    if not history.folder.exists():  # A branch's folder that has gone is not a deletion of facts.
+        NoteFolder(history.folder).change(files_at(history.repository, history.head()))
     history.prepare()
     history.commit("unknown", message)
 
