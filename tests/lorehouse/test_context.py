@@ -229,3 +229,14 @@ def test_http_reads_only_what_the_token_may_see(indexed):
     assert narrow.get("/v1/rules").json()["rules"][0]["verdict"] == "holds"
     assert narrow.get("/v1/rules?repo=vault").status_code == 404
     assert everything.get("/v1/rules").status_code == 400
+
+
+def test_rules_are_read_though_the_globs_leave_their_file_out(tmp_path, workspace):
+    repo = Repo(tmp_path / "shop")
+    repo.commit(FILES)
+    with workspace.editing_settings() as document:
+        source = {"kind": "repo", "location": str(repo.path), "include": ["*.py"]}
+        document["sources"] = {"shop": source}
+    for place in (indexed_place(workspace, repo), Place(workspace, "shop")):
+        [rule] = check_rules(place).rules
+        assert (rule.verdict, rule.source.state) == ("holds", "present")

@@ -85,7 +85,9 @@ def neighbour_offers(reading: Reading, core: Core, shown: set[Node]) -> Iterator
             each.node, 0.6 * min(1, used[each]) * _FADING**n, reading.signature("related", each)
         )
     yield from _caller_offers(reading, worths)
-    yield from _similar_offers(reading, core, uses, shown | ranks.keys())
+    yield from _similar_offers(
+        reading, core, [x for x in uses if x.kind != "implicit"], shown | ranks.keys()
+    )
 
 
 def _caller_offers(reading: Reading, worths: dict[Node, float]) -> Iterator[Offer]:
@@ -165,7 +167,7 @@ def tests_of(reading: Reading, core: Core) -> list[tuple[Symbol, str]]:
     for node in sorted(graph.tests_among(found.certain) - worths.keys()):
         if node.repo == reading.repo:
             end = found.path(node)[-1].target
-            ranks[node] = (0.3 + reading.coverage(node.key)) * worths[end] / distances[node]
+            ranks[node] = (0.3 + reading.coverage(node.key)) * worths[end] ** 2 / distances[node]
             remarks[node] = f"{'uses' if distances[node] == 1 else 'reaches'} {end.key}"
     best = sorted(ranks, key=lambda node: -ranks[node])[:_MOST_TESTS]
     return [(symbol, remarks[node]) for node, symbol in graph.symbols(best).items()]

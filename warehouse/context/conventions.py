@@ -8,6 +8,7 @@ from warehouse.context.code import Core
 from warehouse.context.items import Offer
 from warehouse.context.reading import Reading, clipped
 from warehouse.graph.facts import FUNCTION_KINDS
+from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import USE_KINDS
 from warehouse.graph.queries.routes import Route
 from warehouse.rules.checking import bears_on
@@ -78,12 +79,18 @@ def counted_offers(
     reading: Reading, core: Core, paths: Sequence[str], routes: Sequence[Route]
 ) -> Iterator[Offer]:
     for path, line, text in (
-        *_guards(reading, routes),
+        *_guards(reading, [each for each in routes if _is_at_hand(reading, each, paths)]),
         *_decorators(reading, core),
         *_homes_of_tests(reading, paths[:_MOST_FILES]),
     ):
         item = reading.remark("conventions", path, line, text)
         yield Offer(item, 0.8, item)
+
+
+def _is_at_hand(reading: Reading, route: Route, paths: Sequence[str]) -> bool:
+    """A route that merely leads to the code says little about how to write it."""
+    homes = (route.path, Node.of(route.handler_id or "").path)
+    return any(each in paths for each in homes) or reading.coverage(route.pattern) > 0
 
 
 def _guards(reading: Reading, routes: Sequence[Route]) -> Iterator[tuple[str, int, str]]:

@@ -48,7 +48,7 @@ def spots_of(
     found = list(_asked(reading, names, paths, notes))
     matched = _matched(reading, passages)
     homes = {each.path for each in found}
-    for path in paths:
+    for path in filter(None, paths):
         if not (files := _files_at(reading, path)):
             notes.append(f"{path} is not a known file, so it was taken for a new one")
         elif path not in homes:
@@ -111,7 +111,9 @@ def _named(reading: Reading, task: str, matched: Sequence[Spot]) -> Iterator[Spo
 
 
 def _files_at(reading: Reading, path: str) -> list[str]:
-    return [each for each in reading.roles if not path or f"{each}/".startswith(f"{path}/")]
+    """A folder stands for its source code, if it has any."""
+    files = [each for each in reading.roles if f"{each}/".startswith(f"{path}/")]
+    return [each for each in files if reading.roles[each] == "source"] or files
 
 
 def _best_in(
@@ -119,7 +121,7 @@ def _best_in(
 ) -> list[Spot]:
     found = [each for each in matched if each.path in files]
     if len(found) < _MOST_PER_PATH and len(files) <= _MOST_FILES_READ:
-        rest = sorted(_scored_here(reading, files), key=lambda each: -each.worth)
+        rest = sorted(_scored_here(reading, files), key=lambda x: (-x.worth, not x.symbol))
         taken = {each[:2] for each in found}
         found += [each for each in rest if each[:2] not in taken]
     return [x._replace(worth=worth * 0.75**n) for n, x in enumerate(found[:_MOST_PER_PATH])]

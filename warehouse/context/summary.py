@@ -113,6 +113,7 @@ def summarise(graph: Graph, repo: str) -> Summary:
             f"""select string_agg(distinct method, '|' order by method) || ' ' || pattern,
                        coalesce(handler, ''), path, line
                 from routes join {ours} using (repo, path)
+                where handler is not null or not contains(pattern, '{{}}')
                 group by pattern, handler, path, line, aside order by aside, pattern, path, line"""
         ),
         models=listing(

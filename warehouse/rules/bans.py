@@ -69,9 +69,9 @@ def check_only_callers(inquiry: Inquiry, rule: OnlyCallers) -> None:
     except UnknownSymbolError:
         if not (uses := list(_outside_uses(inquiry, rule.symbol))):
             raise
-        inquiry.checked = sum(use.kind in _CALLS for use in uses)
-        strays = [use for use in uses if use.origin not in allowed and inquiry.binds(use.origin)]
-        _report_outside_calls(inquiry, strays)
+        uses = [use for use in uses if use.kind in _CALLS and inquiry.binds(use.origin)]
+        inquiry.checked = len(uses)
+        _report_outside_calls(inquiry, [use for use in uses if use.origin not in allowed])
         return
     require_one(rule.symbol, symbols)
     inside = tuple(f"{each.key}." for each in symbols)

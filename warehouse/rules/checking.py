@@ -6,7 +6,7 @@ from typing import Any
 from warehouse.errors import InputError
 from warehouse.graph.queries.graph import Graph
 from warehouse.graph.queries.routes import Route
-from warehouse.rules import bans, demands, kinds
+from warehouse.rules import bans, demands, kinds, tested
 from warehouse.rules.inquiry import Codebase, Inquiry
 from warehouse.rules.kinds import Rule
 from warehouse.rules.patterns import CodeSet
@@ -20,7 +20,7 @@ _CHECKS: dict[type[Rule], tuple[Callable[[Inquiry, Any], None], str]] = {
     kinds.MustCall: (demands.check_calls, "function"),
     kinds.MustHaveDecorator: (demands.check_calls, "function"),
     kinds.Environment: (bans.check_environment, "read"),
-    kinds.MustBeTested: (demands.check_tested, "function"),
+    kinds.MustBeTested: (tested.check_tested, "function"),
 }
 
 

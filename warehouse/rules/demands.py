@@ -1,17 +1,10 @@
-"""Rules that some code must do a thing: pass a guard, make a call, or be tested."""
+"""Rules that some code must do a thing: pass a guard, or make a call."""
 
-from collections import defaultdict
-from collections.abc import Callable
-
-from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.queries.edges import Edge, Node
-from warehouse.graph.queries.graph import USE_KINDS
+from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.routes import Route
-from warehouse.rules.inquiry import Codebase, Inquiry
-from warehouse.rules.kinds import MustBeTested, MustCall, MustHaveDecorator, RouteGuard
+from warehouse.rules.inquiry import ONLY_POSSIBLE, Inquiry
+from warehouse.rules.kinds import MustCall, MustHaveDecorator, RouteGuard
 from warehouse.rules.patterns import route_fits
-
-_POSSIBLY = "only a possible edge leads there"
 
 
 def is_bound_route(rule: RouteGuard, route: Route) -> bool:
@@ -42,7 +35,7 @@ def check_route_guard(inquiry: Inquiry, rule: RouteGuard) -> None:
             continue
         doubt = None if handler else "its handler is not known"
         if not guard.possible_callers.isdisjoint([handler, *map(Node.of, route.guard_ids)]):
-            doubt = _POSSIBLY
+            doubt = ONLY_POSSIBLE
         name = f"{route.method} {route.pattern}"
         key = handler.key if handler and handler.path == route.path else ""
         message = f"{name} does not pass through {guard.name}"
@@ -61,42 +54,6 @@ def check_calls(inquiry: Inquiry, rule: MustCall) -> None:
             message = f"{each.qualified_name} lacks the decorator {guard.name}"
             inquiry.report(each.node, each.line, "", message)
         elif not guard.is_called_by(each.node):
-            doubt = _POSSIBLY if each.node in guard.possible_callers else None
+            doubt = ONLY_POSSIBLE if each.node in guard.possible_callers else None
             message = f"{each.qualified_name} does not call {guard.name}"
             inquiry.report(each.node, each.line, "", message, doubt)
-
-
-def check_tested(inquiry: Inquiry, rule: MustBeTested) -> None:
-    codebase, graph = inquiry.codebase, inquiry.graph
-    functions = inquiry.functions(rule.code)
-    inquiry.checked = len(functions)
-    in_tests = {node for node in codebase.kinds if node[:2] in graph.test_files}
-    graph.edges.prepare()
-    tests = graph.tests_among(codebase.kinds)
-    surely = _reached(codebase, tests, lambda edge: not edge.doubt)
-    untested = [each for each in functions if each.node not in surely]
-    # No edge leads to a fixture or a set-up method, and yet the runner calls it.
-    maybe = _reached(codebase, surely | in_tests, lambda edge: True) if untested and tests else ()
-    for each in untested:
-        doubt = _POSSIBLY if each.node in maybe else None
-        inquiry.report(each.node, each.line, "", f"no test reaches {each.qualified_name}", doubt)
-
-
-def _reached(codebase: Codebase, starts: set[Node], is_taken: Callable[[Edge], bool]) -> set[Node]:
-    unwritten: dict[Node, list[Edge]] = defaultdict(list)
-    for node, kind in codebase.kinds.items():
-        outer, _, name = node.key.rpartition(".")
-        parent = node._replace(key=outer)
-        is_closure = codebase.kinds.get(parent) in FUNCTION_KINDS
-        if kind in FUNCTION_KINDS and outer and (is_closure or name[:2] == "__" == name[-2:]):
-            unwritten[parent].append(Edge(parent, node, 0, "value", "nested"))
-    guards = {runs[-1]: runs[:-1] for *_, runs in codebase.graph.served_routes}
-    found, frontier = set(starts), starts
-    while frontier:
-        edges = codebase.graph.edges.out_of(frontier, USE_KINDS)
-        edges += (edge for node in frontier for edge in unwritten.get(node, ()))
-        edges = list(filter(is_taken, edges))
-        passed = (x for edge in edges if edge.kind == "http" for x in guards.get(edge.target, ()))
-        frontier = {*(edge.target for edge in edges), *passed} - found
-        found |= frontier
-    return found

@@ -19,6 +19,7 @@ from warehouse.rules.patterns import CodeSet
 from warehouse.rules.results import Violation
 from warehouse.store.snapshot import literals
 
+ONLY_POSSIBLE = "only a possible edge leads there"
 _MOST_NAMED = 3
 
 

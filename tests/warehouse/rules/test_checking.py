@@ -61,6 +61,11 @@ class Ledger:
     "shop/jobs.py": "def nightly(ledger):\n    ledger.settle()\n",
     "shop/settings.py": "import os\nPORT = os.getenv('PORT')\n",
     "tests/test_auth.py": "from shop.auth import check\ndef test_check():\n    check()\n",
+    "shop/tags.py": "from html.parser import HTMLParser\nclass Tags(HTMLParser):\n"
+    "    def handle_data(self, data): ...\n",
+    "tests/test_tags.py": "from shop.tags import Tags\nfrom shop.web import app\n"
+    "def test_tags():\n"
+    "    Tags().feed('')\n    app.test_client().get('/api/orders')\n",
     "ui/page.ts": 'import { rows } from "../data/rows";\nimport fs from "node:fs";\nrows(fs);\n',
     "data/rows.ts": "export function rows(x: unknown) {}\n",
     "go.mod": "module example.com/m\n",
@@ -130,6 +135,8 @@ DECORATED = {"kind": "must-have-decorator", "symbol": "require_auth"}
         ({"kind": "environment", "code": "shop/settings.py", "variables": "P*"}, "holds", []),
         ({"kind": "tested", "code": "shop/auth.py"}, "broken", ["shop/auth.py:8"]),
         ({"kind": "tested", "code": "shop/auth.py", "except_": "#Gate"}, "holds", []),
+        ({"kind": "tested", "code": "shop/tags.py"}, "unknown", ["shop/tags.py:3"]),
+        ({"kind": "tested", "code": ["#orders", "#health"]}, "broken", ["shop/web.py:24"]),
     ],
 )
 def test_a_rule_gets_its_verdict(shop, rule, verdict, places):
@@ -149,7 +156,7 @@ def test_a_rule_gets_its_verdict(shop, rule, verdict, places):
         (IMPORTS | {"code": "shop/", "packages": "shop.db"}, "list its path in `targets`"),
         (IMPORTS | {"code": "tests/", "targets": "shop/"}, "in tests"),
         (ONLY | {"code": "shop/", "symbol": "erase"}, "no symbol 'erase'"),
-        (CALLING | {"code": "#handle_*"}, "matches no function"),
+        (CALLING | {"code": "#serve_*"}, "matches no function"),
         ({"kind": "environment", "code": "shop/", "variables": "AWS_*"}, "nothing reads"),
     ],
 )
