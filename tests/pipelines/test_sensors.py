@@ -4,6 +4,7 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
+from lorehouse.memory.place import Place
 from pipelines.definitions import served_definitions
 from pipelines.embeddings import EMBED_JOB
 from pipelines.history import History, cancel_abandoned_runs
@@ -11,6 +12,7 @@ from pipelines.instance import open_instance
 from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNCING_TAG, leave_request, sync_tags
 from pipelines.partitions import PARTITIONS_NAME
 from pipelines.sensors import sources_to_sync, trim_history
+from tests.support.memory import make_fact, save
 
 
 @pytest.fixture
@@ -43,6 +45,13 @@ def test_a_new_source_gets_a_partition_and_a_run(instance, workspace):
     [run] = tick(instance, workspace, "repo_freshness")
     assert run.tags[SYNCING_TAG] == run.partition_key == "shop"
     assert instance.get_dynamic_partitions(PARTITIONS_NAME) == ["shop"]
+
+
+def test_a_first_fact_gets_its_repository_a_memory_source_and_a_run(instance, workspace):
+    assert not tick(instance, workspace, "memory_freshness")
+    save(Place(workspace, "shop"), make_fact("Prices are in cents."))
+    [run] = tick(instance, workspace, "memory_freshness")
+    assert run.partition_key == "shop-memory"
 
 
 def test_polling_finds_a_commit_and_embedding_follows_apart(instance, workspace, cli, shop):

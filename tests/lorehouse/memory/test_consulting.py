@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from connectors.memory import source as connector
 from lorehouse.asking import ask
 from lorehouse.briefs import write_brief
+from lorehouse.memory.branches import open_branch
 from lorehouse.searching import search
 from lorehouse.slack.messages import answer_message
 from tests.support.cli import finish
@@ -14,6 +15,7 @@ from tests.support.recalling import TILL, keep
 from warehouse.memory.sources import add_memory_sources
 from warehouse.progress import unwatched
 from warehouse.search.index import update_index
+from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
 from warehouse.triage.brief_text import markdown
 from warehouse.triage.model import Event, Frame, Issue, Raised
@@ -111,6 +113,16 @@ def test_the_index_does_not_leak_a_fact_that_no_longer_stands(place, workspace, 
 
     assert not found(workspace, "Postgres")
     assert "transactions" not in repr(ask(workspace, WHY))
+
+
+def test_a_private_branch_is_neither_indexed_nor_cited(place, workspace):
+    keep(place, "Shared.")
+    open_branch(place, "mine")
+    keep(place, DECISION)
+    index_memory(workspace)
+
+    assert Snapshot.newest(workspace).rows("select text from memories") == [("Shared.",)]
+    assert not ask(workspace, WHY).answered
 
 
 def test_a_brief_quotes_the_kept_facts_near_the_failure(place, workspace):
