@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
 from warehouse.errors import LorehouseError
@@ -27,14 +27,20 @@ def remembering(workspace: Workspace) -> Iterator[None]:
 
 
 def _keep_up(workspace: Workspace, stopping: threading.Event) -> None:
-    failures: dict[str, str] = {}
+    failed = False
     told: list[str] = []
-    while not stopping.wait(_RETRY_SECONDS if failures else _POLL_SECONDS):
-        with suppress(LorehouseError):  # Broken settings, which health reports.
+    while not stopping.wait(_RETRY_SECONDS if failed else _POLL_SECONDS):
+        try:
             failures = record_merged_pulls(workspace)
-            for source, message in failures.items():
-                log.warning("%s: %s", source, message)
-            repos, before = workspace.settings().repos, told
-            told = [line for repo in repos for line in share_merged_worktrees(workspace, repo)]
-            for line in (each for each in told if each not in before):
-                log.warning("%s", line)
+            news = [f"{source}: {message}" for source, message in failures.items()]
+            for repo in workspace.settings().repos:
+                news += share_merged_worktrees(workspace, repo)
+        except LorehouseError:
+            continue  # Broken settings, which health reports.
+        except Exception:
+            log.exception("Memory could not be kept up")
+            failed = True
+            continue
+        for line in (each for each in news if each not in told):
+            log.warning("%s", line)
+        failed, told = bool(failures), news

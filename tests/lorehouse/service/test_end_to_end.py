@@ -1,7 +1,9 @@
 import os
 import signal
 
-from tests.support.git import Repo
+from lorehouse.memory.place import Place, find_place
+from tests.support.git import Repo, git
+from tests.support.memory import make_fact, save, texts
 from tests.support.serving import serving, wait_until_gone
 from tests.support.slack import FakeSlack
 
@@ -33,6 +35,7 @@ def test_one_service_answers_in_slack_stays_fresh_and_stops_cleanly(cli, workspa
             a_push_changes_the_answer(service, slack, shop)
             a_child_that_dies_is_restarted(service)
             a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path)
+            a_merge_shares_a_worktrees_memory(service, cli, workspace, shop, tmp_path / "topic")
             assert service.ui.get("/", headers={"Host": "example.com"}).status_code == 403
 
             service.push("shop")
@@ -79,3 +82,14 @@ def a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path):
     service.until(lambda: service.commit_of("notes") == head)
     service.until(lambda: all(run["status"] in ("SUCCESS", "FAILURE") for run in service.runs()))
     assert {run["status"] for run in service.runs()} == {"SUCCESS"}
+
+
+def a_merge_shares_a_worktrees_memory(service, cli, workspace, shop, tree):
+    cli.ok("worktree", "add", "topic", tree, cwd=shop.path)
+    save(find_place(workspace, None, tree), make_fact("Learned on the branch."))
+    (tree / "topic.py").write_text("def topic(): ...\n")
+    git(tree, "add", "--all")
+    git(tree, "commit", "-qm", "Add a topic")
+    assert texts(Place(workspace, "shop")) == []
+    shop.git("merge", "topic")
+    service.until(lambda: texts(Place(workspace, "shop")) == ["Learned on the branch."])
