@@ -7,6 +7,7 @@ from msgspec.structs import astuple
 
 from connectors.git.notes import NoteHistory, contents, plain_files
 from lorehouse.memory.shelves import Shelf
+from warehouse.memory.conflicts import contradicted_by
 from warehouse.memory.facts import Fact
 from warehouse.memory.folder import NoteFolder
 from warehouse.memory.merging import fold_duplicates, merge_files
@@ -61,6 +62,6 @@ def changes_between(old: Iterable[Fact], new: Iterable[Fact]) -> Merged:
         contradictions=tuple(
             key
             for key, fact in after.items()
-            if {*fact.contradicts} - {*(before[key].contradicts if key in before else ())}
+            if {*contradicted_by(fact)} - {*(before[key].contradicts if key in before else ())}
         ),
     )
