@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from lorehouse.cli.places import AGENT_VARIABLES
 from tests.support.cli import Cli
 from tests.support.git import Repo
 from tests.support.samples import SHOP
@@ -12,13 +13,14 @@ from warehouse.workspace import Workspace
 
 @pytest.fixture(scope="session", autouse=True)
 def _apart_from_the_users_own(tmp_path_factory):
-    """No test may reach the user's workspace, git settings or Dagster instance."""
+    """No test reaches the user's workspace, git settings or Dagster, or passes for their agent."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("LOREHOUSE_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
-        patch.delenv("DAGSTER_HOME", raising=False)
+        for name in ("DAGSTER_HOME", *AGENT_VARIABLES):
+            patch.delenv(name, raising=False)
         yield
 
 
