@@ -83,6 +83,11 @@ class Comparison:
         trail = Trail(self._code, anchor, self._excerpts(prints.excerpt_name(anchor)))
         follow = _symbol if anchor.symbol else _passage if anchor.lines else _file
         verdict = follow(trail, own)
+        knows_its_twins = prints.REACH not in anchor.prints
+        if verdict.state == "invalid" and knows_its_twins and trail.was_uncommitted:
+            # Its commit has the code where it was before a move, and that move may be undone.
+            again = follow(trail.without_history(), own)
+            verdict = again if again.state == "fresh" else verdict
         file = self._code.parsed(verdict.path)
         if verdict.state == "invalid":
             words = [name_in(anchor.symbol)] if anchor.symbol else prints.words_of(anchor)

@@ -60,6 +60,15 @@ class Trail:
     def earlier(self) -> Code | None:
         return self.code.past.at(self.anchor.commit) if self.anchor.commit else None
 
+    def without_history(self) -> "Trail":
+        trail = Trail(self.code, self.anchor, self._excerpt)
+        trail.earlier = None
+        return trail
+
+    @property
+    def was_uncommitted(self) -> bool:
+        return self.earlier is not None and self.earlier.blob(self.anchor.path) != self.anchor.blob
+
     def elsewhere(self, words: list[str]) -> list[Parsed]:
         """The other files that it may have moved to, likeliest first."""
         self.searched = True

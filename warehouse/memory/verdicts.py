@@ -11,7 +11,7 @@ import msgspec
 
 T = TypeVar("T")
 
-VERSION = b"1"  # Raise it when the same code would be judged differently.
+VERSION = b"2"  # Raise it when the same code would be judged differently.
 MOST_ENTRIES = 50_000
 _WAIT_SECONDS = 0.2
 

@@ -410,3 +410,26 @@ def test_judging_imports_no_parser_until_it_must():
     heavy = "{'tree_sitter', 'duckdb', 'pyarrow'} & set(sys.modules)"
     script = f"import sys, lorehouse.memory.status; assert not {heavy}"
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
+
+
+@pytest.mark.parametrize("source", ["b.py#total", "b.py"])
+def test_a_fact_follows_an_uncommitted_move_that_is_undone(code, source):
+    code.commit({"a.py": TOTAL})
+    code.repo.write({"a.py": None, "b.py": TOTAL})
+    fact = code.fact(source)
+    state = code.after(fact, {"a.py": TOTAL, "b.py": None})
+    assert seen(state) == ("fresh", source.replace("b.py", "a.py"))
+
+
+def test_a_fact_follows_an_uncommitted_rename_that_is_undone(code):
+    code.commit({"a.py": TOTAL})
+    code.repo.write({"a.py": TOTAL.replace("total", "gross")})
+    fact = code.fact("gross")
+    assert seen(code.after(fact, {"a.py": TOTAL})) == ("fresh", "a.py#total")
+
+
+@pytest.mark.parametrize("source", ["b.py#total", "b.py"])
+def test_an_uncommitted_copy_does_not_become_its_original(code, source):
+    code.commit({"a.py": TOTAL})
+    code.repo.write({"b.py": TOTAL})
+    assert code.after(code.fact(source), {"b.py": None}).state == "invalid"
