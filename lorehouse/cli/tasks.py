@@ -149,7 +149,7 @@ def list_(
     if as_json:
         print_json(listing)
     else:
-        say(tasks_text(listing))
+        say(tasks_text(listing, ended=ended))
     print_notes(listing.notes)
 
 

@@ -1,13 +1,14 @@
 """Which facts and overviews still hold, and which ones a change has outdated."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import msgspec
 
 from lorehouse.memory.evidence import code_at, judging, readings_of
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of
+from lorehouse.memory.trees import code_of
 from warehouse.errors import InputError
 from warehouse.memory.code import Code
 from warehouse.memory.conflicts import disagreement, rivals_of
@@ -98,10 +99,14 @@ def memory_status(place: Place, paths: Sequence[str] = ()) -> MemoryStatus:
     )
 
 
-def outdated_by(place: Place, base: str) -> Outdated:
-    """What was fresh at the revision `base`, and is not in the place's code now."""
-    notebook, before = notebook_of(place), code_at(place, base)
-    with judging(place, notebook) as now:
+def outdated_by(place: Place, base: str, apart_from: Collection[str] = ()) -> Outdated:
+    """What was fresh at the revision `base`, and is not in the place's code now.
+
+    Changes to the files `apart_from` are taken to have come before.
+    """
+    notebook, code = notebook_of(place), code_of(place)
+    before = code_at(place, base).with_files_of(code, apart_from)
+    with judging(place, notebook, code) as now:
         judged = now.facts([each for each in _live(notebook) if each.kind != _HISTORY])
         overviews = [judge_overview(now, each) for each in notebook.overviews()]
     with judging(place, notebook, before) as then:

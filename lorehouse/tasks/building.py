@@ -52,8 +52,9 @@ def build_since(place: Place, task: Task, visible: Sequence[str] | None, notes: 
     )
     if not checkout:
         notes.append("there is no working tree here, so only work that has been synced is seen")
-    now = _blobs(WorkingTree(checkout)) if checkout and task.earlier_edits else {}
-    untouched = {path for path, blob in task.earlier_edits.items() if now.get(path, "") == blob}
+    untouched = _untouched(place, task)
+    if any(each.path in untouched for each in (*impact.symbols, *impact.removed)):
+        notes.append("the tests also cover edits that were made before this task began")
     inside = shelf_of(place).code_folder  # Then the task's own record is among the changes.
 
     def is_its_own(path: str) -> bool:
@@ -74,14 +75,22 @@ def build_since(place: Place, task: Task, visible: Sequence[str] | None, notes: 
     )
 
 
-def outdated_since(place: Place, base: str) -> tuple[Outdated, ...]:
-    found = outdated_by(place, base)
+def outdated_since(place: Place, task: Task) -> tuple[Outdated, ...]:
+    found = outdated_by(place, task.base, _untouched(place, task))
     facts = (Outdated(x.id, x.state, abridged(x.text, 200), x.reason or "") for x in found.facts)
     overviews = (
         Outdated(f"{x.folder or '.'}/", x.state, "its overview", x.reason or "")
         for x in found.overviews
     )
     return (*facts, *overviews)
+
+
+def _untouched(place: Place, task: Task) -> set[str]:
+    """The files that were edited before the task began, and not since."""
+    if not place.checkout or not task.earlier_edits:
+        return set()
+    now = _blobs(WorkingTree(place.checkout))
+    return {path for path, blob in task.earlier_edits.items() if now.get(path, "") == blob}
 
 
 def _blobs(tree: Tree) -> dict[str, str]:

@@ -138,7 +138,7 @@ def close_task(
     }
     if not abandon:
         changes["build"] = build_since(place, task, visible, notes)
-        changes["outdated"] = outdated_since(place, task.base)
+        changes["outdated"] = outdated_since(place, task)
         if any(each.note == task.decision_fact for each in changes["outdated"]):
             notes.append(f"{task.decision_fact} is this task's decision, saved before the change")
         notes += _gaps(task)

@@ -40,9 +40,9 @@ def task_text(reply: TaskReply) -> str:
     return "\n".join(lines)
 
 
-def tasks_text(listing: TaskList) -> str:
+def tasks_text(listing: TaskList, *, ended: bool = False) -> str:
     lines = (f"{x.id}  {x.state:9}  {x.author}  {abridged(x.request)}" for x in listing.tasks)
-    return "\n".join(lines) or "no tasks"
+    return "\n".join(lines) or ("no tasks" if ended else "no open tasks")
 
 
 def abridged(text: str, length: int = 80) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Protocol
@@ -82,6 +82,10 @@ class Code:
     def changed_since(self, earlier: "Code", paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.entries[path].blob != earlier.blob(path)]
 
+    def with_files_of(self, other: "Code", paths: Collection[str]) -> "Code":
+        """This code, but with `paths` as `other` has them, or lacks them."""
+        return Code(lambda: _Mixed(self, other, paths), self.commit, self.past) if paths else self
+
     def holding(self, words: Collection[str], kin_of: str) -> list[str]:
         """The files of one family in which all of `words` occur."""
         paths, wanted = self.kin_of(kin_of), [word.encode() for word in words]
@@ -118,6 +122,20 @@ class Code:
         for path in self.entries:
             found[_family(path)].append(path)
         return found
+
+
+class _Mixed:
+    def __init__(self, base: Code, other: Code, paths: Collection[str]) -> None:
+        self._owners = {path: base for path in base.entries if path not in paths}
+        self._owners |= {path: other for path in paths if path in other.entries}
+
+    def entries(self) -> list[TreeEntry]:
+        return [code.entries[path] for path, code in sorted(self._owners.items())]
+
+    def read(self, entries: Sequence[TreeEntry]) -> Iterator[bytes]:
+        for code in set(self._owners.values()):
+            code.load(each.path for each in entries if self._owners[each.path] is code)
+        return (self._owners[each.path].content(each.path) or b"" for each in entries)
 
 
 def text_in(content: bytes | None) -> str | None:

@@ -210,7 +210,7 @@ def test_a_task_goes_from_request_to_close(team, edited):
     assert "test_prices" in team.local.ok("task", action="build")
     team.local.ok("task", action="close", text="Done.")
     assert "Round down." in team.scoped.ok("task", action="show", id=task_id)
-    assert team.local.ok("task", action="list") == "no tasks"
+    assert team.local.ok("task", action="list") == "no open tasks"
 
 
 def test_what_is_remembered_in_a_paired_worktree_stays_there(team, tmp_path):

@@ -62,7 +62,7 @@ def test_a_task_goes_from_request_to_close(place, shop):
     assert [(each.note, each.state) for each in closed.task.outdated] == [(known.id, "stale")]
     assert show_task(place, task[:4]).task == closed.task
     assert "errors: claimed: the logs" in cli.ok("task", "show", task).out
-    assert cli.ok("task", "list").out == "no tasks\n"
+    assert cli.ok("task", "list").out == "no open tasks\n"
     assert notebook_of(place).problems() == []
 
 
@@ -107,3 +107,14 @@ def test_tasks_follow_a_worktree_and_bad_input_changes_nothing(place, workspace,
     assert close_task(served, ADA, task.id, "No need", abandon=True).task.state == "abandoned"
     with pytest.raises(InputError, match="already abandoned"):
         advance_task(place, ADA, task.id, "check")
+
+
+def test_a_task_is_not_blamed_for_edits_that_came_before_it(place, shop):
+    learn(place, ADA, "The total includes tax", ["charge_card"])
+    own = learn(place, ADA, "It passes no order", ["test_charge"]).fact
+    shop.write(EDIT)
+    start_task(place, ADA, "Tidy the test")
+    shop.write({"tests/test_billing.py": TEST.replace("None", "1")})
+    closed = close_task(place, ADA, None)
+    assert [each.note for each in closed.task.outdated] == [own.id]
+    assert "the tests also cover edits that were made before this task began" in closed.notes
