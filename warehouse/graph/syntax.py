@@ -37,6 +37,8 @@ def signature_of(source: bytes, node: Node) -> str:
     start = node.start_byte
     body = node.child_by_field_name("body")
     head = source[start : min((body or node).end_byte, start + MOST_SIGNATURE_BYTES)]
+    while body and (before := body.prev_sibling) and "comment" in before.type:
+        body = before  # Without braces, a body's first comments come before its node.
     head = head[: body.start_byte - start] if body else _first_line(head, node)
     return " ".join(head.decode(errors="ignore").split()).rstrip(":{; ")
 

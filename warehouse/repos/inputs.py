@@ -9,7 +9,7 @@ from warehouse.store.manifest import Manifest
 
 # Raise these when the same input would now give other rows. The next sync then redoes the work.
 READER_VERSION = 1
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 
 
 class Revision(NamedTuple):

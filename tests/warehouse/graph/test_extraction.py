@@ -31,3 +31,8 @@ def test_a_syntax_error_is_reported_with_its_line():
 )
 def test_a_signature_without_a_body_skips_annotations(path, text, signature):
     assert extract(language_of(path), text).definitions[-1].signature == signature
+
+
+def test_a_comment_that_opens_a_body_is_no_part_of_the_signature():
+    text = "def push(self) -> None:  # noqa\n    # First this.\n    return\n"
+    assert extract(language_of("a.py"), text).definitions[-1].signature == "def push(self) -> None"
