@@ -64,7 +64,7 @@ def gather_context(
             f"facts about this code disagree, and are withheld until a person decides: {ids}"
         )
     if remembered.left_out:
-        notes.append(f"{remembered.left_out} more facts did not fit: `recall` lists them")
+        notes.append(f"{remembered.left_out} of the facts did not fit: `recall` has them all")
     empty = Context(repo=place.repo, commit=commit, budget=budget, notes=[*dict.fromkeys(notes)])
     return fitted(empty, [*memory_offers(remembered.facts), *gathered.offers])
 

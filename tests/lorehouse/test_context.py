@@ -16,6 +16,7 @@ from warehouse.context.items import Context, Item, Offer, Section
 from warehouse.context.text import context_text, summary_text
 from warehouse.errors import InputError
 from warehouse.language_model import tokens_in
+from warehouse.memory.sources import add_memory_sources
 from warehouse.search.index import update_index
 from warehouse.tokens import create_token
 from warehouse.workspace import Workspace
@@ -240,3 +241,18 @@ def test_rules_are_read_though_the_globs_leave_their_file_out(tmp_path, workspac
     for place in (indexed_place(workspace, repo), Place(workspace, "shop")):
         [rule] = check_rules(place).rules
         assert (rule.verdict, rule.source.state) == ("holds", "present")
+
+
+def test_memory_that_awaits_its_first_sync_is_no_gap_in_the_graph(tmp_path, workspace):
+    repo, place = new_place(tmp_path, workspace)
+    remember(place, ADA, "We never store cards.")
+    add_memory_sources(workspace)
+    cli = Cli(workspace.home, repo.path)
+    for command in (("callers", "audit"), ("context", TASK), ("ask", "who calls audit?")):
+        reply = cli.ok(*command)
+        assert "shop-memory" not in reply.out + reply.err
+
+
+def test_a_fact_beside_the_code_is_not_said_to_be_linked_to_it(place):
+    text = context_text(gather_context(place, "tidy up", symbols=["take_payment"]))
+    assert "#issue_refund (same file or two steps away; by " in text

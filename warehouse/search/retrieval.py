@@ -123,9 +123,7 @@ def _retrieve(
 
 def _without_memory(snapshot: Snapshot) -> Snapshot:
     manifests = {name: each for name, each in snapshot.manifests.items() if each.kind != "memory"}
-    unsynced = [
-        x for x in snapshot.unsynced if snapshot.workspace.settings().source(x).kind != "memory"
-    ]
+    unsynced = snapshot.unsynced_besides_memory
     if (manifests, unsynced) == (snapshot.manifests, snapshot.unsynced):
         return snapshot
     return Snapshot(snapshot.workspace, manifests, unsynced, snapshot.shared)

@@ -66,6 +66,11 @@ class Snapshot:
     def repos(self) -> dict[str, Manifest]:
         return {name: each for name, each in self.manifests.items() if each.kind == "repo"}
 
+    @property
+    def unsynced_besides_memory(self) -> list[str]:
+        """Facts are read from their notes, so most readers miss nothing before those are synced."""
+        return [x for x in self.unsynced if self.workspace.settings().source(x).kind != "memory"]
+
     def with_manifest(self, source: str, manifest: Manifest) -> "Snapshot":
         manifests = self.manifests | {source: manifest}
         return Snapshot(self.workspace, manifests, self.unsynced, self.shared)

@@ -50,11 +50,12 @@ class Graph:
         self.snapshot = snapshot
         self.edges = EdgeFinder(snapshot)
         self.repos = [name for name in snapshot.repos if repos is None or name in repos]
+        unsynced = snapshot.unsynced_besides_memory
         if not self.repos:
-            if wanted := ", ".join(repos or snapshot.unsynced):
+            if wanted := ", ".join(repos or unsynced):
                 raise NotIndexedError(f"{wanted} is not indexed yet: run `lorehouse sync`")
             raise NotIndexedError("nothing is indexed yet: run `lorehouse add repo .`, then `sync`")
-        self.notes = [f"{name} is not indexed yet, so it is left out" for name in snapshot.unsynced]
+        self.notes = [f"{name} is not indexed yet, so it is left out" for name in unsynced]
         self._symbols: dict[Node, Symbol] = {}
 
     def symbols_where(self, condition: str) -> list[Symbol]:
