@@ -30,7 +30,11 @@ class Project:
         self.code = read(workspace, None, lambda snapshot: Code(Graph(snapshot), "shop"))
 
     def selected(self, path, old, new):
-        """The ids for replacing `old` by `new`. None for either stands for no such file."""
+        selection = self.selection(path, old, new)
+        return ALL if selection.all else {test.id for test in selection.tests}
+
+    def selection(self, path, old, new):
+        """For replacing `old` by `new`. None for either stands for no such file."""
         before = after = self.files.get(path)
         if old is None or new is None:
             after = new
@@ -38,5 +42,4 @@ class Project:
             assert old in before
             after = before.replace(old, new, 1)
         changes = [FileChange(path, before, after)]
-        selection = choose(self.code, changes, first_leads(self.code, changes))
-        return ALL if selection.all else {test.id for test in selection.tests}
+        return choose(self.code, changes, first_leads(self.code, changes))

@@ -156,15 +156,21 @@ def _listed(tests: dict[str, Trail], changes: Sequence[FileChange]) -> list[Chos
         was_there = rules.still_exists(test, change.old or "")
         return not was_there and rules.still_exists(test.rpartition("::")[0], change.new)
 
+    # A file or class that runs whole is as likely to fail as the nearest test in it.
+    nearest: dict[str, int] = {}
+    for test, trail in tests.items():
+        steps = len(trail.steps()) - 1
+        for each in (test, *_holders(test)):
+            nearest[each] = min(steps, nearest.get(each, steps))
     chosen = [
-        _chosen(test, trail)
+        _chosen(test, trail, nearest[test])
         for test, trail in tests.items()
         if exists(test) and tests.keys().isdisjoint(_holders(test))
     ]
     return sorted(chosen, key=lambda each: (each.distance, each.id))
 
 
-def _chosen(test: str, trail: Trail) -> ChosenTest:
+def _chosen(test: str, trail: Trail, distance: int) -> ChosenTest:
     chain = trail.steps()
     first, last = chain[0], chain[-1]
     reason = last.how
@@ -173,4 +179,4 @@ def _chosen(test: str, trail: Trail) -> ChosenTest:
         words = [{"it": subject, "its": f"{subject}'s"}.get(x, x) for x in last.how.split(" ")]
         cause = "which" if len(chain) == 2 else f"which is affected because {first.name}"
         reason = f"{' '.join(words)}, {cause} {first.how}"
-    return ChosenTest(test, reason, len(chain) - 1, chain)
+    return ChosenTest(test, reason, distance, chain)

@@ -110,3 +110,15 @@ def test_a_binding_selects_its_users(project, path, old, new):
 
     assert TOTAL in selected
     assert selected.isdisjoint({PRICES, OTHER})
+
+
+def test_a_file_that_runs_whole_is_as_near_as_its_nearest_test(tmp_path):
+    files = {
+        "flags.py": "def flag():\n    return 1\n",
+        "boot.py": "from flags import flag\nassert flag()\n",
+        "test_any.py": "import boot\ndef test_any(): ...\n",
+        "test_flag.py": "import boot, flags\ndef test_flag():\n    assert flags.flag()\n",
+    }
+    selection = Project(tmp_path, files).selection("flags.py", "1", "0")
+
+    assert [test.id for test in selection.tests] == ["test_flag.py", "test_any.py"]
