@@ -12,13 +12,13 @@ from urllib.parse import urlsplit
 
 from lorehouse.agents.clients import Client
 from lorehouse.agents.config_files import ConfigFile
+from warehouse.context.own_block import BEGIN, END
 from warehouse.disk import write_atomically
 from warehouse.errors import InputError
 from warehouse.settings.oauth import is_private_channel
 
-_BEGIN, _END = "<!-- lorehouse:begin -->", "<!-- lorehouse:end -->"
 _BLOCK = f"""\
-{_BEGIN}
+{BEGIN}
 ## lorehouse
 
 The `lorehouse` MCP server knows this repository's code, documents and errors, and what the team
@@ -30,9 +30,9 @@ has learned about them.
 - Use `graph` for callers and impact, and `select_tests` for the tests to run.
 - When you are corrected, or find what the code does not say, `remember` it with its evidence.
 - Only a person keeps or rejects a fact. Do not do it for them from the shell.
-{_END}
+{END}
 """
-_MARK = re.compile(rf"(?<![^\r\n])({_BEGIN}|{_END})[ \t]*(?:\r\n?|\n|\Z)")
+_MARK = re.compile(rf"(?<![^\r\n])({BEGIN}|{END})[ \t]*(?:\r\n?|\n|\Z)")
 _IMPORT = "@AGENTS.md"
 _BOM = "\ufeff"
 # What ties an entry to one transport, in any client.
@@ -152,8 +152,8 @@ def _with_block(text: str) -> str:
     marks = list(_MARK.finditer(text))
     if not marks:
         return _appended(text, block)
-    if [mark[1] for mark in marks] != [_BEGIN, _END]:
-        raise InputError(f"AGENTS.md must have one {_BEGIN} and then one {_END}, or neither")
+    if [mark[1] for mark in marks] != [BEGIN, END]:
+        raise InputError(f"AGENTS.md must have one {BEGIN} and then one {END}, or neither")
     return text[: marks[0].start()] + block + text[marks[1].end() :]
 
 

@@ -256,3 +256,27 @@ def test_memory_that_awaits_its_first_sync_is_no_gap_in_the_graph(tmp_path, work
 def test_a_fact_beside_the_code_is_not_said_to_be_linked_to_it(place):
     text = context_text(gather_context(place, "tidy up", symbols=["take_payment"]))
     assert "#issue_refund (same file or two steps away; by " in text
+
+
+def test_what_is_not_the_teams_own_is_marked_or_left_out(tmp_path, workspace):
+    repo, place = new_place(tmp_path, workspace)
+    user = "from shop.types import Cents, Coin\ndef f(a: Cents, b: Coin): ...\n"
+    repo.write(
+        {
+            "examples/demo.py": "from flask import Flask\napp = Flask('x')\n"
+            "@app.get('/demo')\ndef demo(): ...\n",
+            "shop/types.py": "Cents = int | None\nclass Coin: ...\n",
+            "shop/one.py": user,
+            "shop/two.py": user,
+        }
+    )
+    cli = Cli(workspace.home, repo.path)
+    cli.ok("setup-agent", "cursor", "--apply")
+
+    summary = summarise_repository(place)
+    assert "GET /demo: demo, in an example" in summary_text(summary)
+    assert [each.name for each in summary.most_used.first] == ["Coin"]
+    text = context_text(gather_context(place, TASK))
+    assert "Amounts are whole cents." in text
+    assert "lorehouse:" not in text
+    assert "MCP server" not in text

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from warehouse.context.code import Core
 from warehouse.context.items import Offer
+from warehouse.context.own_block import own_lines
 from warehouse.context.reading import Reading, clipped
 from warehouse.graph.facts import FUNCTION_KINDS
 from warehouse.graph.queries.edges import Node
@@ -56,11 +57,17 @@ def guides_for(reading: Reading, paths: Collection[str]) -> list[str]:
 def guide_offers(reading: Reading, guides: Sequence[str], paths: Sequence[str]) -> Iterator[Offer]:
     """What is written for agents always counts. The rest must have the task's words."""
     reading.load(guides)
+    # An agent that asks for context has no need to be told to ask for it.
+    own = {path: own_lines(reading.lines(path)) for path in guides}
     found = []
     for path, first, last, name in reading.graph.snapshot.rows(
         f"""select path, start_line, end_line, name from stored_chunks
             where {reading.scope} and path in ({literals(guides or [""])}) order by all"""
     ):
+        if first in own[path]:
+            first = own[path].stop
+        elif last in own[path]:
+            last = own[path].start - 1
         text = "\n".join(reading.lines(path)[first - 1 : last])
         fit = reading.coverage(text) + 0.3 * any(each in text for each in paths)
         if last > first and (_stem(path) in _FOR_AGENTS or fit >= 0.4):

@@ -80,8 +80,9 @@ def summarise(graph: Graph, repo: str) -> Summary:
     files = snapshot.rows(f"select path, role, lines from stored_files where {scope} order by 1")
     roles = {path: role for path, role, _ in files}
     modules, entries = modules_of(graph, repo), entry_points(graph, repo, roles)
-    ours = f"""(select source, source as repo, path, role <> 'source' as aside from stored_files
-                where {scope} and role in ('source', 'example', 'config'))"""
+    ours = f"""(select source, source as repo, path, role <> 'source' as aside,
+                       if(role = 'example', ', in an example', '') as mark
+                from stored_files where {scope} and role in ('source', 'example', 'config'))"""
 
     def listing(sql: str) -> Listing:
         rows = snapshot.rows(sql)
@@ -101,23 +102,25 @@ def summarise(graph: Graph, repo: str) -> Summary:
         entry_points=Listing(entries[:MOST_LISTED], len(entries)),
         most_used=listing(
             f"""select s.qualified_name, s.kind || ', used by ' || users || ' files', s.path, s.line
-                from (select target_path, target_key, count(distinct path) as users
+                from (select target_path, target_key, count(distinct path) as users,
+                             bool_and(kind in ('type', 'import')) as only_annotates
                       from stored_refs join {ours} using (source, path)
                       where resolved and target_path <> path and not aside group by all) u
                 join stored_symbols s on (s.path, s.key) = (target_path, target_key)
                 where s.{scope} and users > 1 and s.kind not in ('field', 'constructor')
-                  and s.name <> '__init__'
+                  and s.name <> '__init__' and not (only_annotates and s.kind = 'variable')
                 order by users desc, s.path, s.line limit {MOST_LISTED}"""
         ),
         routes=listing(
             f"""select string_agg(distinct method, '|' order by method) || ' ' || pattern,
-                       coalesce(handler, ''), path, line
+                       coalesce(handler, 'unknown') || mark, path, line
                 from routes join {ours} using (repo, path)
                 where handler is not null or not contains(pattern, '{{}}')
-                group by pattern, handler, path, line, aside order by aside, pattern, path, line"""
+                group by pattern, handler, path, line, aside, mark
+                order by aside, pattern, path, line"""
         ),
         models=listing(
-            f"""select name, coalesce('table ' || table_name, framework), path, line
+            f"""select name, coalesce('table ' || table_name, framework) || mark, path, line
                 from models join {ours} using (repo, path)
                 order by aside, table_name is null, path, line"""
         ),
