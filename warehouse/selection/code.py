@@ -1,5 +1,6 @@
 """One repository as it was before a change, read in as few queries as possible."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
@@ -81,7 +82,7 @@ class Code:
 
     @cached_property
     def roles(self) -> dict[str, str]:
-        """Every indexed file."""
+        """Every indexed file, sorted."""
         return dict(sorted(self.rows("select path, role from stored_files")))
 
     @cached_property
@@ -153,15 +154,15 @@ class Code:
         return {target: sorted(found[target]) for target in sorted(found)}
 
     def files_below(self, folder: str) -> list[str]:
-        return self._below.get(folder, [])
+        if not folder:
+            return self._paths
+        # "0" follows "/", so the paths below a folder are one run of the sorted list.
+        first, end = (bisect_left(self._paths, folder + each) for each in "/0")
+        return self._paths[first:end]
 
     @cached_property
-    def _below(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self.roles:
-            for folder in folders_of(path):
-                found[folder].append(path)
-        return found
+    def _paths(self) -> list[str]:
+        return list(self.roles)
 
     def _to_load(self, paths: Iterable[str], loaded: Collection[str]) -> list[str]:
         missing = {path for path in paths if path not in loaded}
