@@ -1,6 +1,6 @@
 """Syncs a large Sentry project from a loopback server, through kills, 429s and 500s.
 
-python -m tests.benchmarks.sentry_scale [ISSUES]
+python tests/benchmarks/sentry_scale.py [ISSUES]
 """
 
 import os
@@ -47,7 +47,7 @@ def killed_pull(source, pattern, after, batch):
         if left[0] == 0:
             child.kill()
 
-    words = ["-m", __spec__.name, "--pull", source.workspace.home, server.time.now, batch]
+    words = [__file__, "--pull", source.workspace.home, server.time.now, batch]
     child = subprocess.Popen([sys.executable, *map(str, words)], cwd=Path(__file__).parents[2])
     server.before = before
     assert child.wait() == -signal.SIGKILL
