@@ -78,7 +78,7 @@ class Command:
 
 def read_command(words: Sequence[str], runner: Runner | None = None) -> Command:
     """`runner` is the user's word for a command that does not show its own."""
-    script = _package_script(words)
+    script = package_script(words, Path())
     found, start = _recognise(script or words)
     if runner and found is not runner:
         found, start = runner, len(script or words)
@@ -128,13 +128,13 @@ def _recognise(words: Sequence[str]) -> tuple[Runner | None, int]:
     return None, 0
 
 
-def _package_script(words: Sequence[str]) -> list[str] | None:
+def package_script(words: Sequence[str], folder: Path) -> list[str] | None:
     """The last command of the script that `npm test` runs, since arguments are added to its end."""
     if Path(words[0]).name not in ("npm", "pnpm", "yarn"):
         return None
     name = next((word for word in words[1:] if word not in ("run", "run-script")), None)
     try:
-        script = json.loads(Path("package.json").read_bytes())["scripts"][name]
+        script = json.loads((folder / "package.json").read_bytes())["scripts"][name]
         return shlex.split(re.split(r"&&|\|\|?|;", script)[-1])
     except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lorehouse.cli.output import AsJson, print_json, say
-from lorehouse.cli.places import Repo, choose_place
+from lorehouse.cli.places import Paths, Repo, Symbols, choose_place
 
 commands = typer.Typer(rich_help_panel="Context")
 
@@ -13,14 +13,8 @@ commands = typer.Typer(rich_help_panel="Context")
 @commands.command()
 def context(
     task: Annotated[str, typer.Argument(help="What is to be done, in plain words.")],
-    paths: Annotated[
-        list[str] | None,
-        typer.Option("--path", metavar="PATH", help="A file or folder to be edited. Repeatable."),
-    ] = None,
-    symbols: Annotated[
-        list[str] | None,
-        typer.Option("--symbol", metavar="NAME", help="A symbol to be edited. Repeatable."),
-    ] = None,
+    paths: Paths = None,
+    symbols: Symbols = None,
     budget: Annotated[int, typer.Option(help="The most tokens that the text may take.")] = 4000,
     repo: Repo = None,
     as_json: AsJson = False,

@@ -36,6 +36,14 @@ Repo = Annotated[
     str | None,
     typer.Option("--repo", metavar="NAME", help="The repository. Default: this checkout's."),
 ]
+Paths = Annotated[
+    list[str] | None,
+    typer.Option("--path", metavar="PATH", help="A file or folder to be edited. Repeatable."),
+]
+Symbols = Annotated[
+    list[str] | None,
+    typer.Option("--symbol", metavar="NAME", help="A symbol to be edited. Repeatable."),
+]
 Agent = Annotated[
     str | None,
     typer.Option(
@@ -56,7 +64,7 @@ def from_root(place: "Place", path: str) -> str:
         whole = Path(os.path.normpath(Path.cwd() / path))
         if whole.is_relative_to(place.checkout.root):
             return whole.relative_to(place.checkout.root).as_posix()
-    return os.path.normpath(path)
+    return path and os.path.normpath(path)
 
 
 def choose_author(agent: str | None) -> "Author":

@@ -1,15 +1,11 @@
 """Recalling facts."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lorehouse.cli.output import AsJson, print_json, print_notes, say
-from lorehouse.cli.places import Repo, choose_place
-
-if TYPE_CHECKING:
-    from lorehouse.memory.place import Place
+from lorehouse.cli.places import Paths, Repo, Symbols, choose_place, from_root
 
 commands = typer.Typer()
 
@@ -19,14 +15,8 @@ def recall(
     question: Annotated[
         list[str] | None, typer.Argument(help="What you want to know, or are about to do.")
     ] = None,
-    paths: Annotated[
-        list[str] | None,
-        typer.Option("--path", metavar="PATH", help="A file or folder to be edited. Repeatable."),
-    ] = None,
-    symbols: Annotated[
-        list[str] | None,
-        typer.Option("--symbol", metavar="NAME", help="A symbol to be edited. Repeatable."),
-    ] = None,
+    paths: Paths = None,
+    symbols: Symbols = None,
     budget: Annotated[int, typer.Option(metavar="TOKENS", help="The most to print.")] = 1500,
     repo: Repo = None,
     as_json: AsJson = False,
@@ -39,7 +29,7 @@ def recall(
     found = recalling.recall(
         [place],
         " ".join(question or ()),
-        paths=[_from_here(place, each) for each in paths or ()],
+        paths=[from_root(place, each) for each in paths or ()],
         symbols=symbols or (),
         budget=budget,
     )
@@ -48,9 +38,3 @@ def recall(
     else:
         say(recall_text(found))
     print_notes(found.notes)
-
-
-def _from_here(place: "Place", path: str) -> str:
-    """A path is from the repository's root, unless it names something in the current folder."""
-    is_here = place.checkout and path.isprintable() and path and Path(path).exists()
-    return str(Path.cwd() / path) if is_here else path

@@ -1,28 +1,18 @@
 """Tasks, from request to close."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from lorehouse.cli.output import AsJson, print_json, print_notes, say
-from lorehouse.cli.places import Agent, Repo, choose_author, choose_place
+from lorehouse.cli.places import Agent, Paths, Repo, Symbols, choose_author, choose_place, from_root
 from warehouse.errors import InputError
 
 if TYPE_CHECKING:
-    from lorehouse.memory.place import Place
     from lorehouse.tasks.model import Step, TaskReply
 
 Id = Annotated[
     str | None, typer.Option("--task", "-t", metavar="ID", help="Default: your only open task.")
-]
-Paths = Annotated[
-    list[str] | None,
-    typer.Option("--path", metavar="PATH", help="A file or folder that it is about. Repeatable."),
-]
-Symbols = Annotated[
-    list[str] | None,
-    typer.Option("--symbol", metavar="NAME", help="A symbol that it is about. Repeatable."),
 ]
 
 _task = typer.Typer(no_args_is_help=True, help="Record a piece of work, from request to close.")
@@ -43,7 +33,8 @@ def start(
     from lorehouse.tasks.steps import start_task
 
     place, author = choose_place(repo), choose_author(agent)
-    reply = start_task(place, author, request, paths=_located(place, paths), symbols=symbols or ())
+    inside = [from_root(place, each) for each in paths or ()]
+    reply = start_task(place, author, request, paths=inside, symbols=symbols or ())
     _print(reply, as_json)
 
 
@@ -166,16 +157,8 @@ def _advance(
     from lorehouse.tasks.steps import advance_task
 
     place, author = choose_place(repo), choose_author(agent)
-    options |= {"paths": _located(place, paths), "symbols": symbols or ()}
+    options |= {"paths": [from_root(place, x) for x in paths or ()], "symbols": symbols or ()}
     return advance_task(place, author, task, step, text, **options)
-
-
-def _located(place: "Place", paths: list[str] | None) -> list[str]:
-    """A path is from the current folder if it exists there, else from the repository's root."""
-    return [
-        str(Path(path).resolve()) if place.checkout and Path(path).exists() else path
-        for path in paths or ()
-    ]
 
 
 def _by_kind(pairs: list[str] | None) -> dict[str, str]:

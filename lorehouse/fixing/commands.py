@@ -1,14 +1,11 @@
 """A repository's test command: the one in the settings, or the one that its files suggest."""
 
-import json
-import re
-import shlex
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from lorehouse.ci.commands import Command, read_command
+from lorehouse.ci.commands import Command, package_script, read_command
 from warehouse.errors import InputError
 
 
@@ -20,7 +17,7 @@ def command_of(repo: str, words: Sequence[str] | None, root: Path, failing: str)
             f'cannot tell how {repo} is tested: set `test = ["make", "test"]`, or the like, '
             f"under [fix.repos.{repo}]"
         )
-    if Path(words[0]).name in ("npm", "pnpm", "yarn") and (script := _script(root, words)):
+    if script := package_script(words, root):
         inner = read_command([*script, *words[2:]])
         joint = ["--"] * (Path(words[0]).name == "npm" and "--" not in words)
         return Command(words, inner.runner, (), inner.takes_tests, joint)
@@ -46,18 +43,8 @@ def _usual(root: Path, platform: str) -> Sequence[str] | None:
         ("python", has("manage.py") and not has_pytest, (python, "manage.py", "test")),
         ("go", has("go.mod"), ("go", "test", "./...")),
         ("java", has("pom.xml"), ("./mvnw" if has("mvnw") else "mvn", "--batch-mode", "test")),
-        ("node javascript", bool(_script(root, ("npm", "test"))), ("npm", "test")),
+        ("node javascript", bool(package_script(("npm", "test"), root)), ("npm", "test")),
         ("python", has("pyproject.toml", "*.py", "*/*.py"), (python, "-m", "pytest")),
     ]
     found = [(platform not in names.split(), words) for names, fits, words in candidates if fits]
     return min(found, key=lambda each: each[0])[1] if found else None
-
-
-def _script(root: Path, words: Sequence[str]) -> list[str] | None:
-    """The last command of a package's script, since arguments are added to its end."""
-    name = next((word for word in words[1:] if word not in ("run", "run-script")), None)
-    try:
-        script = json.loads((root / "package.json").read_bytes())["scripts"][name]
-        return shlex.split(re.split(r"&&|\|\|?|;", script)[-1])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
