@@ -11,15 +11,19 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Respons
 from lorehouse.http import (
     builds,
     context,
+    decisions,
+    findings,
     graph,
     mcp,
     memory,
     oauth,
     questions,
     reference,
+    review,
     selection,
     sources,
     webhooks,
+    wiki,
 )
 from lorehouse.http.access import admit, backend_of, current_settings
 from lorehouse.http.backend import Backend, PartHealth, State
@@ -36,6 +40,11 @@ MOST_BODY_BYTES = {
     "": 1_000_000,
 }
 
+_API = (
+    *(questions, graph, context, memory, selection, builds),
+    *(findings, decisions, review, wiki, sources, webhooks),
+)
+
 # These use asyncio's threads, not FastAPI's, so that they never queue behind slow questions.
 _service = APIRouter(tags=["Service"])
 
@@ -50,7 +59,7 @@ def build_app(backend: Backend) -> FastAPI:
     app = FastAPI(title="lorehouse", version=version("lorehouse"), openapi_url=None)
     app.state.backend = backend
     checks = [Depends(refuse_unknown_parameters)]
-    for module in (questions, graph, context, memory, selection, builds, sources, webhooks):
+    for module in _API:
         app.include_router(module.router, prefix="/v1", dependencies=checks)
     app.include_router(_service)
     app.include_router(mcp.router)

@@ -12,11 +12,13 @@ from warehouse.settings.buildkite import BuildkiteSettings
 from warehouse.settings.docs import DocsSettings
 from warehouse.settings.drive import DriveSettings
 from warehouse.settings.embeddings import EmbeddingSettings
+from warehouse.settings.findings import FindingsSettings
 from warehouse.settings.fix import FixSettings
 from warehouse.settings.github import GitHubSettings
 from warehouse.settings.memory import MemorySettings
 from warehouse.settings.model import ModelSettings
 from warehouse.settings.oauth import OAuthSettings
+from warehouse.settings.review import ReviewSettings
 from warehouse.settings.section import Section
 from warehouse.settings.sentry import SentrySettings
 from warehouse.settings.serve import ServeSettings
@@ -62,6 +64,8 @@ class Settings(Section, frozen=True):
     model: ModelSettings | None = None
     fix: FixSettings = FixSettings()
     memory: MemorySettings = MemorySettings()
+    findings: FindingsSettings = FindingsSettings()
+    review: ReviewSettings = ReviewSettings()
     oauth: OAuthSettings | None = None
 
     def source(self, name: str) -> SourceSettings:

@@ -1,0 +1,5 @@
+"""Commands for deciding on findings."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for findings."""
+
+import typer
+
+commands = typer.Typer()

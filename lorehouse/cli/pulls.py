@@ -1,0 +1,5 @@
+"""Commands for pull requests on GitHub."""
+
+import typer
+
+commands = typer.Typer()

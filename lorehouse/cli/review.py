@@ -1,0 +1,5 @@
+"""Commands for review."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands for wiki."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Lists findings, and keeps what the team decides about them."""

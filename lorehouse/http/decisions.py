@@ -1,0 +1,5 @@
+"""Routes for deciding on findings."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Findings"])

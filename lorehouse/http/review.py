@@ -1,0 +1,5 @@
+"""Routes for review."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Review"])

@@ -1,0 +1,5 @@
+"""Routes for wiki."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["Wiki"])

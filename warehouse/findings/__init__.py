@@ -1,0 +1,1 @@
+"""What is rotting in the code, and what the team decided about it."""

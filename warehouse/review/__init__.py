@@ -1,0 +1,1 @@
+"""Reads a diff with the graph around it."""

@@ -1,0 +1,7 @@
+"""`[review]`."""
+
+from warehouse.settings.section import Section
+
+
+class ReviewSettings(Section, frozen=True):
+    pass

@@ -1,0 +1,1 @@
+"""Pages about each repository, generated from its graph."""
