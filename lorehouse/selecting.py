@@ -1,12 +1,13 @@
 """Chooses the tests that a change can affect: git says what changed, and the warehouse the rest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from connectors.git.changes import applied, changes_between, changes_on_disk
+from connectors.git.changes import changes_between
+from connectors.git.comparing import comparing, is_shallow
 from connectors.git.repository import Checkout, Repository
 from connectors.repos import origin_of
 from warehouse.errors import DamagedError, InputError, LorehouseError, NotIndexedError, one_line
@@ -46,21 +47,15 @@ def select_tests(
 
     Only a request that makes no sense raises. Any other failure selects everything, and says why.
     """
-    if visible is not None and repo not in visible:
-        raise InputError(f"there is no repository named {repo!r}")
-    settings = workspace.settings().repo(repo)
-    if diff is not None and head is not None:
-        raise InputError("give a head or a diff, not both")
-    if diff is None and head is None and not checkout:
-        raise InputError(f"there is no working tree here: run this inside a checkout of {repo}")
+    check_request(workspace, repo, head, diff, checkout, visible)
     fork = None
     try:
-        if checkout and diff is None:
-            repository = Repository(checkout.root)
-        else:
-            repository = origin_of(workspace, repo, settings).repository
-        with _comparison(repository, base, head, diff) as (fork, since):
-            change = _Change(repo, repository, fork, since)
+        repository = repository_with(workspace, repo, checkout if diff is None else None)
+        if diff is None and is_shallow(repository):
+            raise LorehouseError("the clone is shallow: run `git fetch --unshallow` first")
+        with comparing(repository, base, head, diff) as compared:
+            fork = compared.base
+            change = _Change(repo, repository, fork, compared.since)
             selection = read(workspace, visible, partial(_select, change, coverage))
     except Exception as error:  # Even a bug of ours must not let a broken change through.
         selection = Selection(all=True, reason=one_line(error))
@@ -68,40 +63,35 @@ def select_tests(
     return selection
 
 
-@contextmanager
-def _comparison(
-    repository: Repository, base: str, head: str | None, diff: str | None
-) -> Iterator[tuple[str, Callable[[str], list[FileChange]]]]:
-    if diff is not None:
-        commit = _commit(repository, base)
-        if not diff.strip():
-            raise LorehouseError("the diff is empty, as it would be if `git diff` had failed")
-        with applied(repository, commit, diff) as (scratch, tree):
-            yield commit, lambda old: changes_between(scratch, old, tree)
-        return
-    if repository.read("rev-parse", "--is-shallow-repository").strip() == b"true":
-        raise LorehouseError("the clone is shallow: run `git fetch --unshallow` first")
-    tip, target = _commit(repository, head or "HEAD"), _commit(repository, base)
-    fork = tip if tip == target else repository.lookup("merge-base", target, tip)
-    if not fork:
-        raise LorehouseError(f"{base} shares no history with {head or 'HEAD'}")
-    if head:
-        yield fork, lambda old: changes_between(repository, old, tip)
-    else:
-        yield fork, partial(changes_on_disk, repository)
+def check_request(
+    workspace: Workspace,
+    repo: str,
+    head: str | None,
+    diff: str | None,
+    checkout: Checkout | None,
+    visible: Sequence[str] | None,
+) -> None:
+    """That it names one change, of a repository that the asker may see."""
+    if visible is not None and repo not in visible:
+        raise InputError(f"there is no repository named {repo!r}")
+    workspace.settings().repo(repo)
+    if diff is not None and head is not None:
+        raise InputError("give a head or a diff, not both")
+    if diff is None and head is None and not checkout:
+        raise InputError(f"there is no working tree here: run this inside a checkout of {repo}")
 
 
-def _commit(repository: Repository, revision: str) -> str:
-    if commit := repository.resolve(revision):
-        return commit
-    raise LorehouseError(f"{revision!r} names no commit that has been fetched")
+def repository_with(workspace: Workspace, repo: str, checkout: Checkout | None) -> Repository:
+    if checkout:
+        return Repository(checkout.root)
+    return origin_of(workspace, repo, workspace.settings().repo(repo)).repository
 
 
 def _select(change: _Change, with_coverage: bool, snapshot: Snapshot) -> Selection:
     with ThreadPoolExecutor(1) as pool:  # Git looks at every file, and meanwhile the store opens.
-        comparing = pool.submit(change.since, change.base)
+        listing = pool.submit(change.since, change.base)
         code = _indexed_code(snapshot, change)
-        changes = comparing.result()
+        changes = listing.result()
     if not changes:
         return Selection(notes=["nothing has changed"])
     code = code or _code_at(snapshot, change, change.base)

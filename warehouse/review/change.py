@@ -1,5 +1,6 @@
 """A change under review: its files, and the graph on either side of it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -9,6 +10,8 @@ from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.selection.leads import FileChange
+from warehouse.store.snapshot import literals
+from warehouse.text.redaction import redact
 
 
 class Touched(NamedTuple):
@@ -21,7 +24,13 @@ class Touched(NamedTuple):
 class Change:
     def __init__(self, repo: str, files: Sequence[FileChange], before: Graph, after: Graph) -> None:
         self.repo, self.before, self.after = repo, before, after
-        self.files = {each.path: each for each in files}
+        # Redacted as the store's are, so that no check can repeat a secret.
+        self.files = {
+            x.path: x._replace(old=x.old and redact(x.old)[0], new=x.new and redact(x.new)[0])
+            for x in files
+        }
+        self.notes: list[str] = []  # What a check could not judge.
+        self._new_lines: dict[str, set[int]] = {}
 
     @cached_property
     def touched(self) -> list[Touched]:
@@ -33,16 +42,64 @@ class Change:
                 {each.key: each for each in graph.symbols_in(self.repo, file.path)}
                 for graph in (self.before, self.after)
             )
-            keys = (each.key for each in changed_symbols(language, file.old, file.new))
-            found += [Touched(old.get(x), new.get(x)) for x in keys if x in old or x in new]
+            if old or new:
+                keys = (each.key for each in changed_symbols(language, file.old, file.new))
+                found += [Touched(old.get(x), new.get(x)) for x in keys if x in old or x in new]
         return found
 
+    @cached_property
+    def moved(self) -> list[tuple[Symbol, Symbol]]:
+        """Each definition that only has another file or name now, and what it has become."""
+        gone: dict[tuple[bytes, ...], list[Symbol]] = defaultdict(list)
+        for old, new in self.touched:
+            if old and not new:
+                gone[self._shape(old, self.files[old.path].old)].append(old)
+        found = []
+        for old, new in self.touched if gone else ():
+            if new and not old and (alike := gone[self._shape(new, self.files[new.path].new)]):
+                alike.sort(key=lambda each: (each.name == new.name, each.key == new.key))
+                found.append((alike.pop(), new))
+        return found
+
+    @cached_property
+    def edited(self) -> list[Touched]:
+        """`touched`, without what has only moved."""
+        moved = {each for pair in self.moved for each in pair}
+        return [each for each in self.touched if moved.isdisjoint(each)]
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """Of the changed files that are indexed, on either side."""
+        sql = f"""select path, role from stored_files
+                  where source = {literals([self.repo])} and path in ({literals(self.files or [""])})"""
+        return dict(self.before.snapshot.rows(sql) + self.after.snapshot.rows(sql))
+
     def new_lines(self, path: str) -> set[int]:
-        file = self.files[path]
-        old, new = ((text or "").split("\n") for text in (file.old, file.new))
-        return {
-            line + 1
-            for edit, _, _, first, end in SequenceMatcher(None, old, new).get_opcodes()
-            if edit in ("insert", "replace")
-            for line in range(first, end)
-        }
+        if path not in self._new_lines:
+            file = self.files[path]
+            old, new = (text.split("\n") if text else [] for text in (file.old, file.new))
+            self._new_lines[path] = {
+                line + 1
+                for edit, _, _, first, end in SequenceMatcher(None, old, new).get_opcodes()
+                if edit in ("insert", "replace")
+                for line in range(first, end)
+            }
+        return self._new_lines[path]
+
+    def first_new_line(self, symbol: Symbol) -> int:
+        """Where a remark on a changed definition belongs."""
+        new = self.new_lines(symbol.path)
+        return next((x for x in range(symbol.line, symbol.end_line + 1) if x in new), symbol.line)
+
+    def symbol_at(self, path: str, line: int) -> Symbol | None:
+        """The innermost definition around a line of the new text."""
+        symbols = self.after.symbols_in(self.repo, path)
+        around = (each for each in symbols if each.start_line <= line <= each.end_line)
+        return min(around, key=lambda each: each.end_line - each.start_line, default=None)
+
+    def _shape(self, symbol: Symbol, text: str | None) -> tuple[bytes, ...]:
+        from warehouse.triage.outlines import outline_of
+
+        outline = outline_of(symbol.path, text or "")
+        tokens = outline.tokens(symbol.key) if outline.has(symbol.key) else [symbol.id]
+        return tuple(b"" if each == symbol.name else each.encode() for each in tokens)

@@ -1,7 +1,15 @@
 """`[review]`."""
 
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
 from warehouse.settings.section import Section
 
 
 class ReviewSettings(Section, frozen=True):
-    pass
+    fail_on: Literal["high", "medium", "low"] = "high"  # The least priority that fails `--check`.
+    guards: tuple[str, ...] = ()  # Names of access checks that would not be recognised as such.
+    public_routes: tuple[str, ...] = ()  # Patterns, as in rules, of routes that need no guard.
+    model: bool = True  # Whether `[model]`, if there is one, reads the diff.
+    model_requests: Annotated[int, Meta(ge=1, le=50)] = 4  # For one review.
