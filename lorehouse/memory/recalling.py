@@ -192,7 +192,7 @@ def _within(
     shown: list[Recalled] = []
     withheld: list[str] = []
     nearer = sum(
-        x.distance is not None and x.distance < Distance.FOLDER and x.fact.kind != "change"
+        x.distance is not None and x.distance < Distance.FOLDER and not x.fact.is_history
         for x in candidates
     )
     stream = (

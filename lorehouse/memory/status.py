@@ -12,13 +12,11 @@ from lorehouse.memory.trees import code_of
 from warehouse.errors import InputError
 from warehouse.memory.code import Code
 from warehouse.memory.conflicts import disagreement, rivals_of
-from warehouse.memory.facts import Authority, Fact, Kind, Status
+from warehouse.memory.facts import HISTORY, Authority, Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, Cause, Judged, State, severity
 from warehouse.memory.notebook import Notebook, Problem
 from warehouse.memory.overviews import JudgedOverview, is_within, judge_overview
 from warehouse.memory.prints import label_of
-
-_HISTORY: Kind = "change"  # A record of what was merged stays true when the code moves on.
 
 
 class Evidence(msgspec.Struct, frozen=True, kw_only=True):
@@ -88,7 +86,7 @@ def memory_status(place: Place, paths: Sequence[str] = ()) -> MemoryStatus:
         for each in notebook.problems()
         if any(is_within(each.note.removesuffix(".md"), path) for path in wanted)
     ]
-    states = {*(x.state for x in facts if x.kind != _HISTORY), *(x.state for x in overviews)}
+    states = {*(x.state for x in facts if x.kind not in HISTORY), *(x.state for x in overviews)}
     return MemoryStatus(
         repo=place.repo,
         ok=states <= {"fresh"} and not disagreements and not problems,
@@ -107,7 +105,7 @@ def outdated_by(place: Place, base: str, apart_from: Collection[str] = ()) -> Ou
     notebook, code = notebook_of(place), code_of(place)
     before = code_at(place, base).with_files_of(code, apart_from)
     with judging(place, notebook, code) as now:
-        judged = now.facts([each for each in _live(notebook) if each.kind != _HISTORY])
+        judged = now.facts([each for each in _live(notebook) if each.kind not in HISTORY])
         overviews = [judge_overview(now, each) for each in notebook.overviews()]
     with judging(place, notebook, before) as then:
         return Outdated(
@@ -126,15 +124,15 @@ def outdated_by(place: Place, base: str, apart_from: Collection[str] = ()) -> Ou
 
 def status_text(status: MemoryStatus, *, everything: bool = False, diffs: bool = True) -> str:
     """What needs a person, worst first, then the counts."""
-    facts = [x for x in status.facts if everything or (_is_notable(x) and x.kind != _HISTORY)]
+    facts = [x for x in status.facts if everything or (_is_notable(x) and x.kind not in HISTORY)]
     overviews = [each for each in status.overviews if everything or each.state != "fresh"]
     lines = [*_entries(facts, overviews, diffs)]
     lines += (f"withheld {' and '.join(x.ids)}: {x.reason}" for x in status.disagreements)
     lines += (f"problem  {x.note}:{x.line}: {x.message}" for x in status.problems)
     counts = [
-        _counted("Facts", [each.state for each in status.facts if each.kind != _HISTORY]),
+        _counted("Facts", [each.state for each in status.facts if each.kind not in HISTORY]),
         _counted("Overviews", [each.state for each in status.overviews]),
-        _counted("Records of merges", [x.state for x in status.facts if x.kind == _HISTORY]),
+        _counted("Records of merges", [x.state for x in status.facts if x.kind in HISTORY]),
     ]
     summary = " ".join(filter(None, counts)) or f"Nothing is remembered here in {status.repo}."
     return "\n".join([*lines, *[""] * bool(lines), summary])

@@ -94,7 +94,7 @@ def _of_memory(place: Place, task: Task, notes: list[str]) -> list[Doubt]:
     else:
         facts = [fact for fact, _ in notebook.matching(task.request, _FACTS_BY_WORDS)]
     # That a pull request once changed some code stays true when the code changes again.
-    facts = [fact for fact in facts if fact.status != "rejected" and fact.kind != "change"]
+    facts = [fact for fact in facts if fact.status != "rejected" and not fact.is_history]
     disputed = rivals_of(notebook, facts)
     for judged in judge(place, notebook, facts):
         fact = judged.fact

@@ -10,6 +10,7 @@ from warehouse.context.reading import Reading
 from warehouse.documents.mentions import documents_about
 from warehouse.graph.facts import CLASS_KINDS
 from warehouse.graph.queries.graph import Graph, Symbol
+from warehouse.memory.facts import HISTORY
 from warehouse.memory.recall import Recalled, fact_text
 from warehouse.rules.kinds import RULES_FILE, Rule
 from warehouse.search.excerpts import excerpt_of
@@ -79,7 +80,7 @@ def memory_offers(facts: Sequence[Recalled]) -> Iterator[Offer]:
             url=fact.origin,
             state=fact.state,
         )
-        is_near = fact.distance is not None and fact.distance <= 1 and fact.kind != "change"
+        is_near = fact.distance is not None and fact.distance <= 1 and fact.kind not in HISTORY
         yield Offer(item, (4 if is_near and n < 3 else 0.95) * _FADING**n, item)
 
 

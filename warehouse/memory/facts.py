@@ -11,6 +11,9 @@ Authority = Literal["person", "agent"]
 Kind = Literal["decision", "convention", "gotcha", "finding", "change", "review", "verdict"]
 Status = Literal["suggested", "kept", "rejected"]
 
+# Records of what happened. Nobody reviews them, and they stay true when the code moves on.
+HISTORY: tuple[Kind, ...] = ("change", "review")
+
 
 class Author(msgspec.Struct, frozen=True):
     name: str
@@ -47,6 +50,10 @@ class Fact(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     verified_at: datetime | None = None  # When `evidence` was last confirmed.
     also_by: tuple[str, ...] = ()  # The authors of duplicates that were folded into it.
     origin: str | None = None  # A link to the pull request or thread that it came from.
+
+    @property
+    def is_history(self) -> bool:
+        return self.kind in HISTORY
 
 
 class Overview(msgspec.Struct, frozen=True, kw_only=True):

@@ -30,7 +30,7 @@ def replace_memories(
     }
     changed = _replace(draft, "memories", rows) | _replace(draft, "memory_anchors", anchors)
     # A merged pull request is a document already, in its own source.
-    kept = (x for x in facts if x.status == "kept" and x.kind != "change" and x.id not in withheld)
+    kept = (x for x in facts if x.status == "kept" and not x.is_history and x.id not in withheld)
     documents = [_document(each) for each in kept]
     gone = {path for (path,) in draft.rows("files", ["path"])} - {x.path for x in documents}
     # A mention would quote the fact elsewhere, even once it has been rejected.

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from warehouse.language_model import tokens_in
-from warehouse.memory.facts import Authority, Fact, Kind, Status
+from warehouse.memory.facts import HISTORY, Authority, Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, Judged, State
 from warehouse.memory.nearness import Distance
 from warehouse.memory.overviews import JudgedOverview
@@ -65,8 +65,8 @@ class Candidate(NamedTuple):
 def ranked(candidates: Sequence[Candidate]) -> list[Candidate]:
     """History comes last, and only the little of it that is nearest and newest."""
     ordered = sorted(candidates, key=_rank)
-    changes = [each for each in ordered if each.fact.kind == "change"]
-    return [each for each in ordered if each.fact.kind != "change"] + changes[:MOST_CHANGES]
+    changes = [each for each in ordered if each.fact.is_history]
+    return [each for each in ordered if not each.fact.is_history] + changes[:MOST_CHANGES]
 
 
 def _rank(candidate: Candidate) -> tuple[object, ...]:
@@ -80,7 +80,7 @@ def _rank(candidate: Candidate) -> tuple[object, ...]:
 
 def is_vouched_for(fact: Fact) -> bool:
     """Nobody reviews the record of a pull request."""
-    return fact.status == "kept" and fact.kind != "change"
+    return fact.status == "kept" and not fact.is_history
 
 
 def share_of(words: Sequence[Word], fact: Fact) -> float:
@@ -99,7 +99,7 @@ def answers(words: Sequence[Word], fact: Fact) -> bool:
 
 def as_history(judged: Judged) -> Judged:
     """That a change was made stays true, for as long as any of its code is there."""
-    if judged.fact.kind != "change" or all(each.state == "invalid" for each in judged.anchors):
+    if not judged.fact.is_history or all(each.state == "invalid" for each in judged.anchors):
         return judged
     return Judged(judged.fact, "fresh", judged.anchors)
 
@@ -172,7 +172,7 @@ def recall_text(found: Recall) -> str:
 def fact_text(fact: Recalled, *, with_repo: bool = False) -> str:
     """No line of what an author wrote can pass for a label."""
     labels = [fact.kind if fact.status == "kept" else f"UNREVIEWED suggestion ({fact.kind})"]
-    if fact.kind == "change" and fact.status == "kept":
+    if fact.kind in HISTORY and fact.status == "kept":
         labels = ["history"]
     if fact.state != "fresh":
         labels.append(f"STALE ({defused(fact.reason or 'its code has changed', 200)})")
