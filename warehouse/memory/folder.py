@@ -8,7 +8,7 @@ from pathlib import Path
 
 from warehouse.disk import write_atomically
 from warehouse.errors import InputError
-from warehouse.memory.note_names import EXCERPTS, TASKS, is_safe
+from warehouse.memory.note_names import NOT_NOTES, is_safe
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class NoteFolder:
         return self._reach(name)
 
     def listing(self, *, everything: bool = False) -> dict[str, os.stat_result]:
-        """Every file and link, by name. Excerpts and tasks are left out unless asked for."""
+        """Every file and link, by name. The folders in NOT_NOTES are left out unless asked for."""
         found = {}
         pending = [(str(self._reach("")), "")]
         while pending:
@@ -35,7 +35,7 @@ class NoteFolder:
             with suppress(FileNotFoundError), os.scandir(folder) as entries:
                 for entry in entries:
                     name = prefix + entry.name
-                    if entry.name == ".git" or (name in (EXCERPTS, TASKS) and not everything):
+                    if entry.name == ".git" or (name in NOT_NOTES and not everything):
                         continue
                     if entry.is_dir(follow_symlinks=False):
                         pending.append((entry.path, f"{name}/"))

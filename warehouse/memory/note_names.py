@@ -11,13 +11,15 @@ OVERVIEW = "overview.md"
 DECISIONS = "decisions.md"  # Facts about the whole repository.
 EXCERPTS = ".excerpts"
 TASKS = ".tasks"
+FINDINGS = ".findings"  # People's decisions on findings.
+NOT_NOTES = (EXCERPTS, TASKS, FINDINGS)
 
 _README = "readme.md"  # Hosts put one in a new repository. It is not a note.
 _LONGEST_PART_BYTES = 180
 _LONGEST_NAME_BYTES = 700
 _UNSAFE = '<>:"\\|?*%~'
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
-_RESERVED_FOLDERS = (".git", ".gitignore", ".gitattributes", ".gitmodules", EXCERPTS, TASKS)
+_RESERVED_FOLDERS = (".git", ".gitignore", ".gitattributes", ".gitmodules", *NOT_NOTES)
 _TAG = re.compile(r"~[0-9a-f]{10}(?=/|\.md$)")
 
 
@@ -43,7 +45,7 @@ def excerpt_name(fingerprint: str) -> str:
 
 def is_note(name: str) -> bool:
     is_draft = "/.#" in f"/{name}" or "/._" in f"/{name}"  # Left by Emacs and by macOS.
-    is_other = is_draft or name.lower() == _README or name.startswith(f"{TASKS}/")
+    is_other = is_draft or name.lower() == _README or name.startswith((f"{TASKS}/", f"{FINDINGS}/"))
     return name.endswith(".md") and not is_other
 
 
