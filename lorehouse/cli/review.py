@@ -1,5 +1,88 @@
-"""Commands for review."""
+"""The command that reviews a change."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
 
 import typer
 
-commands = typer.Typer()
+from lorehouse.cli.output import AsJson, complain, print_json, print_notes, say
+from lorehouse.cli.places import Repo
+from warehouse.errors import InputError
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    SARIF = "sarif"
+
+
+class Threshold(StrEnum):
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+_COLOURS = {"high": "red", "medium": "yellow", "low": "cyan"}
+
+commands = typer.Typer(rich_help_panel="Findings and review")
+
+
+@commands.command()
+def review(
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REV", help="The branch to merge into. Default: CI's, or main."),
+    ] = None,
+    head: Annotated[
+        str | None, typer.Option(metavar="REV", help="The change. Default: the working tree.")
+    ] = None,
+    style: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit with 1 on an urgent finding or a failed check.")
+    ] = False,
+    fail_on: Annotated[
+        Threshold | None,
+        typer.Option(help="The least priority that fails --check. Default: high."),
+    ] = None,
+    model: Annotated[bool, typer.Option(help="Let the configured model read the diff.")] = True,
+    repo: Repo = None,
+    as_json: AsJson = False,
+) -> None:
+    """Review a change with the graph around it."""
+    from lorehouse.ci.bases import find_base
+    from lorehouse.cli.scope import choose_indexed_repo
+    from lorehouse.memory.place import Place
+    from lorehouse.review import text
+    from lorehouse.review.reviewing import review_change
+    from lorehouse.review.sarif import as_sarif
+    from lorehouse.selecting import repository_with
+
+    if as_json and style == Format.SARIF:
+        raise InputError("give --json or --format sarif, not both")
+    if fail_on and not check:
+        raise InputError("--fail-on goes with --check")
+    place = Place(*choose_indexed_repo(repo))
+    if base is None:
+        chosen = find_base(repository_with(place.workspace, place.repo, place.checkout), os.environ)
+        if (base := chosen.revision) is None:
+            raise InputError(f"{chosen.reason}: give --base")
+    found = review_change(place, base, head, model=model)
+    if style == Format.SARIF:
+        print_json(as_sarif(found))
+    elif as_json or style == Format.JSON:
+        print_json(found)
+    else:
+        for each in found.findings:
+            priority = typer.style(f"{each.priority:<8}", fg=_COLOURS[each.priority], bold=True)
+            typer.echo(priority, nl=False)
+            say(text.heading(each), bold=True)
+            say("".join(f"{'':8}{line}\n" for line in text.details(found, each)))
+        say(text.headline(found))
+    print_notes(found.notes)
+    for failure in text.failures(found):
+        complain(failure)
+    if check and found.fails(
+        fail_on.value if fail_on else place.workspace.settings().review.fail_on
+    ):
+        raise typer.Exit(1)

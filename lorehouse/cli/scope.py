@@ -69,6 +69,20 @@ def choose_scope(
     return Scope(workspace, sources, notes, checkout, around)
 
 
+def choose_indexed_repo(repo: str | None) -> tuple[Workspace, str, "Checkout | None"]:
+    """The one that a change is of. A checkout that is not indexed yet is indexed first."""
+    from warehouse.store.source import SourceStore
+
+    scope = choose_scope([repo] if repo else None, False, as_indexed=False)
+    is_indexed = scope.sources and SourceStore(scope.workspace, scope.sources[0]).published()
+    if not repo and not is_indexed:  # Asked first, since adopting loads the search index.
+        scope = choose_scope(None, False, adopt=True, as_indexed=False)
+    names = scope.sources or list(scope.workspace.settings().repos)
+    if len(names) != 1:
+        raise InputError("run this inside a checkout, or name a repository with --repo")
+    return scope.workspace, names[0], scope.checkout
+
+
 def _services(workspace: Workspace, sources: list[str], are_named: bool) -> list[str]:
     """Someone who names sources does not want the team's general documents as well."""
     return workspace.settings().services_about(sources if are_named else [*sources, None])

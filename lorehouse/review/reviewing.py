@@ -1,10 +1,17 @@
 """Reviews a change: runs every check, and applies the team's decisions to what they find."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from connectors.git.repository import Repository
+from lorehouse.findings.deciding import with_decisions
 from lorehouse.memory.place import Place
 from lorehouse.review.changes import GitChange, query_change
-from warehouse.review.results import Review
+from lorehouse.review.checks import CHECKS
+from warehouse.errors import InputError, one_line
+from warehouse.findings.model import Finding, urgency
+from warehouse.review.results import Failure, LeftOut, Review
+from warehouse.text.redaction import redact
 
 __all__ = ["Review", "review_change", "review_of"]
 
@@ -16,15 +23,52 @@ def review_change(
     *,
     diff: str | None = None,
     visible: Sequence[str] | None = None,
+    repository: Repository | None = None,
     model: bool = True,
+    memories: bool = True,
 ) -> Review:
     """Of `head`, else the working tree, since it parted from `base`; or of `diff` on `base`."""
-    return query_change(place, base, head, visible, lambda x: review_of(x, model=model), diff=diff)
+    question = partial(review_of, model=model, memories=memories)
+    return query_change(place, base, head, visible, question, diff=diff, repository=repository)
 
 
-def review_of(change: GitChange, *, model: bool = True) -> Review:
+def review_of(change: GitChange, *, model: bool = True, memories: bool = True) -> Review:
     """For a caller that has more to ask of the same change."""
     review = Review(repo=change.repo, base=change.base, head=change.head, files=[*change.files])
     review.touched = [new.id for _, new in change.edited if new]
-    review.notes = change.notes
+    found: dict[str, Finding] = {}
+    is_wanted = {"model": model, "memories": memories}
+    for name, check in CHECKS.items() if change.files else ():
+        try:
+            for finding in check(change) if is_wanted.get(name, True) else ():
+                found.setdefault(finding.id, finding)
+        except Exception as error:  # The other checks are still worth having.
+            if name == "model":
+                change.notes.append(f"the model's review failed: {_told(change, error)}")
+            else:
+                change.failures.append(Failure(name, _told(change, error)))
+    _decide(change, review, [*found.values()])
+    review.failures, review.notes = change.failures, [*dict.fromkeys(change.notes)]
     return review
+
+
+def _decide(change: GitChange, review: Review, findings: list[Finding]) -> None:
+    """A broken caller may be in another repository, but it is this change's team that decides."""
+    problems: list[str] = []
+    try:
+        decided = with_decisions(change.place, findings, notes=problems) if findings else []
+    except Exception as error:
+        change.notes.append(f"the team's decisions were not applied: {_told(change, error)}")
+        review.findings = sorted(findings, key=urgency)
+        return
+    change.notes += problems
+    decided.sort(key=lambda each: urgency(each.finding))
+    review.findings = [each.finding for each in decided if not each.is_hidden]
+    review.left_out = [LeftOut(each.finding, each.note) for each in decided if each.is_hidden]
+
+
+def _told(change: GitChange, error: Exception) -> str:
+    """A message may name a source or a path that a limited reader must not learn of."""
+    if change.visible is None or isinstance(error, InputError):
+        return redact(one_line(error))[0]
+    return f"{type(error).__name__}: run `lorehouse review` on the server to see why"

@@ -9,9 +9,13 @@ from typing import NamedTuple
 from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.graph import Graph, Symbol
+from warehouse.review.results import Failure
 from warehouse.selection.leads import FileChange
 from warehouse.store.snapshot import literals
 from warehouse.text.redaction import redact
+
+_LEAST_TOKENS_OF_A_RENAME = 8  # Shorter definitions are alike by chance.
+_Edit = tuple[str, int, int, int, int]  # As difflib gives it.
 
 
 class Touched(NamedTuple):
@@ -30,7 +34,8 @@ class Change:
             for x in files
         }
         self.notes: list[str] = []  # What a check could not judge.
-        self._new_lines: dict[str, set[int]] = {}
+        self.failures: list[Failure] = []
+        self._compared: dict[str, Sequence[_Edit]] = {}
 
     @cached_property
     def touched(self) -> list[Touched]:
@@ -50,7 +55,7 @@ class Change:
     @cached_property
     def moved(self) -> list[tuple[Symbol, Symbol]]:
         """Each definition that only has another file or name now, and what it has become."""
-        gone: dict[tuple[bytes, ...], list[Symbol]] = defaultdict(list)
+        gone: dict[tuple[str, ...], list[Symbol]] = defaultdict(list)
         for old, new in self.touched:
             if old and not new:
                 gone[self._shape(old, self.files[old.path].old)].append(old)
@@ -70,26 +75,28 @@ class Change:
     @cached_property
     def roles(self) -> dict[str, str]:
         """Of the changed files that are indexed, on either side."""
-        sql = f"""select path, role from stored_files
-                  where source = {literals([self.repo])} and path in ({literals(self.files or [""])})"""
+        repo, paths = literals([self.repo]), literals(self.files or [""])
+        sql = f"select path, role from stored_files where source = {repo} and path in ({paths})"
         return dict(self.before.snapshot.rows(sql) + self.after.snapshot.rows(sql))
 
     def new_lines(self, path: str) -> set[int]:
-        if path not in self._new_lines:
-            file = self.files[path]
-            old, new = (text.split("\n") if text else [] for text in (file.old, file.new))
-            self._new_lines[path] = {
-                line + 1
-                for edit, _, _, first, end in SequenceMatcher(None, old, new).get_opcodes()
-                if edit in ("insert", "replace")
-                for line in range(first, end)
-            }
-        return self._new_lines[path]
+        edits = (each for each in self._edits(path) if each[0] != "equal")
+        return {line + 1 for *_, first, end in edits for line in range(first, end)}
 
     def first_new_line(self, symbol: Symbol) -> int:
         """Where a remark on a changed definition belongs."""
         new = self.new_lines(symbol.path)
         return next((x for x in range(symbol.line, symbol.end_line + 1) if x in new), symbol.line)
+
+    def spot_of(self, touched: Touched) -> tuple[str, int]:
+        """Where a remark on it belongs: on its first new line, or where it stood."""
+        if touched.new:
+            return touched.new.path, self.first_new_line(touched.new)
+        assert touched.old
+        path, line = touched.old.path, touched.old.start_line
+        edits = (each for each in self._edits(path) if each[1] < line <= each[2])
+        last = len((self.files[path].new or "").rstrip("\n").split("\n"))
+        return path, min(next((each[3] + 1 for each in edits), line), last)
 
     def symbol_at(self, path: str, line: int) -> Symbol | None:
         """The innermost definition around a line of the new text."""
@@ -97,9 +104,18 @@ class Change:
         around = (each for each in symbols if each.start_line <= line <= each.end_line)
         return min(around, key=lambda each: each.end_line - each.start_line, default=None)
 
-    def _shape(self, symbol: Symbol, text: str | None) -> tuple[bytes, ...]:
+    def _edits(self, path: str) -> Sequence[_Edit]:
+        if path not in self._compared:
+            file = self.files[path]
+            old, new = (text.split("\n") if text else [] for text in (file.old, file.new))
+            self._compared[path] = SequenceMatcher(None, old, new).get_opcodes()
+        return self._compared[path]
+
+    def _shape(self, symbol: Symbol, text: str | None) -> tuple[str, ...]:
         from warehouse.triage.outlines import outline_of
 
         outline = outline_of(symbol.path, text or "")
         tokens = outline.tokens(symbol.key) if outline.has(symbol.key) else [symbol.id]
-        return tuple(b"" if each == symbol.name else each.encode() for each in tokens)
+        if len(tokens) < _LEAST_TOKENS_OF_A_RENAME:
+            return (symbol.name, *tokens)
+        return tuple("" if each == symbol.name else each for each in tokens)

@@ -1,7 +1,7 @@
 """The rule that a test reaches each of some functions."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from warehouse.graph.facts import FUNCTION_KINDS
@@ -12,22 +12,32 @@ from warehouse.rules.kinds import MustBeTested
 
 
 def check_tested(inquiry: Inquiry, rule: MustBeTested) -> None:
-    codebase, graph = inquiry.codebase, inquiry.graph
     functions = inquiry.functions(rule.code)
     inquiry.checked = len(functions)
-    graph.edges.prepare()
-    walk, goals = _Walk(codebase), {each.node for each in functions}
-    tests = graph.tests_among(codebase.kinds)
-    surely = walk.reached(goals, tests, possibly=False)
-    # No edge leads to a fixture or a set-up method, and yet the runner calls it.
-    in_tests = {node for node in codebase.kinds if node[:2] in graph.test_files}
-    maybe = walk.reached(goals, surely | in_tests, possibly=True) if tests else set()
+    surely, maybe = reached_by_tests(inquiry.codebase, {each.node for each in functions})
     for each in functions:
         if each.node not in surely:
             doubt = ONLY_POSSIBLE if each.node in maybe else None
             inquiry.report(
                 each.node, each.line, "", f"no test reaches {each.qualified_name}", doubt
             )
+
+
+def reached_by_tests(
+    codebase: Codebase, goals: set[Node], perhaps: Collection[Node] = ()
+) -> tuple[set[Node], set[Node]]:
+    """The goals that a test surely reaches, and those that it may; others may be among them.
+
+    `perhaps` may be run by a test, though no edge says so.
+    """
+    graph, walk = codebase.graph, _Walk(codebase)
+    graph.edges.prepare()
+    tests = graph.tests_among(codebase.kinds)
+    surely = walk.reached(goals, tests, possibly=False)
+    # No edge leads to a fixture or a set-up method, and yet the runner calls it.
+    in_tests = {node for node in codebase.kinds if node[:2] in graph.test_files}
+    starts = surely.union(in_tests, perhaps)
+    return surely, walk.reached(goals, starts, possibly=True) if tests else set()
 
 
 class _Walk:

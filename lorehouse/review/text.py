@@ -1,0 +1,55 @@
+"""A review as lines of text, for a terminal or an agent."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import get_args
+
+from warehouse.findings.model import Evidence, Finding, Priority
+from warehouse.findings.tasks import place_of
+from warehouse.review.results import Review
+
+_MOST_EVIDENCE = 5
+
+
+def headline(review: Review) -> str:
+    since = f"since {review.base[:7]}"
+    if not review.files:
+        return f"Nothing has changed {since}."
+    counts = Counter(each.priority for each in review.findings)
+    shares = ", ".join(f"{counts[each]:,} {each}" for each in get_args(Priority) if counts[each])
+    found = f"{_counted(len(review.findings), 'finding')} ({shares})" if shares else "No findings"
+    sentences = [f"{found} in {_counted(len(review.files), 'file')} changed {since}."]
+    if review.left_out:
+        sentences.append(f"{len(review.left_out):,} left out by the team's decisions.")
+    if review.failures:
+        sentences.append(f"{_counted(len(review.failures), 'check')} could not run.")
+    return " ".join(sentences)
+
+
+def heading(finding: Finding) -> str:
+    mark = " (suggested by a model)" if finding.by == "model" else ""
+    return " ".join(f"{finding.title}{mark}".split())
+
+
+def details(review: Review, finding: Finding) -> Iterator[str]:
+    """Where it is, with its rule and id, and then its evidence."""
+    yield f"{_place(review, finding)}  {finding.rule}  {finding.id}"
+    for each in finding.evidence[:_MOST_EVIDENCE]:
+        place = _place(review, each) if each.path else each.url
+        is_same = (each.path, each.start_line) == (finding.path, finding.start_line)
+        said = each.says if is_same or not place else f"{place}: {each.says}"
+        yield f"- {' '.join(said.split())}"
+    if (more := len(finding.evidence) - _MOST_EVIDENCE) > 0:
+        yield f"- and {more:,} more"
+
+
+def failures(review: Review) -> list[str]:
+    return [f"the check of {each.check} failed: {each.message}" for each in review.failures]
+
+
+def _place(review: Review, found: Finding | Evidence) -> str:
+    return " ".join(place_of(found).removeprefix(f"{review.repo}:").splitlines())
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,145 @@
+"""Documents that speak of changed code, in the repository or outside it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from warehouse.documents.mentions import documents_about
+from warehouse.documents.spotting import Spotted, spot_mentions
+from warehouse.findings.model import Evidence, Finding
+from warehouse.findings.stale.records import is_knowing, is_record
+from warehouse.graph.facts import FUNCTION_KINDS
+from warehouse.graph.queries.graph import Symbol
+from warehouse.review.change import Change, Touched
+from warehouse.review.remarks import listed, remark, seen_at, shortened
+from warehouse.store.snapshot import literals
+
+_MOST_EVIDENCE = 5
+
+
+class _Said(NamedTuple):
+    touched: Touched
+    name: str
+    evidence: Evidence
+
+
+def documents_touched(change: Change) -> list[Finding]:
+    """One finding for each symbol that is gone or has a new signature, and one for all the rest."""
+    renamed = [Touched(old, None) for old, new in change.moved if old.name != new.name]
+    added = {new.qualified_name for old, new in change.touched if new and not old}
+    subjects = {
+        old: Touched(old, new)
+        for old, new in (*change.edited, *renamed)
+        if old and change.roles.get(old.path) == "source" and not old.is_test
+        if new or old.qualified_name not in added  # Else it has moved, and been edited.
+    }
+    by_symbol: dict[Symbol, list[Evidence]] = defaultdict(list)
+    for symbol, evidence in (*_inside(change, [*subjects]), *_outside(change, [*subjects])):
+        by_symbol[symbol].append(evidence)
+    findings, rest = [], []
+    for old, evidence in sorted(by_symbol.items(), key=lambda each: each[0].id):
+        new = subjects[old].new
+        if not new:
+            findings.append(_outdated(change, subjects[old], old, evidence, "is gone"))
+        elif old.kind in FUNCTION_KINDS and _parameters(old) - _parameters(new):
+            findings.append(_outdated(change, subjects[old], old, evidence, "has a new signature"))
+        else:
+            rest += [_Said(subjects[old], old.qualified_name, each) for each in evidence]
+    return findings + ([_mentioned(change, rest)] if rest else [])
+
+
+def _parameters(function: Symbol) -> set[str]:
+    return set(re.findall(r"[(,]\s*\**(\w+)", function.signature))
+
+
+def _outside(change: Change, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Evidence]]:
+    snapshot = change.before.snapshot
+    if not documents_about(snapshot, symbols, or_their_files=False):
+        return
+    for symbol in symbols:
+        for x in documents_about(snapshot, [symbol], or_their_files=False):
+            if snapshot.manifests[x.source].kind in ("docs", "drive") and not is_record(x.title):
+                says = f"{shortened(x.title, 60)}: {shortened(x.quote)}"
+                yield (
+                    symbol,
+                    Evidence(says=says, source=x.source, path=x.path, start_line=x.line, url=x.url),
+                )
+
+
+def _inside(change: Change, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Evidence]]:
+    """A document that the change edits has been thought of, unless it names what is gone."""
+    if not (names := {each.name for each in symbols}):
+        return
+    namesakes: dict[str, list[Symbol]] = defaultdict(list)
+    for each in change.before.symbols_named([change.repo], names):
+        if (each.repo, each.path) not in change.before.test_files:
+            namesakes[each.name].append(each)
+    gone = {old for old, new in change.touched if not new}
+    rows = change.after.snapshot.rows(
+        f"""select path, text from stored_files
+            where source = {literals([change.repo])} and role = 'docs'
+            and list_bool_or([contains(text, name) for name in [{literals(names)}]])
+            order by path"""
+    )
+    for path, text in rows:
+        if is_record(path):
+            continue
+        seen, fresh = set(), change.new_lines(path) if path in change.files else None
+        for spotted in spot_mentions(text):
+            meant = [each for each in namesakes.get(spotted.name, ()) if _fits(spotted, each)]
+            if len({(each.path, each.qualified_name) for each in meant}) != 1:
+                continue
+            symbol = next((each for each in meant if each in symbols), None)
+            is_minded = fresh is not None and (symbol not in gone or spotted.line in fresh)
+            is_minded = is_minded or is_knowing(path, text, spotted.line, spotted.name)
+            if symbol and symbol not in seen and not is_minded:
+                seen.add(symbol)
+                quote = shortened(spotted.quote)
+                yield symbol, seen_at(change.after, change.repo, path, spotted.line, quote)
+
+
+def _fits(spotted: Spotted, symbol: Symbol) -> bool:
+    """As the view `mentions` has it: a bare word must name something at the top of a file."""
+    if spotted.form == "word":
+        return not symbol.parent and symbol.kind != "variable"
+    if spotted.form == "name":
+        return symbol.kind != "field"
+    places = (symbol.path.rpartition(".")[0], symbol.path.rpartition("/")[0])
+    wholes = (re.sub("/|::", ".", f".{each}.{symbol.qualified_name}") for each in places)
+    return spotted.form == "qualified" and any(x.endswith(f".{spotted.written}") for x in wholes)
+
+
+def _outdated(
+    change: Change, touched: Touched, old: Symbol, evidence: list[Evidence], fate: str
+) -> Finding:
+    count = "a document names" if len(evidence) == 1 else f"{len(evidence):,} documents name"
+    return remark(
+        change,
+        "outdated-document",
+        "low" if touched.new else "medium",
+        f"{old.qualified_name} {fate}, and {count} it",
+        at=change.spot_of(touched),
+        identity=(old.path, old.key),
+        evidence=evidence[:_MOST_EVIDENCE],
+        do="Bring these documents up to date with the change.",
+        symbol=touched.new or old,
+    )
+
+
+def _mentioned(change: Change, said: list[_Said]) -> Finding:
+    names = list(dict.fromkeys(each.name for each in said))
+    documents = {(each.evidence.source, each.evidence.path): each.evidence for each in said[::-1]}
+    count = "A document names" if len(documents) == 1 else f"{len(documents):,} documents name"
+    first = said[0].touched
+    return remark(
+        change,
+        "mentioned-in-document",
+        "low",
+        f"{count} code that changed: {listed(names)}",
+        at=change.spot_of(first),
+        identity=(change.spot_of(first)[0],),
+        evidence=[documents[each] for each in sorted(documents)][:_MOST_EVIDENCE],
+        do="Read what these documents say of the changed code, and correct what no longer holds.",
+        symbol=first.new,
+    )

@@ -1,0 +1,178 @@
+"""Changed functions that no test reaches, where tests are the custom."""
+
+import re
+from collections import defaultdict
+from posixpath import dirname
+from typing import TYPE_CHECKING, NamedTuple
+
+from warehouse.findings.model import Evidence, Finding
+from warehouse.graph.facts import FUNCTION_KINDS
+from warehouse.graph.languages import language_of
+from warehouse.graph.queries.edges import Node
+from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
+from warehouse.review.change import Change
+from warehouse.review.remarks import listed, remark, seen_at
+from warehouse.rules.inquiry import Codebase
+from warehouse.rules.tested import reached_by_tests
+from warehouse.triage.outlines import outline_of
+
+if TYPE_CHECKING:
+    from warehouse.builds.coverage import Coverage
+
+# In a folder where the graph sees tests reach so little, they are absent or come by another way.
+_FUNCTIONS_TO_JUDGE_A_FOLDER = 8
+_LEAST_SHARE_REACHED = 1 / 3
+_MOST_SAMPLED = 60
+_IDLE = re.compile(r"pass|\.\.\.|(?:raise NotImplementedError|throw new \w*(?:Unsupported)).*")
+
+
+class Measured(NamedTuple):
+    coverage: "Coverage"
+    graph: Graph  # Of the coverage's commit.
+
+
+def untested_code(change: Change, measured: Measured | None = None) -> list[Finding]:
+    if not (functions := _changed_functions(change)):
+        return []
+    codebase = Codebase(change.after, change.repo)
+    tests = change.after.tests_among(codebase.kinds)
+    families = {_family(each.path) for each in tests}
+    if bare := sorted({x.path for x in functions if _family(x.path) not in families}):
+        change.notes.append(f"no tests were found in the language of {listed(bare)}")
+    functions = [each for each in functions if each.path not in bare]
+    goals, registered = {each.node for each in functions}, _registered(codebase)
+    surely, maybe = reached_by_tests(codebase, goals, registered)
+    ran = _ran(measured, functions) if measured else {}
+    # Coverage is older than the change, whose new calls and tests it cannot have seen.
+    has_new_tests = "test" in change.roles.values()
+    idle = {node for node, has_run in ran.items() if not has_run}
+    unreached = [
+        each
+        for each in functions
+        if each.node not in surely and not ran.get(each.node)
+        if each.node not in maybe or (each.node in idle and not has_new_tests)
+    ]
+    doubtful = _folders_beyond_tests(change, codebase, registered, unreached)
+    if doubtful:
+        names = listed([f"{each or '.'}/" for each in sorted(doubtful)])
+        change.notes.append(f"the graph sees few tests reach {names}, so no gap there is reported")
+    by_file: dict[str, list[Symbol]] = defaultdict(list)
+    for each in unreached:
+        if each.node in idle or dirname(each.path) not in doubtful:
+            by_file[each.path].append(each)
+    commit = measured.coverage.commit if measured else ""
+    return [_finding(change, each, idle, commit) for each in by_file.values()]
+
+
+def _changed_functions(change: Change) -> list[Symbol]:
+    """A closure counts as the function around it."""
+    found: dict[Node, Symbol] = {}
+    for _, symbol in change.edited:
+        if not symbol or change.roles.get(symbol.path) != "source":
+            continue
+        keys = {x.key: x for x in change.after.symbols_in(change.repo, symbol.path)}
+        around = [symbol]
+        while (outer := keys.get(around[-1].parent)) and outer not in around:
+            around.append(outer)
+        function = next((x for x in reversed(around) if x.kind in FUNCTION_KINDS), None)
+        if function and not any(x.is_test for x in around) and _does_something(change, function):
+            found[function.node] = function
+    return list(found.values())
+
+
+def _does_something(change: Change, function: Symbol) -> bool:
+    """Declarations and stubs do not, nor does a function whose statements are as they were."""
+    file = change.files[function.path]
+    new, old = (outline_of(file.path, text or "") for text in (file.new, file.old))
+    if file.path.endswith((".pyi", ".d.ts")) or not new.has(function.key):
+        return False
+    inside = [key for key in new.definitions if f"{key}.".startswith(f"{function.key}.")]
+    if all(old.has(key) and old.tokens(key) == new.tokens(key) for key in inside):
+        return False
+    head, *body = new.statements(function.key) or [None]
+    if not body:
+        return bool(head and "=>" in head.tokens)
+    return not all(_IDLE.fullmatch(" ".join(each.tokens)) for each in body)
+
+
+def _registered(codebase: Codebase) -> set[Node]:
+    """What a library may call: functions that it decorates. Routes have edges of their own."""
+    rows = codebase.graph.snapshot.rows(
+        f"""select source, path, owner from stored_refs
+            where {codebase.scope} and kind = 'decorator' and target_path is null
+            and not regexp_matches(lower(name), 'method$|property$|cache$|contextmanager$|^wraps$')
+            and not regexp_matches(lower(name), '^(dataclass|final|[gs]etter|deprecated)$')"""
+    )
+    handlers = {Node.of(each.handler_id) for each in codebase.routes if each.handler_id}
+    functions = {node for row in rows if codebase.kinds.get(node := Node(*row)) in FUNCTION_KINDS}
+    return functions - handlers
+
+
+def _ran(measured: Measured, functions: list[Symbol]) -> dict[Node, bool]:
+    """Of those that the coverage measured. If it is in doubt, only of those that ran."""
+    files = measured.coverage.read({each.path for each in functions})
+    is_whole = not measured.coverage.doubts
+    found = {}
+    for node, then in measured.graph.symbols(x.node for x in functions if x.path in files).items():
+        if then.kind in FUNCTION_KINDS and then.end_line > then.line:
+            file, body = files[node.path], range(then.line + 1, then.end_line + 1)
+            has_run = bool(file.runs_of(body)) or not file.import_lines.isdisjoint(body)
+            if has_run or is_whole:
+                found[node] = has_run
+    return found
+
+
+def _folders_beyond_tests(
+    change: Change, codebase: Codebase, registered: set[Node], unreached: list[Symbol]
+) -> set[str]:
+    changed = {new.node for _, new in change.touched if new}
+    folders: dict[str, list[Node]] = {dirname(each.path): [] for each in unreached}
+    for node, kind in sorted(codebase.kinds.items()) if folders else ():
+        is_settled = node not in changed and node[:2] not in codebase.graph.test_files
+        if kind in FUNCTION_KINDS and is_settled and dirname(node.path) in folders:
+            folders[dirname(node.path)].append(node)
+    samples = {
+        folder: set(nodes[:: len(nodes) // _MOST_SAMPLED + 1])
+        for folder, nodes in folders.items()
+        if len(nodes) >= _FUNCTIONS_TO_JUDGE_A_FOLDER
+    }
+    if not samples:
+        return set()
+    _, reached = reached_by_tests(codebase, set().union(*samples.values()), registered)
+    return {
+        x
+        for x, nodes in samples.items()
+        if len(nodes & reached) < _LEAST_SHARE_REACHED * len(nodes)
+    }
+
+
+def _finding(change: Change, functions: list[Symbol], idle: set[Node], commit: str) -> Finding:
+    functions.sort(key=lambda each: each.line)
+    first = functions[0]
+    edges = change.after.edges.into({each.node for each in functions}, USE_KINDS)
+    used = {edge.target for edge in edges}
+
+    def evidence(each: Symbol) -> Evidence:
+        why = "no test leads to what uses it" if each.node in used else "nothing uses it"
+        if each.node in idle:
+            why = f"none of its lines ran in the coverage of {commit[:7]}"
+        return seen_at(
+            change.after, each.repo, each.path, each.line, f"{each.qualified_name}: {why}"
+        )
+
+    return remark(
+        change,
+        "untested-change",
+        "medium" if any(each.node in idle for each in functions) else "low",
+        f"No test reaches {listed([each.qualified_name for each in functions])}",
+        at=(first.path, change.first_new_line(first)),
+        identity=(first.path,),
+        evidence=map(evidence, functions),
+        do="Add a test that runs the changed code, and that fails without the change.",
+        symbol=first,
+    )
+
+
+def _family(path: str) -> str | None:
+    language = language_of(path)
+    return language and language.family
