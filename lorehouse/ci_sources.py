@@ -57,8 +57,15 @@ def add_buildkite(workspace: Workspace, pasted: str, options: Options) -> Added:
 
 
 def add_github(
-    workspace: Workspace, pasted: str, options: Options, *, actions: bool = True, pulls: bool = True
+    workspace: Workspace,
+    pasted: str,
+    options: Options,
+    *,
+    actions: bool = True,
+    pulls: bool = True,
+    review: bool | None = None,
 ) -> Added:
+    """Its settings for review stay as they were, since no option could restate them."""
     host, location = _parsed(pasted, "OWNER/REPO")
     # A token goes to another host only if the user says so.
     if not options.api_url and host not in (None, "github.com", "api.github.com"):
@@ -67,6 +74,10 @@ def add_github(
         raise InputError("--no-actions with --no-pulls leaves nothing to sync")
     more = {"actions": actions, "pulls": pulls, "backfill_pulls": options.backfill}
     settings = _settings(GitHubSettings, location, options, **more)
+    sources = workspace.settings().sources.values()
+    known = (x for x in sources if isinstance(x, GitHubSettings) and x.location == location)
+    kept = next(known, settings).review
+    settings = replace(settings, review=kept if review is None else replace(kept, enabled=review))
     try:
         site = (host or urlsplit(settings.api_url).hostname or "").removeprefix("api.")
     except ValueError:

@@ -27,7 +27,7 @@ def update_mirror(path: Path, remote: Remote, branch: str | None, commit: str | 
             with suppress(GitError):
                 return _update(path, remote, branch, commit)
         # A fresh copy cures any damage. If the network is at fault, the old copy is still there.
-        _create(draft, remote, commit)
+        create_bare(draft, remote, commit)
         commit = _update(draft, remote, branch, commit)
         _discard(path)
         draft.rename(path)
@@ -53,17 +53,22 @@ def _update(path: Path, remote: Remote, branch: str | None, commit: str | None) 
     ref = f"refs/heads/{branch}" if branch else _DETACHED_REF
     if mirror.resolve("HEAD") == commit and mirror.lookup("symbolic-ref", "-q", "HEAD") == ref:
         return commit
-    for pattern in _LEFTOVERS:
-        for leftover in list(path.glob(pattern)):
-            leftover.unlink(missing_ok=True)
+    clear_leftovers(path)
     if commit is not None:
         remote.fetch(f"+{ref if branch else 'HEAD'}:{ref}", into=path)
     _write(path, "symbolic-ref", "HEAD", ref)
     return mirror.resolve(ref) if commit else None
 
 
-def _create(path: Path, remote: Remote, commit: str | None) -> None:
-    path.mkdir(parents=True)
+def clear_leftovers(path: Path) -> None:
+    """Of a git that was killed."""
+    for pattern in _LEFTOVERS:
+        for leftover in list(path.glob(pattern)):
+            leftover.unlink(missing_ok=True)
+
+
+def create_bare(path: Path, remote: Remote, commit: str | None) -> None:
+    path.mkdir(parents=True, exist_ok=True)
     hashing = "sha256" if len(commit or "") == _SHA256_LENGTH else "sha1"
     _write(path, "init", "--bare", "--template=", f"--object-format={hashing}")
     _write(path, "config", "remote.origin.url", without_credentials(remote.url))

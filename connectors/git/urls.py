@@ -1,6 +1,7 @@
 """Tell remote addresses from paths, and keep the credentials in them out of sight."""
 
 import re
+from urllib.parse import urlsplit
 
 from warehouse.text.redaction import redact
 
@@ -24,3 +25,12 @@ def has_credentials(url: str) -> bool:
 def without_credentials(text: str) -> str:
     """Drop the user and password from every http(s) URL in the text."""
     return _HTTP_USER.sub(r"\1", text)
+
+
+def origin_part(url: str) -> str:
+    """The scheme, host and port."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return url
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()

@@ -45,7 +45,7 @@ def _buildkite(variables: Mapping[str, str]) -> Base:
 def _github(variables: Mapping[str, str]) -> Base:
     if branch := variables.get("GITHUB_BASE_REF"):
         return Base(branch, "the pull request's base")
-    event = _read_event(variables.get("GITHUB_EVENT_PATH"))
+    event = read_event(variables.get("GITHUB_EVENT_PATH"))
     if commit := _field(event, "merge_group", "base_sha"):
         return Base(commit, "the merge queue's base")
     branch = None if variables.get("GITHUB_REF_TYPE") == "tag" else variables.get("GITHUB_REF_NAME")
@@ -68,7 +68,7 @@ def _default_branch(repository: Repository) -> Base:
     raise InputError("there is no main or master branch to compare with: give --base")
 
 
-def _read_event(path: str | None) -> Any:
+def read_event(path: str | None) -> Any:
     try:
         return json.loads(Path(path).read_bytes()) if path else None
     except (OSError, ValueError):

@@ -62,6 +62,9 @@ def github(
     artifacts: Artifacts = None,
     actions: Annotated[bool, typer.Option(help="Sync the runs of GitHub Actions.")] = True,
     pulls: Annotated[bool, typer.Option(help="Sync pull requests.")] = True,
+    review: Annotated[
+        bool | None, typer.Option(help="Review pull requests under `serve`. Default: as before.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a GitHub repository's runs and pull requests. Adding it again replaces its options."""
@@ -69,7 +72,8 @@ def github(
 
     options = Options(name, repo, token_env, api_url, backfill, artifacts or ())
     workspace = Workspace.from_environment()
-    _show(add_github(workspace, repository, options, actions=actions, pulls=pulls), as_json)
+    added = add_github(workspace, repository, options, actions=actions, pulls=pulls, review=review)
+    _show(added, as_json)
 
 
 def _show(added: "Added", as_json: bool) -> None:

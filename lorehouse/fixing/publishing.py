@@ -5,12 +5,12 @@ import re
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from connectors.git.addresses import address_identity
 from connectors.git.command import GitError
 from connectors.git.origin import has_credentials, is_url
 from connectors.git.pushing import WritableRemote
+from connectors.git.urls import origin_part
 from connectors.git.worktree import Worktree
 from connectors.github.client import GitHub
 from connectors.github.drafts import DraftRefusedError, pulls_of, put_draft
@@ -128,9 +128,9 @@ def publisher_of(workspace: Workspace, repo: str) -> Publisher:
         raise InputError(f"`push_url` of {repo} holds a password or token: use push_token_env")
     # A token goes only to the host that it is for.
     variable = settings.fix.of(repo).push_token_env
-    if not variable and _origin(url) == _origin(github.api_url).replace("//api.", "//", 1):
+    if not variable and origin_part(url) == origin_part(github.api_url).replace("//api.", "//", 1):
         variable = github.token_env
-    if not variable and _origin(url) == _origin(source.location):
+    if not variable and origin_part(url) == origin_part(source.location):
         variable = source.token_env
     token = os.environ.get(variable, "").strip() if variable else None
     if token == "":
@@ -150,11 +150,3 @@ def _url(workspace: Workspace, repo: str) -> str:
     if url and not is_url(url):
         return Path(source.location, url).resolve().as_uri()
     return url or ""
-
-
-def _origin(url: str) -> str:
-    try:
-        parts = urlsplit(url)
-    except ValueError:
-        return url
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()

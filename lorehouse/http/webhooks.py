@@ -1,4 +1,4 @@
-"""Webhooks only ask for a sync. What is stored always comes from the source itself."""
+"""Webhooks only ask for a sync or a review. What is stored always comes from the source itself."""
 
 import hmac
 import json
@@ -15,6 +15,8 @@ from connectors.sentry.hints import leave_hint
 from lorehouse.http.access import Served, current_settings
 from lorehouse.http.replies import reply, returning
 from lorehouse.http.sources import Requested
+from lorehouse.review.github import queue
+from lorehouse.review.github.events import calls_for_review, pull_number
 from warehouse.errors import InputError
 from warehouse.settings import RepoSettings, Settings, SourceSettings
 from warehouse.settings.buildkite import BuildkiteSettings
@@ -41,7 +43,7 @@ class Event:
 class Trigger(Generic[Source]):
     is_about: Callable[[Event, Source], bool]
     is_news: Callable[[Event, Source], bool]  # Whether it could change that source.
-    note: Callable[[Event, SourceStore], None] = lambda event, store: None  # For the sync to read.
+    note: Callable[[Event, SourceStore], None] = lambda event, store: None  # Before the reply.
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,9 +92,18 @@ def _names_repository(event: Event, source: RepoSettings) -> bool:
 def _is_github_activity(event: Event, source: GitHubSettings) -> bool:
     if event.name == "workflow_run":
         return source.actions and event.payload.get("action") == "completed"
+    follows_pulls = source.pulls or source.review.enabled
     if event.name == "issue_comment":
-        return source.pulls and "pull_request" in _part(event, "issue")
-    return source.pulls and event.name.startswith("pull_request")
+        return follows_pulls and "pull_request" in _part(event, "issue")
+    return follows_pulls and event.name.startswith("pull_request")
+
+
+def _ask_for_review(event: Event, store: SourceStore) -> None:
+    source = store.workspace.settings().service(store.name, GitHubSettings)
+    is_wanted = source.review.enabled and _has_full_name(event, source)
+    number = pull_number(event.payload)
+    if is_wanted and number and calls_for_review(event.name, event.payload):
+        queue.ask(store.workspace, store.name, [number])
 
 
 def _has_full_name(event: Event, source: GitHubSettings) -> bool:
@@ -136,7 +147,7 @@ SENDERS = {
     "github": Sender(
         (signed("x-hub-signature-256", "sha256="),),
         "x-github-event",
-        {"repo": _PUSH, "github": Trigger(_has_full_name, _is_github_activity)},
+        {"repo": _PUSH, "github": Trigger(_has_full_name, _is_github_activity, _ask_for_review)},
     ),
     "gitea": Sender((signed("x-gitea-signature"),), "x-gitea-event", {"repo": _PUSH}),
     "gitlab": Sender((carrying_secret("x-gitlab-token"),), "x-gitlab-event", {"repo": _PUSH}),

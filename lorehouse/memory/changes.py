@@ -29,7 +29,7 @@ from warehouse.triage.fencing import defused
 MOST_PULLS = 100  # The newest. Older ones are still found by search.
 _MOST_FILES = 50  # A change to more is a sweep, which says nothing about any one symbol.
 _MOST_TITLE_CHARACTERS = 200
-_AUTHOR = Author("github", "agent")
+AUTHOR = Author("github", "agent")
 
 
 class _Merged(NamedTuple):
@@ -55,11 +55,13 @@ def record_merged(place: Place, source: str, handled: Sequence[int]) -> list[int
 
     found = read(place.workspace, [place.repo, source], examine)
     if wanted := {_id_of(pull): (pull, sources) for pull, sources in found if sources}:
-        with writing(place, _AUTHOR, "Record merged pull requests") as notebook:
+        with writing(place, AUTHOR, "Record merged pull requests") as notebook:
             for known in notebook.with_ids(list(wanted)):  # A teammate's sync came first.
                 del wanted[known.id]
             code = code_of(place)
-            facts = [_fact(x, _anchors(place, notebook, code, at)) for x, at in wanted.values()]
+            facts = [
+                _fact(x, lenient_anchors(place, notebook, code, at)) for x, at in wanted.values()
+            ]
             notebook.put([each for each in facts if each.evidence])
     return [*handled, *(pull.number for pull, _ in found)]
 
@@ -97,7 +99,7 @@ def _touched(graph: Graph, repository: Repository, pull: _Merged) -> list[str]:
     return sources[:MOST_SOURCES]
 
 
-def _anchors(
+def lenient_anchors(
     place: Place, notebook: Notebook, code: Code, sources: Sequence[str]
 ) -> Iterator[Anchor]:
     for each in sources:
@@ -117,8 +119,8 @@ def _fact(pull: _Merged, evidence: Iterator[Anchor]) -> Fact:
         text=f"Pull request {pull.number}{by}: {title}",
         kind="change",
         status="kept",  # That it was merged needs no review.
-        author=_AUTHOR.name,
-        authority=_AUTHOR.authority,
+        author=AUTHOR.name,
+        authority=AUTHOR.authority,
         confidence=1.0,
         created_at=datetime.fromtimestamp(pull.seconds, UTC),
         evidence=tuple(evidence),

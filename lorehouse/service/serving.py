@@ -16,6 +16,7 @@ from lorehouse.http.guards import is_loopback_name
 from lorehouse.service.listening import is_on_loopback, listen, url_of
 from lorehouse.service.orchestrator import running_dagster
 from lorehouse.service.remembering import remembering
+from lorehouse.service.reviewing import reviewing
 from lorehouse.service.warming import warming
 from warehouse.errors import InputError, LorehouseError
 from warehouse.tokens import list_tokens
@@ -79,6 +80,7 @@ def serve(
         dagster = stack.enter_context(running_dagster(workspace, ui))
         stack.enter_context(warming(workspace))
         stack.enter_context(remembering(workspace))
+        stack.enter_context(reviewing(workspace))
         if bot:
             stack.callback(bot.stop)
             bot.start()
