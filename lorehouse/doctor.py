@@ -15,6 +15,8 @@ from lorehouse.syncing import sync
 from warehouse.embeddings.status import embedding_status
 from warehouse.embeddings.store import VectorStore, sources_with_vectors
 from warehouse.errors import DamagedError, LorehouseError, one_line
+from warehouse.findings.results import repos_with_results
+from warehouse.findings.upkeep import check_findings, discard_damaged_results
 from warehouse.graph.extraction import extract
 from warehouse.graph.languages import LANGUAGES
 from warehouse.progress import Progress
@@ -61,6 +63,7 @@ def repair(workspace: Workspace, watch: Callable[[str], Progress]) -> None:
                     salvage(store)
     for name in workspace.settings().repos:
         discard_memory_cache(workspace, name)
+        discard_damaged_results(workspace, name)
     for name in _leftovers(workspace):
         with SourceStore(workspace, name).lock():
             discard_stored(workspace, name)
@@ -98,12 +101,15 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
         sources = workspace.settings().sources
     except (LorehouseError, OSError):
         return  # Reported just above, and the rest depends on it.
+    with_findings = repos_with_results(workspace)
     for name in sources:
         yield f"{name}: origin", partial(_origin, workspace, name)
         yield f"{name}: store", partial(_stored, SourceStore(workspace, name))
         yield f"{name}: embeddings", partial(_embeddings, workspace, name)
         if isinstance(sources[name], RepoSettings) and has_memory(workspace, name):
             yield f"{name}: memory", partial(check_memory, workspace, name)
+        if name in with_findings:
+            yield f"{name}: findings", partial(check_findings, workspace, name)
     yield "links between repositories", partial(_links, workspace)
     yield "search index", partial(_search_index, workspace)
     yield "run history", partial(verify_run_history, workspace)
@@ -143,6 +149,7 @@ def _leftovers(workspace: Workspace) -> list[str]:
     stored = {path.name for path in workspace.store_dir.glob("*/")} | sources_with_vectors(
         workspace
     )
+    stored |= repos_with_results(workspace)
     return sorted(stored - workspace.settings().sources.keys() - {SHARED})
 
 

@@ -13,13 +13,12 @@ from lorehouse.graphs import query_graph, version_of
 from lorehouse.memory.place import Place
 from warehouse.errors import InputError
 from warehouse.graph.queries.graph import Graph
-from warehouse.repos.globs import path_filter
 from warehouse.rules.checking import check
 from warehouse.rules.kinds import RULES_FILE, Rule
 from warehouse.rules.parsing import parse_rules
 from warehouse.rules.results import Backing, RuleReport
+from warehouse.rules.texts import UnreadableError, text_of
 from warehouse.search.headings import headings_of
-from warehouse.text.decoding import NotTextError, decode
 
 if TYPE_CHECKING:
     from warehouse.repos.tree import Tree
@@ -65,10 +64,6 @@ def rules_at(place: Place, graph: Graph) -> list[Rule] | None:
     return None if text is None else parse_rules(text)
 
 
-class _UnreadableError(InputError):
-    pass
-
-
 class _Sources:
     def __init__(self, place: Place, graph: Graph) -> None:
         self._place, self._graph = place, graph
@@ -87,27 +82,8 @@ class _Sources:
         return Backing(source, "unchecked", f"no source named {prefix!r} can be read here")
 
     def text_of(self, source: str, path: str) -> str | None:
-        rows = self._graph.snapshot.rows(
-            """select text, null from stored_files where source = $1 and path = $2 union all
-               select null, reason from stored_skipped_files where source = $1 and path = $2""",
-            [source, path],
-        )
-        for text, reason in rows:
-            if text is None:
-                raise _UnreadableError(f"{path} cannot be read: {reason}")
-            return str(text)
-        settings = self._place.workspace.settings().repo(self._place.repo)
-        is_left_out = source == self._place.repo and not path_filter(settings)(path)
-        return self._text_in_git(path) if is_left_out else None
-
-    def _text_in_git(self, path: str) -> str | None:
-        if not self._tree:
-            return None
-        entries = [each for each in self._tree.entries() if each.path == path]
-        try:
-            return next(map(decode, self._tree.read(entries)), None)
-        except NotTextError as error:
-            raise _UnreadableError(f"{path} cannot be read: {error}") from None
+        is_own = source == self._place.repo
+        return text_of(self._graph.snapshot, source, path, (lambda: self._tree) if is_own else None)
 
     @cached_property
     def _tree(self) -> "Tree | None":
@@ -124,7 +100,7 @@ class _Sources:
         path = parts["path"].removeprefix("./")
         try:
             text = self.text_of(source, path)
-        except _UnreadableError:  # Such as a PDF: it is there, though not as text.
+        except UnreadableError:  # Such as a PDF: it is there, though not as text.
             return Backing(written, "present")
         if text is None:
             return Backing(written, "gone", f"{source} has no file {path}")

@@ -126,12 +126,14 @@ def remove_source(workspace: Workspace, name: str) -> None:
 
 def discard_stored(workspace: Workspace, name: str) -> None:
     """The caller holds the source's lock."""
+    from warehouse.findings.upkeep import forget_findings
     from warehouse.repos.crossing import update_cross_links  # Adding does without pyarrow.
 
     SourceStore(workspace, name).delete()
     vectors = VectorStore(workspace, name)
     with vectors.lock():
         vectors.delete()
+    forget_findings(workspace, name)
     update_index(workspace, name)
     update_cross_links(workspace)
     delete_mirror(workspace.mirror_dir(name))

@@ -10,6 +10,7 @@ from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import DamagedError, InputError, LorehouseError
+from warehouse.findings.builds import note_sync
 from warehouse.memory.sources import add_memory_sources, memory_sources
 from warehouse.progress import Progress, unwatched
 from warehouse.store.counts import counts_of
@@ -124,6 +125,7 @@ def _sync_one(store: SourceStore, behind: bool, watch: Callable[[str], Progress]
         elif any(store.garbage()):
             with store.lock():
                 store.collect()
+        note_sync(store)
         manifest = store.published()
     except LorehouseError as error:
         return SyncOutcome(store.name, "failed", error=str(error))

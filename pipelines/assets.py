@@ -10,6 +10,7 @@ from pipelines.failures import recording_failure
 from pipelines.partitions import SOURCES
 from pipelines.services import SERVICE_ASSETS
 from warehouse.errors import NotIndexedError
+from warehouse.findings.builds import note_sync
 from warehouse.progress import Progress
 from warehouse.repos.checks import repeated_paths, symbols_without_files
 from warehouse.repos.crossing import update_cross_links
@@ -67,6 +68,7 @@ def code_graph(
         step = publish_graph(store, progress)
         if step is None:
             raise NotIndexedError(f"{store.name} has no files yet: materialize repo_files first")
+        note_sync(store)
         strays = symbols_without_files(store, step.manifest)
     yield dg.MaterializeResult(
         metadata=_row_counts(step.manifest, "symbols", "refs", "routes", "chunks", "partial_files")

@@ -15,7 +15,9 @@ from pipelines.sensors import (
     trim_history,
     trim_history_nightly,
 )
+from pipelines.upkeep import FINDINGS_JOB
 from warehouse.embeddings.status import needs_embedding
+from warehouse.findings.freshness import needs_findings
 from warehouse.workspace import Workspace
 
 _LOWEST_PRIORITY = 19
@@ -42,6 +44,7 @@ def served_definitions(workspace: Workspace) -> dg.Definitions:
         sensors=[
             *(sync_sensor(workspace, kind) for kind in SYNC_JOBS),
             background_sensor(workspace, EMBED_JOB, needs_embedding),
+            background_sensor(workspace, FINDINGS_JOB, needs_findings),
         ],
         schedules=[
             *(nightly_schedule(workspace, kind) for kind in SYNC_JOBS),

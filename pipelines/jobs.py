@@ -1,4 +1,4 @@
-"""The jobs that sync and embed a source, for the command line and Dagster's launcher alike."""
+"""The jobs of a source, for the command line and Dagster's launcher alike."""
 
 import dagster as dg
 
@@ -6,6 +6,7 @@ from pipelines.assets import code_graph, repo_files, repo_links, search_index
 from pipelines.embeddings import embedding_definitions
 from pipelines.launching import SYNC_JOBS
 from pipelines.services import SERVICE_ASSETS
+from pipelines.upkeep import upkeep_definitions
 from warehouse.progress import Progress, unwatched
 from warehouse.workspace import Workspace
 
@@ -30,4 +31,4 @@ def build_definitions(workspace: Workspace, progress: Progress = unwatched) -> d
         # The steps run one after another, and spread their own work over the cores.
         executor=dg.in_process_executor,
     )
-    return dg.Definitions.merge(syncing, embedding_definitions())
+    return dg.Definitions.merge(syncing, embedding_definitions(), upkeep_definitions())

@@ -14,6 +14,7 @@ from pipelines.history import history_of
 from pipelines.launching import LANE_TAG, SYNC_JOBS, request_age, sync_tags
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
+from warehouse.findings.builds import note_sync
 from warehouse.memory.sources import add_memory_sources
 from warehouse.settings import SourceSettings
 from warehouse.store.source import SourceStore
@@ -164,6 +165,7 @@ def _poll(workspace: Workspace, sources: dict[str, SourceSettings]) -> dict[str,
 def _check(store: SourceStore, settings: SourceSettings) -> bool:
     if is_behind(store, settings):
         return True
+    note_sync(store)
     if any(store.garbage()):
         with store.lock():
             store.collect()

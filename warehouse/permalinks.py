@@ -52,6 +52,10 @@ def permalink(
     return f"{page}#L{start_line}{through if end_line > start_line else ''}"
 
 
+def commit_url(web_url: str | None, commit: str) -> str | None:
+    return web_url and f"{web_url}/commit/{commit}"
+
+
 def _forge(host: str) -> str | None:
     if host.endswith(".ghe.com"):
         return "github"

@@ -13,12 +13,14 @@ import duckdb
 
 from warehouse.conversations import VOTES
 from warehouse.errors import DamagedError, InputError, NotIndexedError
+from warehouse.findings.view import FINDINGS, finding_rows
+from warehouse.state_views import StateView
 from warehouse.store.snapshot import Snapshot, literals, read
 from warehouse.store.tables import TABLES
 from warehouse.store.views import VIEWS
 from warehouse.workspace import Workspace
 
-STATE_VIEWS = {"votes": VOTES}
+STATE_VIEWS = {"votes": VOTES, "findings": FINDINGS}
 _INTERRUPT_SECONDS = 0.05
 
 
@@ -90,16 +92,23 @@ def _confine(snapshot: Snapshot, query: str, *, scoped: bool) -> list[str]:
     snapshot.define_views(" ".join(VIEWS))
     mentioned = set(re.findall(r"\w+", query.lower()))
     for name, view in STATE_VIEWS.items():
-        wanted = name in mentioned
-        view.define(
-            connection, name, view.rows(snapshot.workspace) if wanted and not scoped else []
-        )
-        if wanted and scoped:  # A question can be about anything, whatever its answer could see.
-            notes.append(f"{name} is empty for a reader who is limited to some sources")
+        rows = _state_rows(snapshot, name, notes, scoped=scoped) if name in mentioned else []
+        view.define(connection, name, rows)
     files = _narrow_shared_tables(snapshot) if scoped else snapshot.files()
     connection.execute(f"set allowed_paths = [{literals(files)}]")
     connection.execute("set enable_external_access = false; set lock_configuration = true")
     return notes
+
+
+def _state_rows(
+    snapshot: Snapshot, name: str, notes: list[str], *, scoped: bool
+) -> list[tuple[object, ...]]:
+    if not isinstance(view := STATE_VIEWS[name], StateView):
+        return finding_rows(snapshot, notes)
+    if scoped:  # A question can be about anything, whatever its answer could see.
+        notes.append(f"{name} is empty for a reader who is limited to some sources")
+        return []
+    return view.rows(snapshot.workspace)
 
 
 def _narrow_shared_tables(snapshot: Snapshot) -> list[str]:

@@ -1,7 +1,8 @@
-"""How mutable state in SQLite appears to SQL as a view, without a DuckDB extension."""
+"""How rows that are not in Parquet appear to SQL as a view, without a DuckDB extension."""
 
 import json
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from warehouse.state import open_state
 from warehouse.workspace import Workspace
@@ -10,20 +11,13 @@ if TYPE_CHECKING:
     import duckdb
 
 
-class StateView(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class RowView:
     row: str  # What one row is.
-    columns: str  # In DuckDB's SQL. SQLite holds a list as JSON, and a time as ISO 8601.
-    schema: str  # Creates the SQLite tables, if they do not exist.
-    sql: str  # In SQLite's SQL, giving the columns in order.
+    columns: str  # In DuckDB's SQL. A row holds a list as JSON, and a time as ISO 8601.
 
     def column_types(self) -> dict[str, str]:
         return dict(column.split() for column in self.columns.split(","))
-
-    def rows(self, workspace: Workspace) -> list[tuple[object, ...]]:
-        if not workspace.state_file.exists():
-            return []
-        with open_state(workspace, self.schema) as database:
-            return database.execute(self.sql).fetchall()
 
     def define(
         self, connection: "duckdb.DuckDBPyConnection", name: str, rows: list[tuple[object, ...]]
@@ -37,3 +31,15 @@ class StateView(NamedTuple):
         connection.execute(
             f"create table {name} as select {columns} from ({cells})", [json.dumps(rows)]
         )
+
+
+@dataclass(frozen=True, slots=True)
+class StateView(RowView):
+    schema: str  # Creates the SQLite tables, if they do not exist.
+    sql: str  # In SQLite's SQL, giving the columns in order.
+
+    def rows(self, workspace: Workspace) -> list[tuple[object, ...]]:
+        if not workspace.state_file.exists():
+            return []
+        with open_state(workspace, self.schema) as database:
+            return database.execute(self.sql).fetchall()

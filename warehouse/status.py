@@ -7,6 +7,7 @@ from typing import Literal
 
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.errors import DamagedError
+from warehouse.findings.upkeep import State, findings_state
 from warehouse.search.index import indexed_versions
 from warehouse.settings import SourceSettings
 from warehouse.store.counts import counts_of
@@ -38,6 +39,7 @@ class SourceStatus:
     counts: dict[str, int] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     embeddings: EmbeddingStatus | None = None  # None until the source is synced.
+    findings: State | None = None  # Of a repository that is synced.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,13 @@ def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
     sources = [
         _status_of(SourceStore(workspace, name), settings.source(name), indexed.get(name))
         for name in names or settings.sources
+    ]
+    whole = Snapshot.readable(workspace)
+    sources = [
+        replace(each, findings=findings_state(whole, each.name))
+        if each.name in whole.repos
+        else each
+        for each in sources
     ]
     return Status(str(workspace.home), sources)
 

@@ -72,6 +72,10 @@ def _print_source(source: "SourceStatus") -> None:
     if source.embeddings:
         colour = "yellow" if source.embeddings.error else None
         say(f"  embeddings: {source.embeddings.describe()}", fg=colour)
+    if source.findings == "failed":
+        say("  findings: failed, and `lorehouse findings` says why", fg="yellow")
+    elif source.findings:
+        say(f"  findings: {source.findings}")
     if source.last_error:
         when = f" ({ago(source.last_error_at)})" if source.last_error_at else ""
         say(f"  last error{when}: {source.last_error}", fg="red")

@@ -41,6 +41,11 @@ def finding_id(rule: str, repo: str, *identity: str) -> str:
     return blake2b(text.encode(errors="surrogatepass"), digest_size=5).hexdigest()
 
 
+def sources_of(finding: Finding) -> list[str]:
+    """All that it tells of, its own first."""
+    return list(dict.fromkeys((finding.repo, *(each.source for each in finding.evidence))))
+
+
 def urgency(finding: Finding) -> tuple[int, str, str, int, str]:
     """A key to sort by, the most urgent first."""
     rank = get_args(Priority).index(finding.priority)

@@ -1,7 +1,8 @@
 """Lock-free reading: an in-memory DuckDB with views over one version of each source."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -62,6 +63,18 @@ class Snapshot:
         shared = shared_store(workspace).published() if len(manifests) > 1 else None
         return cls(workspace, manifests, unsynced, shared)
 
+    @classmethod
+    def readable(cls, workspace: Workspace) -> "Snapshot":
+        """Of every source whose manifest can be read. The others' own syncs report the damage."""
+        manifests, shared = {}, None
+        for name in workspace.settings().sources:
+            with suppress(DamagedError):
+                if manifest := SourceStore(workspace, name).published():
+                    manifests[name] = manifest
+        with suppress(DamagedError):
+            shared = shared_store(workspace).published() if len(manifests) > 1 else None
+        return cls(workspace, manifests, (), shared)
+
     @property
     def repos(self) -> dict[str, Manifest]:
         return {name: each for name, each in self.manifests.items() if each.kind == "repo"}
@@ -74,6 +87,10 @@ class Snapshot:
     def with_manifest(self, source: str, manifest: Manifest) -> "Snapshot":
         manifests = self.manifests | {source: manifest}
         return Snapshot(self.workspace, manifests, self.unsynced, self.shared)
+
+    def narrowed(self, sources: Collection[str]) -> "Snapshot":
+        manifests = {name: each for name, each in self.manifests.items() if name in sources}
+        return Snapshot(self.workspace, manifests, (), self.shared if len(manifests) > 1 else None)
 
     @cached_property
     def connection(self) -> "duckdb.DuckDBPyConnection":

@@ -10,6 +10,7 @@ import msgspec
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
+from warehouse.permalinks import commit_url
 from warehouse.repos.history import Commit
 from warehouse.selection.leads import FileChange
 from warehouse.text.redaction import redact
@@ -99,7 +100,7 @@ def rank_suspects(
                 score *= _LONG_AGO + (1 - _LONG_AGO) * 0.5 ** (days / _HALF_LIFE_DAYS)
             score = round(score * _EACH_COMMIT_BACK**read, 4)
             at, subject = datetime.fromtimestamp(commit.seconds, UTC), redact(commit.subject)[0]
-            url = web_url and f"{web_url}/commit/{commit.id}"
+            url = commit_url(web_url, commit.id)
             suspects.append(Suspect(commit.id, commit.author, at, subject, score, reasons, url))
         read += 1
         if read >= MOST_COMMITS_READ:

@@ -1,0 +1,1 @@
+"""Documents that mention code which once existed, and no longer does."""
