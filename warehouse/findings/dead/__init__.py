@@ -1,0 +1,1 @@
+"""Private symbols that nothing uses. Whatever might keep one alive does."""

@@ -1,0 +1,1 @@
+(method_definition (accessibility_modifier "private") name: (property_identifier) @name) @definition

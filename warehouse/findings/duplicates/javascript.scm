@@ -1,0 +1,1 @@
+(formal_parameters [(identifier) @local (assignment_pattern left: (identifier) @local)])
