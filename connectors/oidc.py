@@ -103,23 +103,34 @@ class Provider:
         self._tried_at = self._now()
 
     def _published_keys(self) -> list[_Key]:
-        with httpx.Client(timeout=_TIMEOUT, headers={"User-Agent": "lorehouse"}) as http:
-            described = _get(http, f"{self.issuer.rstrip('/')}/.well-known/openid-configuration")
-            if (named := described.get("issuer")) != self.issuer:
-                raise ServiceError(
-                    f"calls itself {str(named)[:200]!r}: correct `issuer` in [oauth]"
-                )
-            if not is_private_channel(address := str(described.get("jwks_uri"))):
-                raise ServiceError("has no https address for its keys")
-            keys = _get(http, address).get("keys")
+        with client() as http:
+            address = endpoint(describe(http, self.issuer), "jwks_uri", "its keys")
+            keys = json_from(http, "GET", address).get("keys")
         if not isinstance(keys, list):
             raise ServiceError("publishes no keys")
         return [key for key in keys if isinstance(key, dict)]
 
 
-def _get(http: httpx.Client, url: str) -> dict[str, Any]:
+def client() -> httpx.Client:
+    return httpx.Client(timeout=_TIMEOUT, headers={"User-Agent": "lorehouse"})
+
+
+def describe(http: httpx.Client, issuer: str) -> dict[str, Any]:
+    described = json_from(http, "GET", f"{issuer.rstrip('/')}/.well-known/openid-configuration")
+    if (named := described.get("issuer")) != issuer:
+        raise ServiceError(f"calls itself {str(named)[:200]!r}: correct `issuer` in [oauth]")
+    return described
+
+
+def endpoint(described: dict[str, Any], key: str, purpose: str) -> str:
+    if not is_private_channel(address := str(described.get(key))):
+        raise ServiceError(f"has no https address for {purpose}")
+    return address
+
+
+def json_from(http: httpx.Client, method: str, url: str, **sent: Any) -> dict[str, Any]:
     try:
-        response = http.get(url)
+        response = http.request(method, url, **sent)
         if not response.is_success:
             raise ServiceError(f"answered HTTP {response.status_code} for {response.url.path}")
         document = response.json()

@@ -52,12 +52,12 @@ def create_token(
         settings.source(source)
     secret = f"lore_{secrets.token_urlsafe(32)}"
     listed = json.dumps(None if sources is None else sorted(set(sources)))
-    row = (name, listed, access, datetime.now(UTC).isoformat(), _hash(secret))
+    row = (name, listed, access, datetime.now(UTC).isoformat(), hash_of(secret))
     try:
         with open_state(workspace, _SCHEMA) as database:
             database.execute("insert into tokens values (?, ?, ?, ?, ?)", row)
             if authority == "person":
-                database.execute("insert into person_tokens values (?)", [_hash(secret)])
+                database.execute("insert into person_tokens values (?)", [hash_of(secret)])
     except sqlite3.IntegrityError:
         raise InputError(f"a token is already named {name!r}: revoke it first") from None
     return secret
@@ -69,8 +69,12 @@ def list_tokens(workspace: Workspace) -> list[Token]:
 
 
 def find_token(workspace: Workspace, secret: str) -> Token | None:
+    return token_with_hash(workspace, hash_of(secret))
+
+
+def token_with_hash(workspace: Workspace, hashed: str) -> Token | None:
     with open_state(workspace, _SCHEMA) as database:
-        row = database.execute(f"{_SELECT} where hash = ?", [_hash(secret)]).fetchone()
+        row = database.execute(f"{_SELECT} where hash = ?", [hashed]).fetchone()
     return _token(*row) if row else None
 
 
@@ -83,7 +87,7 @@ def revoke_token(workspace: Workspace, name: str) -> None:
         database.execute("delete from person_tokens where hash not in (select hash from tokens)")
 
 
-def _hash(secret: str) -> str:
+def hash_of(secret: str) -> str:
     # 256 random bits cannot be guessed, so a slow hash would only slow down each request.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 

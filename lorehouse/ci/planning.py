@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import NamedTuple, TypeVar
 
 from connectors.git.changes import applied
@@ -16,6 +18,7 @@ from warehouse.selection.model import Selection
 from warehouse.selection.nesting import holds, path_of
 from warehouse.selection.ordering import Past, Record
 from warehouse.selection.plans import Plan, make_plan
+from warehouse.selection.savings import keep_saving, saving_of
 from warehouse.store.snapshot import Snapshot, read
 from warehouse.workspace import Workspace
 
@@ -53,6 +56,7 @@ class Running:
     shards: int = 1
     budget: float | None = None
     has_usual_settings: bool = True  # False if the command names a file of its own.
+    will_run: bool = False  # Whether a runner gets the list, so that time is really saved.
 
 
 class Files(NamedTuple):
@@ -64,11 +68,17 @@ def plan_tests(workspace: Workspace, change: Change, running: Running) -> Plan:
     selection = choose(workspace, change)
     is_cut = running.shards > 1 or running.budget is not None
     has_list = bool(selection.tests) or (selection.all and is_cut)
-    records = _records(workspace, change) if has_list else []
+    records = _records(workspace, change) if has_list or running.will_run else []
     recorded = frozenset(path_of(each.id) for each in records)
     needs_files = running.runner or running.without or is_cut
     suite = _suite(workspace, change, selection, running, recorded) if needs_files else None
-    return make_plan(selection, suite, Past(records), shards=running.shards, budget=running.budget)
+    plan = make_plan(selection, suite, Past(records), shards=running.shards, budget=running.budget)
+    if running.will_run and suite:
+        with suppress(LorehouseError, OSError):  # A read-only workspace must still select.
+            saving = saving_of(change.repo, plan, suite, records)
+            name = _name_of(workspace, change, running, selection)
+            keep_saving(workspace, name, saving, _build_sources(workspace, change))
+    return plan
 
 
 def choose(workspace: Workspace, change: Change) -> Selection:
@@ -118,9 +128,23 @@ def read_builds(
     workspace: Workspace, change: Change, question: Callable[[Snapshot], T]
 ) -> T | None:
     """None if the asker can see no source of builds for the repository."""
-    about = workspace.settings().services_about([change.repo])
-    sources = [name for name in about if change.visible is None or name in change.visible]
+    sources = _build_sources(workspace, change)
     return read(workspace, [change.repo, *sources], question) if sources else None
+
+
+def _build_sources(workspace: Workspace, change: Change) -> list[str]:
+    about = workspace.settings().services_about([change.repo])
+    return [name for name in about if change.visible is None or name in change.visible]
+
+
+def _name_of(workspace: Workspace, change: Change, running: Running, selection: Selection) -> str:
+    """The same for every shard and retry of one command on one change."""
+    head = change.diff
+    if head is None:
+        head = repository_of(workspace, change).resolve(change.head or "HEAD")
+    command = (running.runner and running.runner.name, running.folder, *running.within)
+    tests = sorted(test.id for test in selection.tests)
+    return sha256(ascii((change.repo, selection.base, head, command, tests)).encode()).hexdigest()
 
 
 def _records(workspace: Workspace, change: Change) -> list[Record]:

@@ -74,7 +74,7 @@ def check_usage(
 def show_tests(asked: Asked) -> None:
     runner = RUNNERS.get(asked.style)
     try:
-        _, work = _plan(asked, *_find_change(asked), runner)
+        _, work = _plan(asked, *_find_change(asked), runner, will_run=runner is not None)
     except Exception:
         if runner and runner.everything and not asked.as_json:  # `$(...)` hides our exit status.
             say("\n".join(runner.everything))
@@ -100,8 +100,9 @@ def run_tests(asked: Asked, words: Sequence[str]) -> int:
             "--shard and --budget need a command that takes a list of tests: "
             "name its runner with --format, and leave out its own choice of tests"
         )
+    narrows = command.runner is not None and command.takes_tests
     try:
-        _, work = _plan(asked, *_find_change(asked), command.runner, command)
+        _, work = _plan(asked, *_find_change(asked), command.runner, command, will_run=narrows)
     except InputError:
         raise
     except Exception as error:  # Whatever went wrong, the tests still have to run.
@@ -158,13 +159,17 @@ def _plan(
     change: Change,
     runner: Runner | None,
     command: "Command | None" = None,
+    *,
+    will_run: bool = False,
 ) -> tuple[Plan, Work]:
     number, shards = (1, 1) if asked.shard is None else parse_shard(asked.shard)
     budget = None if asked.budget is None else parse_budget(asked.budget)
     without = [
         _from_root(change, x) for x in (*asked.ignored, *(command.ignored if command else ()))
     ]
-    running = Running(runner, _from_root(change, "."), (), without, shards, budget)
+    running = Running(
+        runner, _from_root(change, "."), (), without, shards, budget, will_run=will_run
+    )
     if command:
         running = replace(
             running,

@@ -15,7 +15,7 @@ from lorehouse.http.guards import why_not_local
 from warehouse.errors import InputError, LorehouseError
 from warehouse.memory.facts import Author
 from warehouse.settings import Settings
-from warehouse.tokens import find_token
+from warehouse.tokens import Token, find_token
 from warehouse.workspace import Workspace
 
 LOCAL_AGENT = Author("localhost", "agent")  # Any program on this machine needs no token.
@@ -34,6 +34,20 @@ class Caller:
     @property
     def may_write(self) -> bool:
         return self.writable is None or bool(self.writable)
+
+    def as_writer(self) -> "Caller":
+        """For a route that writes, only the sources that may be written exist."""
+        if not self.may_write:
+            raise HTTPException(403, "this token may only read")
+        return replace(self, sources=self.writable)
+
+    def repos(self, named: str | None = None) -> list[str]:
+        """The repositories to read: all that are visible, or the one that is named."""
+        scope = self.scope(None if named is None else [named])
+        repos = [x for x in current_settings(self.workspace).repos if scope is None or x in scope]
+        if named is not None and not repos:
+            raise InputError(f"{named} is not a repository")
+        return repos
 
     def scope(self, asked: Sequence[str] | None = None) -> list[str] | None:
         """The sources to read. Never empty, since some operations take that to mean all."""
@@ -81,11 +95,14 @@ def admit(request: Request) -> Caller:
     return caller
 
 
+def holder_of(workspace: Workspace, token: Token) -> Caller:
+    writable = token.sources if token.access == "write" else ()
+    return Caller(workspace, token.sources, writable, Author(token.name, token.authority))
+
+
 def _bearer_of(workspace: Workspace, secret: str) -> Caller:
     if token := find_token(workspace, secret):
-        writable = token.sources if token.access == "write" else ()
-        author = Author(token.name, token.authority)
-        return Caller(workspace, token.sources, writable, author)
+        return holder_of(workspace, token)
     # Ours have no dots, and a JWT has.
     if "." not in secret or not (settings := current_settings(workspace).oauth):
         raise _unauthorized(workspace, "this token is unknown or revoked", had_token=True)
@@ -107,10 +124,7 @@ def _reader(request: Request, _documented: Annotated[object, Depends(_BEARER)]) 
 
 
 def _writer(caller: Annotated[Caller, Depends(_reader)]) -> Caller:
-    """For a route that writes, only the sources that may be written exist."""
-    if not caller.may_write:
-        raise HTTPException(403, "this token may only read")
-    return replace(caller, sources=caller.writable)
+    return caller.as_writer()
 
 
 def _unauthorized(workspace: Workspace, message: str, *, had_token: bool = False) -> HTTPException:

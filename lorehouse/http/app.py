@@ -30,6 +30,7 @@ from lorehouse.http.backend import Backend, PartHealth, State
 from lorehouse.http.guards import BodyLimit
 from lorehouse.http.parameters import refuse_unknown_parameters
 from lorehouse.http.replies import explain_failures, reply, returning
+from lorehouse.pages import site
 from warehouse.errors import LorehouseError
 
 MOST_BODY_BYTES = {
@@ -64,8 +65,9 @@ def build_app(backend: Backend) -> FastAPI:
     app.include_router(_service)
     app.include_router(mcp.router)
     app.include_router(reference.router)
+    app.include_router(site.router)
     app.add_middleware(BodyLimit, MOST_BODY_BYTES)
-    explain_failures(app)
+    explain_failures(app, site.failure_page)
     return app
 
 

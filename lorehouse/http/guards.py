@@ -38,6 +38,13 @@ def why_not_local(headers: Headers) -> str | None:
     return None
 
 
+def is_from_own_page(headers: Headers) -> bool:
+    """By headers that a browser sets and no page can. A request with neither does not pass."""
+    if site := headers.get("sec-fetch-site"):  # Sent only to https and localhost.
+        return site == "same-origin"
+    return headers.get("origin") in {f"{x}://{headers.get('host')}" for x in ("http", "https")}
+
+
 @dataclass(frozen=True)
 class LocalOnly:
     """For an application that has no login."""

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Path, Query, Response
 from pydantic import BaseModel, Field
 
-from lorehouse.http.access import Caller, Reader, Writer, current_settings
+from lorehouse.http.access import Caller, Reader, Writer
 from lorehouse.http.questions import MOST_CHARACTERS
 from lorehouse.http.replies import reply, returning
 from lorehouse.memory import learning, recalling, reviewing
@@ -177,11 +177,7 @@ def _save(caller: Caller, body: NewFact, *, is_finding: bool) -> Response:
 
 
 def _places(caller: Caller, named: str | None) -> list[Place]:
-    scope = caller.scope(None if named is None else [named])
-    repos = [x for x in current_settings(caller.workspace).repos if scope is None or x in scope]
-    if named is not None and not repos:
-        raise InputError(f"{named} is not a repository")
-    return [Place(caller.workspace, repo) for repo in repos]
+    return [Place(caller.workspace, repo) for repo in caller.repos(named)]
 
 
 def _place(caller: Caller, named: str | None) -> Place:

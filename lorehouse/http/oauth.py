@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from warehouse.grants import Member, member_of
+from warehouse.grants import Claims, Member, member_of
 from warehouse.settings.oauth import OAuthSettings
 
 if TYPE_CHECKING:
@@ -15,8 +15,11 @@ METADATA_PATH = "/.well-known/oauth-protected-resource"
 
 def signed_in(settings: OAuthSettings, token: str) -> Member | None:
     """None if the token is good but no grant is its user's. Raises as `Provider.verify` does."""
-    claims = provider_at(settings.issuer).verify(token, settings.audience or settings.resource)
-    return member_of(settings, claims)
+    return member_of(settings, claims_of(settings, token))
+
+
+def claims_of(settings: OAuthSettings, token: str) -> Claims:
+    return provider_at(settings.issuer).verify(token, settings.audience or settings.resource)
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import msgspec
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 
 from lorehouse.http.replies import RESULT_TYPES, SCHEMAS, reply
 
@@ -29,8 +29,3 @@ def page() -> Response:
         f"style-src 'nonce-{nonce}'; frame-ancestors 'none'"
     )
     return HTMLResponse(html.replace("NONCE", nonce), headers={"Content-Security-Policy": policy})
-
-
-@router.get("/")
-def home() -> Response:
-    return RedirectResponse("docs")

@@ -1,7 +1,7 @@
 """Results and failures as JSON, in the shapes that `--json` prints."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,36 +49,44 @@ def returning(result: type, status: int = 200) -> dict[int | str, dict[str, Any]
     return {status: described(result, "Success"), "default": described(Failure, "Failure")}
 
 
-def explain_failures(app: FastAPI) -> None:
+def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Response | None]) -> None:
+    """`as_page` may show a failure to a browser, in place of the JSON."""
+
+    def failure(
+        request: Request, message: str, status: int, headers: Mapping[str, str] | None = None
+    ) -> Response:
+        message = message.encode(errors="replace").decode()
+        return as_page(request, message, status) or reply(Failure(message), status, headers)
+
     @app.exception_handler(HTTPException)
     def refused(request: Request, error: HTTPException) -> Response:
-        return _failure(error.detail, error.status_code, error.headers)
+        return failure(request, error.detail, error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
         if first["type"] == "json_invalid" or tuple(first["loc"]) == ("body",):
-            return _failure("send a JSON object, with `Content-Type: application/json`", 400)
-        return _failure(f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}", 400)
+            return failure(
+                request, "send a JSON object, with `Content-Type: application/json`", 400
+            )
+        return failure(request, f"{'.'.join(map(str, first['loc'][1:]))}: {first['msg']}", 400)
 
     @app.exception_handler(LorehouseError)
     def failed(request: Request, error: LorehouseError) -> Response:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         sees_everything = getattr(request.state, "sees_everything", False)
         if not sees_everything and (vague := withheld(error, backend_of(request).workspace)):
-            return _failure(vague, 503)
-        return _failure(str(error), status)
+            return failure(request, vague, 503)
+        return failure(request, str(error), status)
 
     @app.middleware("http")
     async def unexpected(request: Request, proceed: RequestResponseEndpoint) -> Response:
         try:
             return await proceed(request)
         except ClientDisconnect:
-            return _failure("the request was cut short", 400)
+            return failure(request, "the request was cut short", 400)
         except Exception:
             _log.exception("a request failed")
-            return _failure("lorehouse met an unexpected error: the service's log has it", 500)
-
-
-def _failure(message: str, status: int, headers: Mapping[str, str] | None = None) -> Response:
-    return reply(Failure(message.encode(errors="replace").decode()), status, headers)
+            return failure(
+                request, "lorehouse met an unexpected error: the service's log has it", 500
+            )

@@ -88,7 +88,7 @@ def select(
         _repo(caller, repo), patch.base, diff=patch.diff, visible=caller.scope(), coverage=coverage
     )
     without = [normpath(each) for each in ignore or ()]
-    running = Running(runner, normpath(folder), (), without, shards, seconds)
+    running = Running(runner, normpath(folder), (), without, shards, seconds, will_run=bool(runner))
     plan = plan_tests(caller.workspace, change, running)
     work = plan.jobs[number - 1]
     if style == "json":

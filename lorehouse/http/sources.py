@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from fastapi import APIRouter, Response
 
-from lorehouse.http.access import Reader, Served, Writer
+from lorehouse.http.access import Caller, Reader, Served, Writer
 from lorehouse.http.questions import Scoped, Sources
 from lorehouse.http.replies import reply, returning
 from warehouse.errors import InputError
@@ -21,13 +21,17 @@ class Requested:
 @router.get("/status", responses=returning(Status))
 def status_of(caller: Reader, sources: Sources = None) -> Response:
     """Show what each source holds, and how fresh it is."""
+    return reply(status_for(caller, sources))
+
+
+def status_for(caller: Caller, sources: list[str] | None = None) -> Status:
     found = status(caller.workspace, caller.scope(sources) or ())
     if caller.sources is None:
-        return reply(found)
+        return found
     # Linking reads every source, so one's failure can speak of another.
     withheld = "the last sync failed: `lorehouse status` on the server says why"
     shown = [replace(each, last_error=each.last_error and withheld) for each in found.sources]
-    return reply(replace(found, home="", sources=shown))
+    return replace(found, home="", sources=shown)
 
 
 @router.post("/sync", status_code=202, responses=returning(Requested, 202))

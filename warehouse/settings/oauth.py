@@ -39,6 +39,8 @@ class OAuthSettings(Section, frozen=True):
     user_claim: Name = "sub"
     groups_claim: Name = "groups"
     grants: tuple[Grant, ...] = ()
+    client_id: Name | None = None  # Of the pages. Without one, they register themselves.
+    client_secret_env: Name | None = None  # If the provider gave that client a secret.
 
     def __post_init__(self) -> None:
         for key, url in (("issuer", self.issuer), ("resource", self.resource)):
@@ -46,6 +48,8 @@ class OAuthSettings(Section, frozen=True):
                 raise ValueError(
                     f"`{key}` must be an https URL with no password or query, or http on localhost"
                 )
+        if self.client_secret_env and not self.client_id:
+            raise ValueError("`client_secret_env` goes with `client_id`")
 
 
 def is_private_channel(url: str) -> bool:

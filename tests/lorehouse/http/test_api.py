@@ -83,7 +83,7 @@ def test_the_reference_is_complete_and_self_contained(api):
     referred = set(re.findall(r"#/components/schemas/([^\"]+)", json.dumps(document)))
     assert {"Answer", "Question"} <= referred <= document["components"]["schemas"].keys()
     assert all(op["description"] for path in document["paths"].values() for op in path.values())
-    page = api.get("/")
+    page = api.get("/docs")
     assert "openapi.json" in page.text
     assert "://" not in page.text
 
