@@ -73,7 +73,8 @@ def decide(
 ) -> Recorded:
     if verdict not in get_args(Verdict):
         raise InputError(f"a verdict is one of {', '.join(get_args(Verdict))}")
-    if finding.repo != place.repo:
+    # One in a document outside any repository is decided where the code that it names was.
+    if place.repo not in (finding.repo, *(each.source for each in finding.evidence)):
         raise InputError(f"the finding {finding.id} is not in {place.repo}")
     said = _said(verdict, finding.rule, author, reason, origin, at)
     title, path = (_line(redact(each)[0]) for each in (finding.title, finding.path))

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from itertools import takewhile
 
 import msgspec
 
@@ -14,7 +15,7 @@ from warehouse.store.snapshot import literals
 
 _MOST_SYMBOLS = 4
 _FILES_OF_A_SMALL_FOLDER = 8
-_OPENERS = ("__init__.py", "doc.go", "mod.rs", "lib.rs")
+OPENERS = ("__init__.py", "doc.go", "mod.rs", "lib.rs")
 _PACKAGE_COMMENT = re.compile(
     r'(?:\A(?:#.*\n|\s)*r?"""\s*|^//! ?|^(?:// |/\*\s*|)(?=Package ))([^"\n]+)', re.MULTILINE
 )
@@ -37,7 +38,7 @@ def modules_of(graph: Graph, repo: str, about_how_many: int = 16) -> list[Module
         f"select path, lines from stored_files where {scope} and role = 'source'"
     )
     sizes: dict[str, int] = {path: lines for path, lines in rows if language_of(path)}
-    members = _grouped(sizes, about_how_many)
+    members = grouped(sizes, about_how_many)
     home = {path: name for name, paths in members.items() for path in paths}
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     used_by: dict[str, Counter[str]] = defaultdict(Counter)
@@ -69,7 +70,8 @@ def modules_of(graph: Graph, repo: str, about_how_many: int = 16) -> list[Module
     return sorted(modules, key=lambda each: (-each.lines, each.name))
 
 
-def _grouped(sizes: dict[str, int], wanted: int) -> dict[str, list[str]]:
+def grouped(sizes: dict[str, int], wanted: int) -> dict[str, list[str]]:
+    """The files of about `wanted` modules, by name. `sizes` has each file's lines."""
     groups = {"": sorted(sizes)} if sizes else {}
     settled: set[str] = set()
     while (open_ones := groups.keys() - settled) and len(groups) < wanted:
@@ -84,10 +86,21 @@ def _grouped(sizes: dict[str, int], wanted: int) -> dict[str, list[str]]:
 
 
 def _abouts(graph: Graph, scope: str, names: Collection[str]) -> dict[str, str]:
-    paths = {f"{name}{file}".removeprefix("./"): name for name in names for file in _OPENERS}
+    paths = {f"{name}{file}".removeprefix("./"): name for name in names for file in OPENERS}
     rows = graph.snapshot.rows(
         f"""select path, text[:3000] from stored_files
             where {scope} and path in ({literals(paths or [""])})"""
     )
-    comments = ((path, _PACKAGE_COMMENT.search(text)) for path, text in rows)
-    return {paths[path]: first_sentence(found[1]) for path, found in comments if found}
+    return {paths[path]: found[0] for path, text in rows if (found := package_comment(text))}
+
+
+def package_comment(text: str) -> tuple[str, int] | None:
+    """The first sentence of what a file says of itself or its package, and its line."""
+    if found := _PACKAGE_COMMENT.search(text):
+        whole = text[found.start(1) :].partition('"""')[0].partition("*/")[0]
+        if found[0].startswith("//"):
+            comment = takewhile(lambda line: line.startswith("//"), f"//{whole}".split("\n"))
+            whole = "\n".join(line.lstrip("/! ") for line in comment)
+        prose = re.sub(r"\A.*\n[=~^-]{3,}\n", "", whole)  # A title says only its name.
+        return first_sentence(prose), text.count("\n", 0, found.start(1)) + 1
+    return None

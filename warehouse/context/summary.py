@@ -16,7 +16,7 @@ from warehouse.graph.queries.graph import Graph
 from warehouse.memory.recall import Recalled
 from warehouse.store.snapshot import literals
 
-__all__ = ["MOST_LISTED", "Located", "Summary", "summarise"]
+__all__ = ["MOST_LISTED", "Located", "Summary", "repo_links", "summarise"]
 
 MOST_LISTED = 10
 _MOST_MODULES = 20
@@ -130,7 +130,7 @@ def summarise(graph: Graph, repo: str) -> Summary:
                 order by name, aside, path, line"""
         ),
         tests=_testing(graph, repo, roles),
-        links=_links(graph, repo),
+        links=repo_links(graph, repo),
         notes=[*graph.notes],
     )
 
@@ -158,7 +158,7 @@ def _testing(graph: Graph, repo: str, roles: dict[str, str]) -> Testing:
     )
 
 
-def _links(graph: Graph, repo: str) -> list[RepoLink]:
+def repo_links(graph: Graph, repo: str) -> list[RepoLink]:
     if len(visible := graph.snapshot.repos) < 2:
         return []
     rows = graph.snapshot.rows(
