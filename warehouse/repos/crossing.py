@@ -102,7 +102,7 @@ def _relink(draft: Draft, repos: dict[str, _Repo], changed: set[str]) -> None:
     stale = changed | {
         repo
         for repo, family, module in draft.rows("imported_modules", ["repo", "family", "module"])
-        if any((family, name) in touched for name in _prefixes(module))
+        if any((family, name) in touched for name in prefixes(module))
     }
     publishers: dict[tuple[str, str], list[str]] = defaultdict(list)
     for repo, family, name in sorted(draft.rows("published_names", ["repo", "family", "name"])):
@@ -111,7 +111,7 @@ def _relink(draft: Draft, repos: dict[str, _Repo], changed: set[str]) -> None:
     for repo in sorted(stale & repos.keys()):
         for family, chain in repos[repo].externals:
             offers = (
-                publishers.get((family, name), []) for name in _prefixes(chain.partition("::")[0])
+                publishers.get((family, name), []) for name in prefixes(chain.partition("::")[0])
             )
             others = [each for each in next(filter(None, offers), []) if each != repo]
             targets = [(x, *end) for x in others for end in _ends(repos[x].linker, family, chain)]
@@ -119,7 +119,7 @@ def _relink(draft: Draft, repos: dict[str, _Repo], changed: set[str]) -> None:
     draft.replace("cross_links", stale, links)
 
 
-def _prefixes(module: str) -> list[str]:
+def prefixes(module: str) -> list[str]:
     """`a.b/c`, `a.b` and `a`."""
     return [
         module,

@@ -27,7 +27,7 @@ class StoredRepo:
 
     def project(self) -> Project:
         packages = {path: name for path, name in self._pairs("modules", "path", "package") if name}
-        return Project(self._blobs, packages, lambda p: self.facts(p, self._blobs[p]), self._text)
+        return Project(self._blobs, packages, lambda p: self.facts(p, self._blobs[p]), self.text)
 
     def facts(self, path: str, blob: str) -> Facts:
         packed = self._parses[parse_id(path, blob) or ""]
@@ -42,7 +42,7 @@ class StoredRepo:
     def _parses(self) -> KeyedCells:
         return KeyedCells(self.folder, "parses", self.tables.get("parses", ()), "facts")
 
-    def _text(self, path: str) -> str:
+    def text(self, path: str) -> str:
         return str(self._read("files", ["text"], [path])[0][0].as_py())
 
     def _pairs(self, table: str, *columns: str) -> list[tuple[str, str]]:

@@ -64,6 +64,12 @@ def choose(options: Sequence[Function], arguments: Arguments) -> Sequence[Functi
     ]
 
 
+def may_apply(options: Sequence[Function], arguments: Arguments) -> bool:
+    """False only if none can take these arguments."""
+    counted = [x for x in options if arguments.fit_count(x.symbol.definition.signatures[0])]
+    return bool(_Choice(arguments).among(counted))
+
+
 def _applicable(options: Sequence[Function], arguments: Arguments) -> Sequence[Function]:
     is_open = any(inheritance.OPEN in each.env for each in options)
     counted = [x for x in options if arguments.fit_count(x.symbol.definition.signatures[0])]
