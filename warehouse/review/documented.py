@@ -16,6 +16,7 @@ from warehouse.review.remarks import listed, remark, seen_at, shortened
 from warehouse.store.snapshot import literals
 
 _MOST_EVIDENCE = 5
+_COMMENT = re.compile(r"\s*(?:#|//|/?\*)")
 
 
 class _Said(NamedTuple):
@@ -27,12 +28,11 @@ class _Said(NamedTuple):
 def documents_touched(change: Change) -> list[Finding]:
     """One finding for each symbol that is gone or has a new signature, and one for all the rest."""
     renamed = [Touched(old, None) for old, new in change.moved if old.name != new.name]
-    added = {new.qualified_name for old, new in change.touched if new and not old}
     subjects = {
         old: Touched(old, new)
         for old, new in (*change.edited, *renamed)
         if old and change.roles.get(old.path) == "source" and not old.is_test
-        if new or old.qualified_name not in added  # Else it has moved, and been edited.
+        if new or not _lives_on(change, old)
     }
     by_symbol: dict[Symbol, list[Evidence]] = defaultdict(list)
     for symbol, evidence in (*_inside(change, [*subjects]), *_outside(change, [*subjects])):
@@ -47,6 +47,20 @@ def documents_touched(change: Change) -> list[Finding]:
         else:
             rest += [_Said(subjects[old], old.qualified_name, each) for each in evidence]
     return findings + ([_mentioned(change, rest)] if rest else [])
+
+
+def _lives_on(change: Change, old: Symbol) -> bool:
+    """It has moved and been edited, or its file still offers the name, as an alias would."""
+    if any(new and not was and new.name == old.name for was, new in change.touched):
+        return True
+    code = (x for x in (change.files[old.path].new or "").split("\n") if not _COMMENT.match(x))
+    return not old.parent and bool(re.search(rf"\b{re.escape(old.name)}\b", "\n".join(code)))
+
+
+def _describes(spotted: Spotted) -> bool:
+    """An import, an argument's name or a directive that pulls in a docstring says nothing."""
+    idle = rf"^\W*(?:from \S+ )?import |^\.\. auto\w+::|^::: |\b{re.escape(spotted.name)}=[^=]"
+    return not re.search(idle, spotted.quote)
 
 
 def _parameters(function: Symbol) -> set[str]:
@@ -82,18 +96,20 @@ def _inside(change: Change, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Evi
             and list_bool_or([contains(text, name) for name in [{literals(names)}]])
             order by path"""
     )
-    for path, text in rows:
-        if is_record(path):
-            continue
+    for path, text in (row for row in rows if not is_record(row[0])):
         seen, fresh = set(), change.new_lines(path) if path in change.files else None
         for spotted in spot_mentions(text):
             meant = [each for each in namesakes.get(spotted.name, ()) if _fits(spotted, each)]
             if len({(each.path, each.qualified_name) for each in meant}) != 1:
                 continue
             symbol = next((each for each in meant if each in symbols), None)
-            is_minded = fresh is not None and (symbol not in gone or spotted.line in fresh)
-            is_minded = is_minded or is_knowing(path, text, spotted.line, spotted.name)
-            if symbol and symbol not in seen and not is_minded:
+            if not symbol or symbol in seen:
+                continue
+            if symbol in gone:
+                is_doubtful = spotted.line not in (fresh or ())
+            else:
+                is_doubtful = fresh is None and _describes(spotted)
+            if is_doubtful and not is_knowing(path, text, spotted.line, spotted.name):
                 seen.add(symbol)
                 quote = shortened(spotted.quote)
                 yield symbol, seen_at(change.after, change.repo, path, spotted.line, quote)

@@ -23,6 +23,29 @@ if TYPE_CHECKING:
 _FUNCTIONS_TO_JUDGE_A_FOLDER = 8
 _LEAST_SHARE_REACHED = 1 / 3
 _MOST_SAMPLED = 60
+_RUNNING_KINDS = {*FUNCTION_KINDS, "property"}
+# The runtime or the standard library calls these, by language family.
+_HOOKS = {
+    "python": {"__getattr__", "__dir__"},
+    "go": {
+        *(
+            "init",
+            "String",
+            "Error",
+            "Unwrap",
+            "Is",
+            "ServeHTTP",
+            "RoundTrip",
+            "Len",
+            "Less",
+            "Swap",
+        ),
+        *("Read", "Write", "Close", "Scan", "Value", "MarshalJSON", "UnmarshalJSON"),
+        *("MarshalText", "UnmarshalText"),
+    },
+    "java": {"toString", "equals", "hashCode", "compareTo", "close"},
+    "script": {"toString", "toJSON", "valueOf"},
+}
 _IDLE = re.compile(r"pass|\.\.\.|(?:raise NotImplementedError|throw new \w*(?:Unsupported)).*")
 
 
@@ -40,8 +63,11 @@ def untested_code(change: Change, measured: Measured | None = None) -> list[Find
     if bare := sorted({x.path for x in functions if _family(x.path) not in families}):
         change.notes.append(f"no tests were found in the language of {listed(bare)}")
     functions = [each for each in functions if each.path not in bare]
-    goals, registered = {each.node for each in functions}, _registered(codebase)
-    surely, maybe = reached_by_tests(codebase, goals, registered)
+    # An edge to a property's setter, or to an overload, may lead to its first namesake instead.
+    firsts = {x.node: x.node._replace(key=x.key.partition("~")[0]) for x in functions}
+    registered = _registered(codebase)
+    surely, maybe = reached_by_tests(codebase, {*firsts, *firsts.values()}, registered)
+    maybe |= {node for node, first in firsts.items() if first in maybe}
     ran = _ran(measured, functions) if measured else {}
     # Coverage is older than the change, whose new calls and tests it cannot have seen.
     has_new_tests = "test" in change.roles.values()
@@ -74,7 +100,7 @@ def _changed_functions(change: Change) -> list[Symbol]:
         around = [symbol]
         while (outer := keys.get(around[-1].parent)) and outer not in around:
             around.append(outer)
-        function = next((x for x in reversed(around) if x.kind in FUNCTION_KINDS), None)
+        function = next((x for x in reversed(around) if x.kind in _RUNNING_KINDS), None)
         if function and not any(x.is_test for x in around) and _does_something(change, function):
             found[function.node] = function
     return list(found.values())
@@ -96,7 +122,7 @@ def _does_something(change: Change, function: Symbol) -> bool:
 
 
 def _registered(codebase: Codebase) -> set[Node]:
-    """What a library may call: functions that it decorates. Routes have edges of their own."""
+    """What a library or the runtime may call unseen. Routes have edges of their own."""
     rows = codebase.graph.snapshot.rows(
         f"""select source, path, owner from stored_refs
             where {codebase.scope} and kind = 'decorator' and target_path is null
@@ -105,7 +131,10 @@ def _registered(codebase: Codebase) -> set[Node]:
     )
     handlers = {Node.of(each.handler_id) for each in codebase.routes if each.handler_id}
     functions = {node for row in rows if codebase.kinds.get(node := Node(*row)) in FUNCTION_KINDS}
-    return functions - handlers
+    hooks = {
+        x for x in codebase.kinds if x.key.rpartition(".")[2] in _HOOKS.get(_family(x.path), ())
+    }
+    return (functions - handlers) | hooks
 
 
 def _ran(measured: Measured, functions: list[Symbol]) -> dict[Node, bool]:
@@ -114,7 +143,7 @@ def _ran(measured: Measured, functions: list[Symbol]) -> dict[Node, bool]:
     is_whole = not measured.coverage.doubts
     found = {}
     for node, then in measured.graph.symbols(x.node for x in functions if x.path in files).items():
-        if then.kind in FUNCTION_KINDS and then.end_line > then.line:
+        if then.kind in _RUNNING_KINDS and then.end_line > then.line:
             file, body = files[node.path], range(then.line + 1, then.end_line + 1)
             has_run = bool(file.runs_of(body)) or not file.import_lines.isdisjoint(body)
             if has_run or is_whole:
@@ -173,6 +202,6 @@ def _finding(change: Change, functions: list[Symbol], idle: set[Node], commit: s
     )
 
 
-def _family(path: str) -> str | None:
+def _family(path: str) -> str:
     language = language_of(path)
-    return language and language.family
+    return language.family if language else ""

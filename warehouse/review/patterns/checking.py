@@ -22,7 +22,7 @@ CPU_SECONDS = 10.0  # For one of a team's files, against all that changed.
 _MOST_BYTES = 100_000
 
 
-class _Job(NamedTuple):
+class Job(NamedTuple):
     patterns: PatternFile
     files: list[FileChange]
 
@@ -34,18 +34,18 @@ def built_in_patterns(change: Change) -> list[Finding]:
     by_family: dict[str, list[FileChange]] = {}
     for file, language in _code(change):
         by_family.setdefault(language.family, []).append(file)
-    jobs = [_Job(ours, files) for name, files in by_family.items() if (ours := _built_in(name))]
+    jobs = [Job(ours, files) for name, files in by_family.items() if (ours := built_in(name))]
     return [finding for job in jobs for finding in _new(change, _matched(job))]
 
 
 def team_patterns(change: Change, files: Sequence[PatternFile]) -> list[Finding]:
     """A worker runs each file, so that it can be stopped. One that fails costs only itself."""
     jobs = [
-        _Job(each, [file for file, x in _code(change) if x.name == _language_name(each)])
+        Job(each, [file for file, x in _code(change) if x.name == _language_name(each)])
         for each in files
     ]
     findings = []
-    for job, outcome in zip(jobs, _outcomes(jobs), strict=True):
+    for job, outcome in zip(jobs, outcomes(jobs), strict=True):
         edit = change.files.get(job.patterns.name)
         if not isinstance(outcome, str):
             findings += _new(change, outcome)
@@ -59,7 +59,7 @@ def team_patterns(change: Change, files: Sequence[PatternFile]) -> list[Finding]
 def faulty_patterns(change: Change) -> list[Finding]:
     """The change's own patterns do not run yet, but a fault is best found before they merge."""
     edited = [x for x in change.files.values() if x.new and is_pattern_file(x.path)]
-    jobs = [_Job(PatternFile(each.path, each.new or ""), []) for each in edited]
+    jobs = [Job(PatternFile(each.path, each.new or ""), []) for each in edited]
     return [
         remark(
             change,
@@ -72,7 +72,7 @@ def faulty_patterns(change: Change) -> list[Finding]:
             do="Correct the tree-sitter query.",
             by="pattern",
         )
-        for file, problem in zip(edited, _outcomes(jobs), strict=True)
+        for file, problem in zip(edited, outcomes(jobs), strict=True)
         if isinstance(problem, str)
     ]
 
@@ -89,7 +89,7 @@ def _code(change: Change) -> Iterator[tuple[FileChange, Language]]:
 
 
 @cache
-def _built_in(family: str) -> PatternFile | None:
+def built_in(family: str) -> PatternFile | None:
     file = Path(__file__).with_name(f"{family}.scm")
     return PatternFile(file.name, file.read_text("utf-8")) if file.exists() else None
 
@@ -99,11 +99,11 @@ def _language_name(patterns: PatternFile) -> str:
     return patterns.name.removeprefix(FOLDER).removesuffix(".scm").partition("/")[0]
 
 
-def _outcomes(jobs: list[_Job]) -> list[_Matched | str]:
+def outcomes(jobs: list[Job]) -> list[_Matched | str]:
     return list(map_isolated(_tried, jobs, cpu_seconds=CPU_SECONDS, fallback=_too_slow))
 
 
-def _tried(job: _Job) -> _Matched | str:
+def _tried(job: Job) -> _Matched | str:
     try:
         _validate(job.patterns)
         return _matched(job)
@@ -111,7 +111,7 @@ def _tried(job: _Job) -> _Matched | str:
         return redact(str(error))[0]
 
 
-def _too_slow(job: _Job) -> _Matched | str:
+def _too_slow(job: Job) -> _Matched | str:
     return f"{job.patterns.name} crashed, or ran for over {CPU_SECONDS:g} seconds"
 
 
@@ -125,7 +125,7 @@ def _validate(patterns: PatternFile) -> None:
     compiled(patterns, grammars[-1])  # TSX has every node that TypeScript has, but for `<T>x`.
 
 
-def _matched(job: _Job) -> _Matched:
+def _matched(job: Job) -> _Matched:
     found: _Matched = {}
     for file in job.files:
         if (language := language_of(file.path)) and _suits(job.patterns, language):

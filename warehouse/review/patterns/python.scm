@@ -42,13 +42,12 @@
    arguments: (argument_list . (_) @_code)) @finding
  (#any-of? @_callee "eval" "exec")
  (#not-match? @_code "^([\"']|compile[(])")
- (#set! rule "eval") (#set! priority "medium")
+ (#set! rule "eval") (#set! priority "low")
  (#set! message "A computed text is run as code"))
 
 ((call function: (attribute) @_callee) @finding
  (#match? @_callee "^yaml[.](unsafe_)?load(_all)?$")
- (#not-match? @finding "(?i)safe_?loader|BaseLoader|FullLoader|Loader *= *(?-i:[a-z_])")
- (#match? @finding "unsafe_|Loader|^[^,]*$")
+ (#match? @finding "^yaml[.]unsafe_|[ =,.]C?(Unsafe)?Loader *,?\\s*[)]$")
  (#set! rule "unsafe-deserialization") (#set! priority "high")
  (#set! message "This YAML loader can run code. Use yaml.safe_load"))
 

@@ -23,7 +23,7 @@
 ((call_expression function: (identifier) @_callee arguments: (arguments . (_) @_code)) @finding
  (#eq? @_callee "eval")
  (#not-match? @_code "^(\"[^\"]*\"|'[^']*')$")
- (#set! rule "eval") (#set! priority "medium")
+ (#set! rule "eval") (#set! priority "low")
  (#set! message "A computed text is run as code"))
 
 ((assignment_expression
