@@ -19,8 +19,8 @@ _TEMPLATE = (
 )
 _REFLECTS = (
     r"(?:get|has)attr|attrgetter|methodcaller|getmembers|__dict__|__getattribute__"
-    r"|\b(?:globals|locals|vars|dir|eval|exec)\(|\bthis\[|\bas any\)\[|getOwnPropertyNames|Reflect\."
-    r"|[gG]et(?:Declared)?Methods?\b|call_user_func|method_exists|#\s*define"
+    r"|\b(?:globals|locals|vars|dir|eval|exec)\(|\bthis\[|\bas any\)\[|getOwnPropertyNames"
+    r"|Reflect\.|[gG]et(?:Declared)?Methods?\b|call_user_func|method_exists|#\s*define"
 )
 _TELLING_LETTERS = 2
 

@@ -74,6 +74,7 @@ _BY_GRAMMAR = {
         "folder",
         names=r"(?!(init|main)$)[a-z]\w*",
         marks=r"//(go:|export )",
+        declaration_files=r"(^|/)[_.][^/]*$",  # Never compiled, so a generator's input.
     ),
     "java": Conventions(
         ("java.scm",),

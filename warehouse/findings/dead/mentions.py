@@ -20,7 +20,7 @@ from warehouse.store.snapshot import Snapshot, literals
 
 _NAMES_A_SEARCH = 400  # With many more, the regular expression leaves RE2's fast path.
 # Comments that a tool reads: directives, types, links in documentation, and examples.
-_LIVE_COMMENT = re.compile(rb"^//(go:|export )|^# *type:|@\w|>>>|```|\[`")
+_LIVE_COMMENT = re.compile(rb"^//(go:|export | ?\+\w)|^# *type:|@\w|>>>|```|\[`")
 _OWN_RECEIVER = re.compile(rb"(?<![\w.])(self|cls|this)(\.#?|->|::)$")
 _RECEIVER = re.compile(rb"(\.#?|->)\s*$")
 _LOOK_BACK = 40

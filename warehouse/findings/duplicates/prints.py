@@ -27,7 +27,7 @@ _LOGIC = {
 _QUERIES = {
     **{x: (f"{x}.scm",) for x in ("python", "go", "java", "c", "rust", "csharp", "kotlin")},
     **{x: (f"{x}.scm",) for x in ("php", "ruby")},
-    **{x: ("script.scm", "typescript.scm") for x in ("typescript", "tsx")},
+    **dict.fromkeys(("typescript", "tsx"), ("script.scm", "typescript.scm")),
     "javascript": ("script.scm", "javascript.scm"),
     "cpp": ("c.scm", "cpp.scm"),
 }
