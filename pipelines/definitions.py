@@ -15,7 +15,7 @@ from pipelines.sensors import (
     trim_history,
     trim_history_nightly,
 )
-from pipelines.upkeep import FINDINGS_JOB
+from pipelines.upkeep import FINDINGS_JOB, WIKI_JOB, needs_wiki
 from warehouse.embeddings.status import needs_embedding
 from warehouse.findings.freshness import needs_findings
 from warehouse.workspace import Workspace
@@ -45,6 +45,7 @@ def served_definitions(workspace: Workspace) -> dg.Definitions:
             *(sync_sensor(workspace, kind) for kind in SYNC_JOBS),
             background_sensor(workspace, EMBED_JOB, needs_embedding),
             background_sensor(workspace, FINDINGS_JOB, needs_findings),
+            background_sensor(workspace, WIKI_JOB, needs_wiki),
         ],
         schedules=[
             *(nightly_schedule(workspace, kind) for kind in SYNC_JOBS),

@@ -39,14 +39,41 @@ def findings(
     return dg.MaterializeResult(metadata={"detectors_run": len(outcomes), **counts})
 
 
+@dg.asset(deps=["code_graph"], partitions_def=SOURCES, group_name="upkeep")
+def wiki(
+    context: dg.AssetExecutionContext, workspace: dg.ResourceParam[Workspace]
+) -> dg.MaterializeResult[None]:
+    """One page per module of a repository, and its overview, routes, models and dependencies."""
+    from connectors.models.client import HttpModel
+    from warehouse.wiki.refreshing import refresh_wiki
+
+    with _failing_plainly():
+        model = workspace.settings().model
+        done = refresh_wiki(workspace, context.partition_key, HttpModel(model) if model else None)
+    return dg.MaterializeResult(
+        metadata={
+            "dagster/partition_row_count": done.pages,
+            "pages_redone": len(done.redone),
+            "modules_worded": len(done.worded),
+            "notes": "; ".join(done.notes),
+        }
+    )
+
+
+def needs_wiki(workspace: Workspace, source: str) -> bool:
+    from warehouse.wiki.refreshing import is_wiki_behind
+
+    return source in workspace.settings().repos and is_wiki_behind(workspace, source)
+
+
 def upkeep_definitions() -> dg.Definitions:
     """They need the resource `workspace`."""
+    assets = {FINDINGS_JOB: findings, WIKI_JOB: wiki}
     jobs = [
-        dg.define_asset_job(
-            FINDINGS_JOB, [findings], description="Refresh one repository's findings."
-        ),
+        dg.define_asset_job(job, [asset], description=f"Refresh a repository's {asset.op.name}.")
+        for job, asset in assets.items()
     ]
-    return dg.Definitions(assets=[findings], jobs=jobs)
+    return dg.Definitions(assets=[*assets.values()], jobs=jobs)
 
 
 @contextmanager

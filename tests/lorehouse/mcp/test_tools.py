@@ -35,6 +35,8 @@ EVERY_TOOL = {
     "graph": {"query": "callers", "name": "tax"},
     "select_tests": {"base": "HEAD", "head": "HEAD"},
     "fix_brief": {"issue": "SHOP-1"},
+    "review": {"base": "HEAD", "head": "HEAD"},
+    "findings": {"now": True},
     "recall": {"question": "tax"},
     "remember": {"text": "Tax is in cents.", "kind": "decision"},
     "task": {"action": "list"},

@@ -10,15 +10,13 @@ from pathspec import GitIgnoreSpec
 from warehouse.documents.spotting import spot_mentions
 from warehouse.findings.past import Past
 from warehouse.findings.results import ResultStore
-from warehouse.findings.stale.records import is_knowing, is_record
+from warehouse.findings.stale.head import Head
+from warehouse.findings.stale.records import is_imported_from_elsewhere, is_knowing, is_record
 from warehouse.findings.stale.removals import Defined, Removal, Removals
 from warehouse.graph.facts import CLASS_KINDS
 from warehouse.store.snapshot import Snapshot, literals
-from warehouse.text.roles import role_of
 
-_PROSE = ("docs", "changelog")
 _COMPOUND = re.compile(r"[^_]_+[^_]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}")  # Such a name is no English.
-_DYNAMIC = re.compile(r"__getattr|method_missing|__call\b|__get\b")
 
 
 class StaleMention(msgspec.Struct, frozen=True):
@@ -54,22 +52,20 @@ def stale_mentions(snapshot: Snapshot, repo: str, past: Past) -> list[StaleMenti
     if not head or not (mentions := _mentions(snapshot, repo)):
         return []
     removals = Removals(ResultStore(snapshot.workspace, repo), past, head)
-    code = _Code(snapshot, repo, past, head)
+    code = Head(snapshot, repo, past, head)
     found: dict[tuple[str, str, str], StaleMention] = {}
     for each in (*_gone_symbols(mentions, removals, code), *_gone_files(mentions, removals, code)):
         key = (each.source, each.document, each.name)
         found[key] = min(found.get(key, each), each, key=lambda x: x.line)
     texts = texts_of(snapshot, found.values())
-    return [
-        each
-        for _, each in sorted(found.items())
-        if not is_knowing(
-            each.document if each.source == repo else "document.md",
-            texts[each.source, each.document],
-            each.line,
-            each.name if each.kind == "file" else each.name.rpartition(".")[2],
-        )
-    ]
+    return [x for key, x in sorted(found.items()) if not _is_excused(x, texts[key[:2]], repo)]
+
+
+def _is_excused(mention: StaleMention, text: str, repo: str) -> bool:
+    name = mention.name if mention.kind == "file" else mention.name.rpartition(".")[2]
+    path = mention.document if mention.source == repo else "document.md"  # As it is stored.
+    is_foreign = is_imported_from_elsewhere(text, name, f"{repo}/{mention.path}")
+    return is_foreign or is_knowing(path, text, mention.line, name)
 
 
 def texts_of(snapshot: Snapshot, mentions: Collection[StaleMention]) -> dict[tuple[str, str], str]:
@@ -103,65 +99,8 @@ def _mentions(snapshot: Snapshot, repo: str) -> list[_Mention]:
     return found + [_Mention(*row) for row in rows if row[:2] in current]
 
 
-class _Code:
-    """The repository's head."""
-
-    def __init__(self, snapshot: Snapshot, repo: str, past: Past, head: str) -> None:
-        self._snapshot, self._past, self._head = snapshot, past, head
-        self._scope = f"source = {literals([repo])}"
-
-    def lacking(self, words: Collection[str]) -> set[str]:
-        """Those that no file but a document holds, not even in a string or a comment."""
-        if not words:
-            return set()
-        rows = self._snapshot.rows(
-            rf"""select distinct word
-                 from (select unnest(regexp_extract_all(text, '[\w$]+')) as word from stored_files
-                       where {self._scope} and role not in ({literals(_PROSE)}))
-                 where word in ({literals(words)})"""
-        )
-        left = set(words) - {word for (word,) in rows}
-        # The rest are few, and may be in a file that is not indexed.
-        holders = self._past.files_with(self._head, left)
-        return left - {word for path, word in holders if role_of(path, "") not in _PROSE}
-
-    def paths(self) -> list[str]:
-        return [each.path for each in self._past.tree(self._head).entries()]
-
-    def classes_lacking(self, members: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
-        """The file of each class that surely has no such member, and can inherit none."""
-        if not members:
-            return {}
-        owners = literals({owner for owner, _ in members})
-        rows = self._snapshot.rows(
-            f"""select s.name, s.path, f.text, s.start_line, s.end_line
-                from (from stored_symbols where {self._scope} and name in ({owners})
-                      qualify count(*) over (partition by name) = 1) s
-                join stored_files f using (source, path)
-                anti join (from stored_refs where kind in ('inherit', 'decorator')) r
-                  on (r.source, r.path, r.owner) = (s.source, s.path, s.key)
-                where s.kind = 'class'"""
-        )
-        bodies = {
-            name: (path, "\n".join(text.split("\n")[first - 1 : last]))
-            for name, path, text, first, last in rows
-        }
-        elsewhere = self._snapshot.rows(
-            f"""select regexp_extract(parent, '[^.]*$') as owner, name from stored_symbols
-                where {self._scope} and owner in ({owners})"""
-        )
-        return {
-            (owner, name): bodies[owner][0]
-            for owner, name in set(members) - set(elsewhere)
-            if owner in bodies
-            and not _DYNAMIC.search(bodies[owner][1])
-            and not re.search(rf"(?:self|this)\.{re.escape(name)}\b", bodies[owner][1])
-            and not re.search(rf"^\s*{re.escape(name)}\b", bodies[owner][1], re.MULTILINE)
-        }
-
-
 def _gone_symbols(
-    mentions: list[_Mention], removals: Removals, code: _Code
+    mentions: list[_Mention], removals: Removals, code: Head
 ) -> Iterator[StaleMention]:
     readings = [
         (each, scopes, name)
@@ -177,15 +116,17 @@ def _gone_symbols(
     was: dict[str, list[tuple[Removal, Defined]]] = {}
     for removal, old in removals.definitions(wanted):
         was.setdefault(old.qualified_name.rpartition(".")[2], []).append((removal, old))
+    owners = code.self_contained({_owner(old) for olds in was.values() for _, old in olds} - {""})
     told = set()
     for mention, scopes, name in readings:
         for removal, old in was.get(name, ()) if mention not in told else ():
-            if name in absent:
-                is_meant = _is_meant(scopes, name, removal.path, old)
-            else:
-                member = (*scopes[-1:], name)
-                is_same = tuple(old.qualified_name.split(".")[-2:]) == member
-                is_meant = is_same and homes.get(member) == removal.path  # type: ignore[arg-type]
+            owner = _owner(old)
+            if name not in absent:
+                is_meant = scopes[-1:] == [owner] and homes.get((owner, name)) == removal.path
+            else:  # Code that leaves a repository often lives on in a library.
+                is_meant = (not owner or owner in owners) and _is_meant(
+                    scopes, name, removal.path, old
+                )
             if is_meant:
                 told.add(mention)
                 yield _stale(mention, removal, old)
@@ -195,8 +136,7 @@ def _gone_symbols(
 def _is_meant(scopes: list[str], name: str, path: str, old: Defined) -> bool:
     """Whether the document means that definition, and not a namesake in some other code."""
     if not scopes:
-        is_member = "." in old.qualified_name
-        if is_member and old.kind != "method":
+        if _owner(old) and old.kind != "method":
             return False  # A field's name is often an argument's or a setting's too.
         return bool(_COMPOUND.search(name)) or (old.kind in CLASS_KINDS and name[0].isupper())
     place = f"{path.rpartition('.')[0]}/{old.qualified_name}"
@@ -205,13 +145,15 @@ def _is_meant(scopes: list[str], name: str, path: str, old: Defined) -> bool:
     return all(_folded(scope) in around for scope in scopes)
 
 
+def _owner(old: Defined) -> str:
+    return "".join(old.qualified_name.split(".")[-2:-1])
+
+
 def _folded(name: str) -> str:
     return name.replace("_", "").lower()
 
 
-def _gone_files(
-    mentions: list[_Mention], removals: Removals, code: _Code
-) -> Iterator[StaleMention]:
+def _gone_files(mentions: list[_Mention], removals: Removals, code: Head) -> Iterator[StaleMention]:
     deleted: dict[str, Removal] = {}
     for each in removals.newest_first:
         for ending in _endings(each.path) if each.is_deletion else ():

@@ -9,6 +9,7 @@ DEFINERS = (
     "class|const|def|enum|fn|fun|func|function|interface|let|model|module|struct|trait|type|var"
 )
 
+_MOST_PARAGRAPHS = 20
 _MOST_PARAGRAPH_LINES = 8  # Each way.
 _RECORD = re.compile(
     r"(?<![a-z])(change ?logs?|changes|release (notes?|history)|releases|what'?s ?new|news|history"
@@ -17,11 +18,12 @@ _RECORD = re.compile(
     r"|retro(spective)?s?|minutes|meetings?|blogs?|posts|archived?s?|legacy"
     r"|versioned docs)(?![a-z])"
     r"|(?<![a-z])migration( md| rst|$)|(^|/)v?\d+\.(\d+|x)\b|\b20\d\d[ /][01]\d[ /][0-3]\d\b"
+    r"|\b[a-z]{1,3}p ?\d{3,4}\b|(^|/)0\d{3} "  # A numbered proposal or decision.
 )
 _PAST = re.compile(
-    r"\b(removed|deleted|dropped|deprecat\w+|renamed|replace[ds]|superseded|retired|obsolete"
+    r"\b(removed|deleted|dropped|deprecat\w+|renamed|moved|replace[ds]|superseded|retired|obsolete"
     r"|formerly|previously|originally|historically|no longer|used to be|(we|it|this) used to"
-    r"|legacy|old(er)?|gone|was (called|named)|(prior to|before|until|since) (version |v)?\d"
+    r"|legacy|old(er)?|gone|was (called|named)|(prior to|before|until) (version |v)?\d"
     r"|in favou?r of|version(changed|removed)|(earlier|previous) (versions?|releases?))",
     re.IGNORECASE,
 )
@@ -39,7 +41,9 @@ def is_knowing(path: str, text: str, line: int, name: str) -> bool:
     if re.search(rf"\b(?:{DEFINERS}|as) +{word}\b|^[\s>.]*{word} *=[^=]", _code_in(text), re.M):
         return True
     lines = text.split("\n")
-    if _PAST.search(_paragraph(lines, line - 1).replace(name, "")):
+    naming = [n for n, each in enumerate(lines) if re.search(rf"\b{word}\b", each)]
+    paragraphs = (_paragraph(lines, n) for n in [line - 1, *naming[:_MOST_PARAGRAPHS]])
+    if any(_PAST.search(each.replace(name, "")) for each in paragraphs):
         return True
     level = None
     for heading in reversed([x for x in headings_of(path, lines) if x.line <= line]):
@@ -48,6 +52,17 @@ def is_knowing(path: str, text: str, line: int, name: str) -> bool:
             if is_record(heading.title):
                 return True
     return False
+
+
+def is_imported_from_elsewhere(text: str, name: str, old_path: str) -> bool:
+    """Whether the document takes `name` from some other package than the one that had it."""
+    word = re.escape(name)
+    imports = (
+        rf"\bfrom +(\w+)[\w.]* +import\b.*\b{word}\b",
+        rf"\b{word}\b.*(?:\bfrom +|\brequire\()['\"]@?(\w+)",
+    )
+    own = set(re.findall(r"\w+", old_path))
+    return any(package not in own for each in imports for package in re.findall(each, text))
 
 
 def _code_in(text: str) -> str:

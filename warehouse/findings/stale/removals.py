@@ -24,6 +24,7 @@ _NAME = "removals"
 _LEADS_PER_FILE = 2  # For each name. Its last use in a file may have outlived its definition.
 _MOST_LEADS = 6
 _LOOKS_DEFINED = re.compile(rf"\b(?:{DEFINERS}) +([\w$]+)|(?<![\w$])([\w$]+) *[(=<{{:]")
+_ASIDE = re.compile(r"(^|/)(\w*tests|docs?|benchmarks?)/")
 _SUFFIXES = [suffix for language in LANGUAGES for suffix in language.suffixes]
 
 
@@ -98,7 +99,7 @@ class Removals:
 
 
 def _removal(edit: Edit) -> Removal | None:
-    if not edit.removed or role_of(edit.path, "") != "source":
+    if not edit.removed or role_of(edit.path, "") != "source" or _ASIDE.search(edit.path):
         return None
     before, after = (
         Counter(first or second for first, second in _LOOKS_DEFINED.findall(lines))
