@@ -27,12 +27,14 @@ INSTALL_LOCK = true
 ENABLED = false
 [picture]
 DISABLE_GRAVATAR = true
+[webhook]
+ALLOWED_HOST_LIST = loopback
 """
 
 
 @contextmanager
-def gitea(owner):
-    """Yields its address, and a token of the user `owner`."""
+def gitea(*logins):
+    """Yields its address, and a token of each user."""
     is_root, port = os.getuid() == 0, free_port()
     # It refuses to run as root, and another user cannot get into pytest's folders or our cache.
     with tempfile.TemporaryDirectory(prefix="gitea-") as name:
@@ -45,11 +47,11 @@ def gitea(owner):
             options |= {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
         program = (folder / "gitea", "-c", folder / "app.ini")
         run(*program, "migrate", **options)
-        account = ("--username", owner, "--email", f"{owner}@example.com", "--random-password")
-        run(
-            *program, "admin", "user", "create", *account, "--must-change-password=false", **options
-        )
-        making = ("admin", "user", "generate-access-token", "-u", owner, "--scopes", "all", "--raw")
-        token = run(*program, *making, **options).split()[-1]
+        admin, tokens = (*program, "admin", "user"), []
+        for login in logins:
+            account = ("--username", login, "--email", f"{login}@example.com", "--random-password")
+            run(*admin, "create", *account, "--must-change-password=false", **options)
+            making = ("generate-access-token", "-u", login, "--scopes", "all", "--raw")
+            tokens.append(run(*admin, *making, **options).split()[-1])
         with running((*program, "web"), port, folder / "gitea.log", **options):
-            yield f"http://127.0.0.1:{port}", token
+            yield f"http://127.0.0.1:{port}", *tokens

@@ -1,13 +1,12 @@
 """The GitHub source, against servers that we did not write."""
 
-import json
 import re
 
 import httpx
 import pytest
 
 from tests.peers.emulator import emulating
-from tests.peers.programs import free_port, npm, running, with_node
+from tests.peers.prism import github_spec, mocking
 from tests.support.github import zipped
 from tests.support.loopback import TOKEN, Answer, Loopback, Time
 from tests.support.services import TOKEN_ENV, Source, junit
@@ -71,16 +70,14 @@ def test_pull_requests_made_on_an_emulated_github_are_synced(workspace, tmp_path
 def test_requests_meet_githubs_specification_and_its_examples_are_read(workspace, tmp_path):
     archive = zipped({"junit.xml": junit()})
     routes = {"/zip": lambda _: Answer(200, archive), "/logs": lambda _: Answer(200, b"boom")}
-    with Loopback(routes=routes) as storage:
-        spec, port, log = tmp_path / "spec.json", free_port(), tmp_path / "prism.log"
-        spec.write_text(json.dumps(reading_part_of_the_spec(storage.origin)))
-        prism = npm("@stoplight/prism-cli@5.14.2") / "@stoplight/prism-cli/dist/index.js"
-        command = ("node", prism, "mock", "-h", "127.0.0.1", "-p", port, "-m", "false", spec)
-        with running(command, port, log, env=with_node()):
-            source = Source(workspace, "github", Peer(f"http://127.0.0.1:{port}"))
-            source.configure(artifacts=["Rails"])
-            source.pull()  # Prism answers 422 to a request that breaks the specification.
-            assert not source.has_news()
+    with (
+        Loopback(routes=routes) as storage,
+        mocking(reading_part_of_the_spec(storage.origin), tmp_path) as url,
+    ):
+        source = Source(workspace, "github", Peer(url))
+        source.configure(artifacts=["Rails"])
+        source.pull()
+        assert not source.has_news()
     assert source.rows("select number, head_ref from pulls") == [(1347, "new-topic")]
     for table in ("pull_files", "pull_reviews", "pull_comments"):
         assert source.rows(f"select * from {table}"), table
@@ -90,29 +87,14 @@ def test_requests_meet_githubs_specification_and_its_examples_are_read(workspace
 
 
 def reading_part_of_the_spec(storage):
-    file = npm("@octokit/openapi@24.0.0") / "@octokit/openapi/generated/api.github.com.json"
-    whole = json.loads(file.read_text())
-    paths = {path: {"get": x["get"]} for path, x in whole["paths"].items() if READ.fullmatch(path)}
-    for path, operations in paths.items():
-        responses = operations["get"]["responses"]
-        for response in responses.values():
-            response.pop("headers", None)  # Their examples are links to the real service.
-        if "302" in responses:
+    spec = github_spec(lambda method, path: method == "get" and READ.fullmatch(path))
+    for path, operations in spec["paths"].items():
+        if redirect := operations["get"]["responses"].get("302"):
             url = f"{storage}/{'logs' if path.endswith('logs') else 'zip'}"
-            responses["302"]["headers"] = {
-                "Location": {"schema": {"type": "string", "enum": [url]}}
-            }
-    components, unread = {}, [paths]
-    while unread:
-        for kind, name in re.findall(r'"#/components/(\w+)/([^"]+)"', json.dumps(unread.pop())):
-            if name not in components.setdefault(kind, {}):
-                components[kind][name] = whole["components"][kind][name]
-                unread.append(components[kind][name])
+            redirect["headers"] = {"Location": {"schema": {"type": "string", "enum": [url]}}}
     # The examples are of a run that has not finished, and we fetch only those that have.
-    examples, failed = components["examples"], {"status": "completed", "conclusion": "failure"}
+    examples = spec["components"]["examples"]
+    failed = {"status": "completed", "conclusion": "failure"}
     examples["workflow-run-paginated"]["value"]["workflow_runs"][0] |= failed
     examples["job-paginated"]["value"]["jobs"][0] |= failed
-    return {key: whole[key] for key in ("openapi", "info")} | {
-        "paths": paths,
-        "components": components,
-    }
+    return spec

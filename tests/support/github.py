@@ -31,16 +31,34 @@ def _public(items):
     return [{key: value for key, value in each.items() if key[0] != "_"} for each in items]
 
 
+def _invalid(reason):
+    return Answer(422, {"message": "Unprocessable Entity", "errors": [reason]})
+
+
+def _not_accessible():
+    return Answer(403, {"message": "Resource not accessible by integration"})
+
+
 class FakeGitHub(Loopback):
     def __init__(self, storage):
         super().__init__(storage.time)
         usual = self.RequestHandlerClass
-        self.RequestHandlerClass = type("Handler", (usual,), {"do_PATCH": usual.do_GET})
+        methods = {"do_PATCH": usual.do_GET, "do_DELETE": usual.do_GET}
+        self.RequestHandlerClass = type("Handler", (usual,), methods)
         self.url, self.storage, self.runs, self.pulls = f"{self.origin}/api/v3", storage, [], []
         self.limit, self.refused, self._reset, self._used = 5000, 0, 0, 0
         self.drafts = "allowed"  # Or "refused", as on some plans, or "ignored", as by Gitea.
         self.has_branch = lambda name: True
+        self.login = "review-bot"  # One that ends in [bot] has an installation's token.
+        self.is_read_only = False
+        self.permissions = {}  # By login.
+        self.in_diff = lambda path, line: True
         self.routes = {
+            "/api/v3/user": self._user,
+            f"{_REPO}/collaborators/([^/]+)/permission": self._permission,
+            f"{_REPO}/(issues|pulls)/comments": self._all_comments,
+            rf"{_REPO}/issues/comments/(\d+)": self._comment,
+            rf"{_REPO}/pulls/(\d+)/comments/(\d+)/replies": self._reply,
             _REPO: lambda request: Answer(200, {"full_name": "acme/shop", "html_url": _SITE}),
             f"{_REPO}/actions/runs": self._runs,
             rf"{_REPO}/actions/runs/(\d+)": self._run,
@@ -101,8 +119,9 @@ class FakeGitHub(Loopback):
         made |= {"author_association": "MEMBER", "html_url": f"{pull['html_url']}#{made['id']}"}
         if fields.get("state") != "PENDING":
             made["submitted_at" if "state" in fields else "created_at"] = now
+        made |= {"updated_at": now} | fields
         on_diff = "_pulls/comments" if "path" in fields else "_issues/comments"
-        pull["_pulls/reviews" if "state" in fields else on_diff].append(made | fields)
+        pull["_pulls/reviews" if "state" in fields else on_diff].append(made)
         return made
 
     def answer(self, request):
@@ -114,6 +133,8 @@ class FakeGitHub(Loopback):
         if self._used > self.limit:
             self.refused += 1
             answer = Answer(403, {"message": "API rate limit exceeded"})
+        elif self.is_read_only and request.method != "GET":
+            answer = _not_accessible()
         else:
             answer = super().answer(request)
         left = max(self.limit - self._used, 0)
@@ -177,6 +198,8 @@ class FakeGitHub(Loopback):
         return [pull for pull, place in heads if place == wanted] if owner else self.pulls
 
     def _pull(self, request, number):
+        if int(number) > len(self.pulls):
+            return Answer(404, {"message": "Not Found"})
         pull = self.pulls[int(number) - 1]
         if request.method == "PATCH":
             pull |= json.loads(request.body) | {"updated_at": self.time.tick()}
@@ -192,7 +215,59 @@ class FakeGitHub(Loopback):
         return self.paged(request, pulls, _public)
 
     def _of_pull(self, request, area, number, name):
-        return self.paged(request, self.pulls[int(number) - 1][f"_{area}/{name}"][:3000])
+        pull = self.pulls[int(number) - 1]
+        if request.method == "GET":
+            return self.paged(request, pull[f"_{area}/{name}"][:3000])
+        asked = json.loads(request.body)
+        if len(asked["body"]) > 65_536:
+            return _invalid("body is too long (maximum is 65536 characters)")
+        if area == "issues":
+            return Answer(201, self._write(pull, asked["body"]))
+        placed = asked["comments"] if name == "reviews" else [asked]
+        if not all(x["side"] == "RIGHT" and self.in_diff(x["path"], x["line"]) for x in placed):
+            return _invalid("Line could not be resolved")
+        made = [self._write(pull, **x | {"commit_id": asked["commit_id"]}) for x in placed]
+        if name == "comments":
+            return Answer(201, made[0])
+        state = "COMMENTED" if asked.get("event") == "COMMENT" else "PENDING"
+        return Answer(200, self._write(pull, asked["body"], state=state))
+
+    def _write(self, pull, body, **fields):
+        kind = "Bot" if self.login.endswith("[bot]") else "User"
+        return self.remark(pull, body, user={"login": self.login, "type": kind}, **fields)
+
+    def _reply(self, request, number, key):
+        pull = self.pulls[int(number) - 1]
+        [first] = [each for each in pull["_pulls/comments"] if each["id"] == int(key)]
+        if "in_reply_to_id" in first:
+            return _invalid("Replies to replies are not supported")
+        body = json.loads(request.body)["body"]
+        return Answer(201, self._write(pull, body, path=first["path"], in_reply_to_id=first["id"]))
+
+    def _comment(self, request, key):
+        for pull in self.pulls:
+            for each in (x for x in pull["_issues/comments"] if x["id"] == int(key)):
+                if request.method == "DELETE":
+                    pull["_issues/comments"].remove(each)
+                    return Answer(204)
+                if len(body := json.loads(request.body)["body"]) > 65_536:
+                    return _invalid("body is too long (maximum is 65536 characters)")
+                each |= {"body": body, "updated_at": self.time.tick()}
+                return Answer(200, each)
+        return Answer(404, {"message": "Not Found"})
+
+    def _all_comments(self, request, area):
+        every = (each for pull in self.pulls for each in pull[f"_{area}/comments"])
+        found = [each for each in every if each["updated_at"] >= request.get("since", "")]
+        found.sort(key=lambda x: x["updated_at"], reverse=request.get("direction") == "desc")
+        return self.paged(request, found)
+
+    def _user(self, request):
+        is_app = self.login.endswith("[bot]")
+        return _not_accessible() if is_app else Answer(200, {"login": self.login, "type": "User"})
+
+    def _permission(self, request, login):
+        return Answer(200, {"permission": self.permissions.get(login, "read")})
 
 
 @contextmanager

@@ -18,7 +18,7 @@ _MOST_ASIDES = 10
 _ROOM = MOST_BODY_CHARACTERS - MOST_MARK_BYTES * 4 // 3
 _CODE = re.compile(r"`([^`]+)`")
 _ACTIVE = re.compile(
-    r"[\\`*_~\[\]<>&#|$@!]|:(?=\S)|(?<=www)\.|(?<=\bGH)-|^[-+=]|(?<=\d)[.)](?= )", re.I
+    r"[\\`*_~\[\]<>&#|$@!]|:(?=\S)|(?<=www)\.|(?<=\bGH)-|^[-+=]|(?<=\d)[.)](?= |$)", re.I
 )
 _FINDERS = {"graph": "", "pattern": " · by pattern", "model": " · **by a language model**"}
 _HELP = (
@@ -29,7 +29,7 @@ _HELP = (
 
 def prose(text: str, most: int = 300) -> str:
     """One line in which only `code` is formatted, and nothing links or mentions."""
-    text = redact(text)[0]
+    text = "".join(each if each.isprintable() else " " for each in redact(text)[0])
     pieces = _CODE.split(" ".join(text[:most].split()) + "…" * (len(text) > most))
     return "".join(
         inline(piece, most) if at % 2 else _escaped(piece) for at, piece in enumerate(pieces)
@@ -92,5 +92,4 @@ def _bullets(lines: Sequence[str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    shown = defused(text, len(text)) + " " * (text.endswith(" ") and bool(text.strip()))
-    return _ACTIVE.sub(r"\\\g<0>", shown or text[:1].isspace() * " ")
+    return _ACTIVE.sub(r"\\\g<0>", defused(text, len(text))) + " " * text.endswith(" ")

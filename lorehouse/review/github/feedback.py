@@ -24,7 +24,7 @@ from warehouse.text.redaction import redact
 from warehouse.triage.fencing import inline
 
 _LIKE_AN_ID = re.compile(r"(?=.*\d)[0-9a-f]{6,}|[a-f]{10}")
-_MOST_REASON_CHARACTERS = 300
+_MOST_REASON_CHARACTERS = 200
 _DONE = {
     "wrong": "Dismissed {}. Later reviews leave it out.",
     "good": "Noted that {} is useful.",
@@ -61,8 +61,8 @@ def obey(
     rulings, lines = [], []
     for position, command in enumerate(commands_in(comment.body or "")):
         try:
-            ruling = _ruling(comment, position, command, thread and thread.about, seen)
-            _check_rule(target, ruling, seen)
+            ruling = _ruling(comment, position, command, thread.about if thread else None, seen)
+            _check_rule(ruling, seen)
             Rulings(target).adopt([ruling])
         except InputError as error:
             lines.append(f"Nothing changed: {prose(str(error), 600)}.")
@@ -93,11 +93,12 @@ def _ruling(
     return Ruling(command.verb, rule, about, author, reason, comment.created_at, origin)
 
 
-def _check_rule(target: Target, ruling: Ruling, seen: Mapping[str, Seen]) -> None:
+def _check_rule(ruling: Ruling, seen: Mapping[str, Seen]) -> None:
+    if not ruling.rule:
+        raise InputError("`suppress` needs the name of a rule, which the summary gives")
     rules = sorted({each.rule for each in seen.values()})
     if ruling.rule not in rules:
         known = ", ".join(f"`{each}`" for each in rules) or "none"
         raise InputError(
-            f"`{ruling.rule[:40] or 'suppress'}` names no rule that reported here (those that "
-            f"did: {known})"
+            f"`{ruling.rule[:40]}` names no rule that reported here (those that did: {known})"
         )

@@ -9,13 +9,13 @@ from pathlib import Path
 import msgspec
 
 from connectors.git.pull_heads import PullHeads
-from connectors.github.client import GitHub
 from connectors.github.conversation import PullRequest, open_pulls
 from lorehouse.review.changes import query_change
 from lorehouse.review.github.target import Target
 from warehouse.disk import write_atomically
 from warehouse.errors import LorehouseError
 from warehouse.findings.model import Finding
+from warehouse.findings.reviews import drop_review
 from warehouse.review.pairs import Clashes, Footprint, clashes, footprint_of
 
 
@@ -51,11 +51,16 @@ class _Cached(msgspec.Struct, frozen=True):
 
 
 def neighbours_of(
-    target: Target, github: GitHub, heads: PullHeads, pull: PullRequest, base: str, head: str
+    target: Target,
+    heads: PullHeads,
+    pull: PullRequest,
+    base: str,
+    head: str,
+    opened: Sequence[PullRequest],
 ) -> Neighbours:
     if not (most := target.settings.review.compared_pulls):
         return Neighbours()
-    beside = (x for x in open_pulls(github) if x.base.ref == pull.base.ref)
+    beside = (x for x in opened if x.base.ref == pull.base.ref)
     others, near = [each for each in beside if each.number != pull.number], Neighbours()
     if len(others) > most:
         near.notes.append(f"it was compared with {most} of {len(others)} other pull requests")
@@ -89,6 +94,7 @@ def merge_orders(target: Target) -> MergeOrders:
 
 
 def forget(target: Target, number: int) -> None:
+    drop_review(target.place.workspace, target.place.repo, number)
     _file(target, number).unlink(missing_ok=True)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from connectors.git.pull_heads import PullHeads
 from connectors.github.client import GitHub
-from connectors.github.conversation import Conversation, Inline, PullRequest
+from connectors.github.conversation import Conversation, Inline, PullRequest, open_pulls
 from connectors.http.errors import RefusedError
 from lorehouse.review.github.comments import summary_text
 from lorehouse.review.github.feedback import obey, unanswered
@@ -20,10 +20,12 @@ from lorehouse.review.github.rulings import Rulings, rulings_in
 from lorehouse.review.github.target import Target
 from lorehouse.review.reviewing import review_change
 from warehouse.findings.model import urgency
-from warehouse.findings.reviews import drop_review, store_review
+from warehouse.findings.reviews import store_review, stored_reviews
 from warehouse.review.results import LeftOut, Review
 
 State = Literal["posted", "dry run", "read-only", "unchanged", "draft", "overtaken", "closed"]
+
+_INCOMPLETE = " incomplete"  # After a stamp, so that the next look tries again.
 
 
 class Outcome(msgspec.Struct, kw_only=True):
@@ -84,10 +86,12 @@ class _Visit:
         target, pull, said, outcome = self.target, self.pull, self.said, self.outcome
         heads = target.heads(pull)
         base, head = heads.branch(pull.base.ref), heads.head(pull.number, pull.head.sha)
-        near = neighbours_of(target, self.github, heads, pull, base, head)
+        opened = list(open_pulls(self.github))
+        near = neighbours_of(target, heads, pull, base, head, opened)
         outcome.notes += near.failures
         stamp = self._stamp(heads, base, head, near)
-        if not asked and stamp == said.mark.stamp:
+        stored = {each.pull for each in stored_reviews(target.place.workspace, [target.place.repo])}
+        if not asked and stamp == said.mark.stamp and pull.number in stored:
             return
         outcome.review = review = self._found(heads, base, head, near)
         outcome.notes += [f"{each.check} failed: {each.message}" for each in review.failures]
@@ -104,18 +108,27 @@ class _Visit:
             return
         found = [*review.findings, *(each.finding for each in review.left_out)]
         store_review(target.place.workspace, target.place.repo, pull.number, found)
-        outcome.affected = sorted({*near.order, *said.mark.order} - {pull.number})
-        mark = next_mark(said, "" if review.failures else stamp, review, near.order, inline)
+        for number in stored - {pull.number, *(each.number for each in opened)}:
+            forget(target, number)  # It closed with nobody listening.
+        self._post(review, stamp, near.order, inline)
+
+    def _post(
+        self, review: Review, stamp: str, order: list[int], inline: dict[str, Inline]
+    ) -> None:
+        said, outcome = self.said, self.outcome
+        mark = next_mark(said, stamp + _INCOMPLETE * bool(review.failures), review, order, inline)
         try:
             # The summary goes first, since it shows whether the token may write, and as whom.
             waiting = replace(mark, stamp="", inlined=said.inlined) if inline else mark
             posted = said.summarise(waiting, outcome.summary)
-            outcome.inline = said.annotate(head, list(inline.values()))
+            outcome.inline = said.annotate(review.head or "", list(inline.values()))
             said.summarise(mark, outcome.summary)
         except RefusedError as error:
             self._refused(error)
             return
         outcome.state, outcome.url = "posted", posted.html_url or outcome.url
+        if stamp != said.mark.stamp.removesuffix(_INCOMPLETE):
+            outcome.affected = sorted({*order, *said.mark.order} - {self.pull.number})
         if refused := len(inline) - len(outcome.inline):
             outcome.notes.append(f"GitHub refused the lines of {refused}: see the summary")
 
@@ -151,7 +164,7 @@ class _Visit:
         self.outcome.notes.append(f"#{pull.number} is closed, so it is not reviewed")
         if self.dry_run:
             return
-        drop_review(target.place.workspace, target.place.repo, pull.number)
+        forget(target, pull.number)
         self.outcome.affected = [each for each in said.mark.order if each != pull.number]
         may_remember = target.settings.review.remember and not target.has_memory_in_code
         if pull.merged_at and said.mark.seen and may_remember:
@@ -159,7 +172,6 @@ class _Visit:
             head = heads.head(pull.number, pull.head.sha)
             rulings = rulings_in(said.comments, said.login)
             remember_review(target.place, pull, heads.repository, head, said.mark, rulings)
-        forget(target, pull.number)
 
     def _refused(self, error: RefusedError) -> None:
         if error.status != 403:

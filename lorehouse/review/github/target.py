@@ -58,6 +58,7 @@ class Target:
             name
             for name, each in settings.sources.items()
             if isinstance(each, GitHubSettings) and each.location == self.settings.location
+            if SourceStore(self.place.workspace, name).published()
         )
         return list(dict.fromkeys([self.place.repo, *own, *self.settings.review.sources]))
 
