@@ -18,6 +18,7 @@ from warehouse.wiki.survey import Folder, Use
 _MOST_NODES = 14
 _ARROWS_FROM_A_NODE = 2
 _MOST_LISTED = 10
+_FAINTEST = 0.02  # Of the heaviest arrow.
 
 
 def linked(folder: Folder) -> Span:
@@ -49,13 +50,15 @@ def diagram_of(
 
 def outline(repo: str, uses: Sequence[Use], most_nodes: int = _MOST_NODES) -> Diagram | None:
     """The busiest modules, each with what it leans on most. `uses` has the heaviest first."""
+    if len(uses) <= most_nodes:
+        return diagram_of(repo, uses, len(uses))
     weights: Counter[Folder] = Counter()
     for use in uses:
         weights.update({use.origin: use.references, use.target: use.references})
     busiest = {folder for folder, _ in weights.most_common(most_nodes)}
     arrows: Counter[Folder] = Counter()
     drawn = []
-    for use in uses:
+    for use in (each for each in uses if each.references >= uses[0].references * _FAINTEST):
         if {use.origin, use.target} <= busiest and arrows[use.origin] < _ARROWS_FROM_A_NODE:
             arrows[use.origin] += 1
             drawn.append(use)
@@ -79,7 +82,7 @@ def dependencies_page(repo: str, uses: list[Use]) -> list[WikiSection]:
     heaviest = [use_statement(repo, x, linked(x.origin), " uses ", linked(x.target)) for x in uses]
     return [
         WikiSection("", diagram=outline(repo, uses)),
-        section("What most depends on", foundations, _MOST_LISTED),
+        section("Used by the most modules", foundations, _MOST_LISTED),
         section("The heaviest dependencies", heaviest, _MOST_LISTED),
         section("Modules that use each other", _mutual(repo, uses), _MOST_LISTED),
     ]

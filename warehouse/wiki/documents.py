@@ -30,6 +30,7 @@ class Named(NamedTuple):
     path: str
     key: str  # "" for the file.
     line: int  # Of the document.
+    weight: float = 0  # Higher for code that is used more.
 
 
 class Link(NamedTuple):
@@ -59,21 +60,25 @@ def own_documents(survey: Survey) -> list[Link]:
         [_WRITTEN_AS_CODE, MARKER],
     )
     found: dict[tuple[str, str], dict[tuple[str, str], Named]] = defaultdict(dict)
+    sure = set()  # A word such as `Text` counts only beside a name that is surely code.
     for path, written, line in (row for row in rows if not _HISTORY.search(row[0])):
         *scopes, name = written.split(".")
+        is_plain = not scopes and not _NO_PLAIN_WORD.search(name)
         meant = [
-            (each.path, each.key)
+            Named(each.path, each.key, line, each.weight)
             for each in definitions.get(name, ())
             if {*scopes} <= {*re.split("[/.]", each.path), survey.repo}
-            and (scopes or _NO_PLAIN_WORD.search(name) or (name.istitle() and each.users))
+            and (not is_plain or (name.istitle() and each.users))
         ]
-        if len(meant := [(written, "")] if written in survey.home else meant) == 1:
-            named = found[survey.home[meant[0][0]].slug, path]
-            named.setdefault(meant[0], Named(*meant[0], line))
+        if len(meant := [Named(written, "", line)] if written in survey.home else meant) == 1:
+            found[survey.home[meant[0].path].slug, path].setdefault(meant[0][:2], meant[0])
+            if not is_plain:
+                sure.add(path)
     moments = dict(survey.rows(f"path, max({_MOMENT})", _COMMITS, "group by all"))
     return [
         Link(slug, survey.repo, path, "", None, moments.get(path), [*named.values()])
         for (slug, path), named in found.items()
+        if path in sure
     ]
 
 
@@ -104,7 +109,7 @@ def by_document(links: Sequence[Link]) -> list[Link]:
     for link in links:
         whole.setdefault(link[1:3], link._replace(named=[])).named.extend(link.named)
     ranked = sorted(whole.values(), key=lambda each: (-len(each.named), each.source, each.path))
-    return [x._replace(named=sorted(x.named, key=lambda named: named.line)) for x in ranked]
+    return [x._replace(named=sorted(x.named, key=lambda y: (-y.weight, y.line))) for x in ranked]
 
 
 class Ageing:

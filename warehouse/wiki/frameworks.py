@@ -48,10 +48,24 @@ def routes_in(survey: Survey) -> list[Route]:
         f"""select path, line, string_agg(distinct method, '|' order by method), pattern, handler,
                    handler_id, guards, role = 'example'
             from routes join {_ours(survey)} using (repo, path)
-            where handler is not null or not contains(pattern, '{{}}')
+            where not contains(pattern, '{{}}')
+               or handler is not null and regexp_matches(pattern, '\\w')
             group by all order by 8, path, pattern, line, 3, 5, 6, 7"""
     )
-    return [Route(*row) for row in rows]
+    groups = defaultdict(list)
+    for route in map(Route._make, rows):
+        view = (route.handler or "").rpartition(".")[0] or route.handler
+        groups[route.path, route.line, route.pattern, view, *route.guards].append(route)
+    return [_as_one(each) for each in groups.values()]
+
+
+def _as_one(routes: list[Route]) -> Route:
+    """A class with a handler for each method is told once."""
+    if len(routes) == 1:
+        return routes[0]
+    methods = "|".join(dict.fromkeys(each.methods for each in routes))
+    view = (routes[0].handler or "").rpartition(".")[0] or routes[0].handler
+    return routes[0]._replace(methods=methods, handler=view, handler_id=None)
 
 
 def models_in(survey: Survey) -> list[Model]:
@@ -106,7 +120,9 @@ def variable_statements(repo: str, variables: Sequence[Variable]) -> list[Statem
         verified(
             Cited(repo, first.path, first.line),
             code(first.name),
-            f" is read in {counted(len(others) + 1, 'file')}." if others else " is read.",
+            " is read in ",
+            code(first.path),
+            f" and {counted(len(others), 'other file')}." if others else ".",
         )
         for first, *others in sorted(reads.values(), key=lambda each: -len(each))
     ]
@@ -142,6 +158,7 @@ def _relations(repo: str, models: list[Model]) -> Diagram | None:
     ends = dict.fromkeys(name for edge in edges for name in (edge.origin, edge.target))
     caption = verified(
         Cited(repo, related[0][0].path, related[0][0].line),
-        f"An arrow is a field that refers to a model: {len(edges)} of {len(related):,} are drawn.",
+        "An arrow is a field that refers to a model.",
+        f" These are {len(edges)} of {len(related):,}." * (len(edges) < len(related)),
     )
     return Diagram(caption, tuple(map(DiagramNode, ends)), tuple(edges))

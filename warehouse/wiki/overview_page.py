@@ -13,6 +13,7 @@ from warehouse.wiki.frameworks import Model, Route, Variable, variable_statement
 from warehouse.wiki.model import Cited, Span, Statement, WikiSection
 from warehouse.wiki.module_page import ModuleInputs, definition_statement
 from warehouse.wiki.saying import (
+    Part,
     code,
     counted,
     described,
@@ -72,7 +73,7 @@ def overview_inputs(
         next(((each.quote, each.path, each.start_line) for each in readmes), None),
         languages.most_common(),
         [
-            ModuleLine(x.folder, x.about, len(x.files), [y.name for y in x.definitions[:3]])
+            ModuleLine(x.folder, x.about, len(x.files), [*{y.name: y for y in x.definitions}][:3])
             for x in modules
         ],
         survey.uses,
@@ -88,14 +89,16 @@ def overview_inputs(
 
 def overview_page(repo: str, given: OverviewInputs) -> list[WikiSection]:
     entries = [
-        inferred(Cited(repo, x.path, x.line), "by convention", code(x.name), f": {x.detail}.")
+        inferred(Cited(repo, x.path, x.line), "by convention", *_entry_point(x))
         for x in given.entry_points
     ]
     return [
         section("", _opening(repo, given)),
         section("Modules", [_module(repo, each) for each in given.modules], _MOST_MODULES),
         WikiSection("How they fit", diagram=outline(repo, given.uses, _MOST_DRAWN)),
-        section("Most used", [definition_statement(repo, each) for each in given.definitions]),
+        section(
+            "Key definitions", [definition_statement(repo, each) for each in given.definitions]
+        ),
         section("Entry points", entries, _MOST_LISTED),
         section("Tests", _tests(repo, given)),
         section("Environment", variable_statements(repo, given.variables), _MOST_LISTED),
@@ -111,12 +114,19 @@ def _opening(repo: str, given: OverviewInputs) -> list[Statement]:
             opening = prose(words, _MOST_INTRODUCTION)
             said.append(inferred(Cited(repo, path, line), "from the README", opening))
     sizes = [Span(counted(files, f"{name} file")) for name, files in given.languages]
-    modules = f" of source, in {counted(len(given.modules), 'module')}."
-    said.append(verified(root, series(sizes, 4), modules if sizes else "It has no source code."))
+    modules = f", in {counted(len(given.modules), 'module')}." if sizes else "absent."
+    said.append(verified(root, "Its source code is ", series(sizes, 4), modules))
     counts = (("route", given.routes), ("model", given.models))
     if links := [Span(counted(count, noun), page=f"{noun}s") for noun, count in counts if count]:
         said.append(verified(root, "It declares ", series(links, 2), "."))
     return said
+
+
+def _entry_point(entry: Located) -> list[Part]:
+    kind, is_declared, target = entry.detail.partition(", ")
+    if is_declared:
+        return [f"The {kind} ", code(entry.name), " is ", code(target), "."]
+    return [code(entry.path), " runs as a program."]
 
 
 def _module(repo: str, module: ModuleLine) -> Statement:
@@ -133,7 +143,7 @@ def _module(repo: str, module: ModuleLine) -> Statement:
 
 def _tests(repo: str, given: OverviewInputs) -> list[Statement]:
     said = [
-        inferred(Cited(repo, x.path, x.line), "not tried", "Run them with ", prose(x.name), ".")
+        inferred(Cited(repo, x.path, x.line), "not tried", prose(x.name), " should run tests.")
         for x in given.test_commands
     ]
     if folders := given.test_folders:

@@ -14,7 +14,7 @@ from warehouse.context.reading import Reading
 from warehouse.graph.queries.graph import Graph
 from warehouse.language_model import LanguageModel, ModelError
 from warehouse.settings.model import ModelSettings
-from warehouse.store.snapshot import read
+from warehouse.store.snapshot import Snapshot, read
 from warehouse.store.source import SourceStore
 from warehouse.wiki.dependencies import dependencies_page
 from warehouse.wiki.documents import own_documents
@@ -34,8 +34,6 @@ from warehouse.wiki.stored import (
 from warehouse.wiki.survey import Survey
 from warehouse.wiki.wording import rechecked, word_module
 from warehouse.workspace import Workspace
-
-MOST_WORDED = 20  # In one refresh, the largest modules first.
 
 
 class Refreshed(msgspec.Struct, frozen=True):
@@ -95,15 +93,17 @@ def _refresh(graph: Graph, repo: str, model: LanguageModel | None) -> Refreshed:
         except ModelError as error:
             notes.append(f"some modules were not summarised: {error}")
         wiki = replace(wiki, summaries=wiki.summaries | worded, worded_for=wiki.graph)
-    if wiki is not old:
-        _save(graph, repo, wiki)
+    if wiki is not old and not _save(graph, repo, wiki) and worded:
+        # A sync overtook the model. Its words are carried over, and checked against the new code.
+        newest = Graph(Snapshot.newest(graph.snapshot.workspace, [repo]), [repo])
+        _save(newest, repo, _rebuilt(newest, repo, wiki))
     before = old.pages if old else {}
     redone = [slug for slug, page in wiki.pages.items() if page is not before.get(slug)]
     removed = [slug for slug in before if slug not in wiki.pages]
     return Refreshed(repo, len(wiki.pages), redone, removed, [*worded], notes)
 
 
-def _save(graph: Graph, repo: str, wiki: StoredWiki, *, unless_stored: bool = False) -> None:
+def _save(graph: Graph, repo: str, wiki: StoredWiki, *, unless_stored: bool = False) -> bool:
     """Not if the source has moved on or gone meanwhile."""
     workspace = graph.snapshot.workspace
     with workspace.lock(f"_wiki.{repo}"):
@@ -111,6 +111,8 @@ def _save(graph: Graph, repo: str, wiki: StoredWiki, *, unless_stored: bool = Fa
         stored = load_wiki(workspace, repo) if unless_stored else None
         if manifest and wiki.is_of(manifest) and not (stored and stored.is_of(manifest)):
             save_wiki(workspace, repo, wiki)
+            return True
+    return False
 
 
 def _rebuilt(graph: Graph, repo: str, old: StoredWiki | None) -> StoredWiki:
@@ -170,6 +172,6 @@ def _new_summaries(
     settings = graph.snapshot.workspace.settings().model or ModelSettings(name="given")
     reading = Reading(graph, repo, ())
     wanted = [x for x in wiki.pages.items() if x[1].key_definitions and is_wanted(*x)]
-    for slug, page in wanted[:MOST_WORDED]:
+    for slug, page in wanted:
         claims = word_module(model, settings, reading, page.page.title, page.key_definitions)
         yield slug, Summary(page.inputs, claims)

@@ -28,9 +28,11 @@ def label_for(is_stale: bool) -> Label:
 
 
 def described(source: Cited, comment: str) -> list[Statement]:
-    """The first sentence of a comment, if there is one."""
+    """The first sentence of a comment, unless that is a banner or a lone word."""
     sentence = first_sentence(comment)
-    return [inferred(source, "from its comment", prose(sentence))] if sentence else []
+    if len(re.findall(r"\w+", sentence)) < 2 or re.search(r"([/=*#-])\1{3}", sentence):
+        return []
+    return [inferred(source, "from its comment", prose(sentence))]
 
 
 def spans(*parts: Part) -> tuple[Span, ...]:

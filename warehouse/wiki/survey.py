@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from math import log2, sqrt
 from typing import Any, NamedTuple
 
 from warehouse.context.modules import OPENERS, grouped, package_comment
@@ -15,7 +16,8 @@ from warehouse.store.snapshot import literals
 
 _FILES_FOR_A_MODULE = 15
 _FEWEST_MODULES, _MOST_MODULES = 16, 48
-_TESTS_FOR_A_USER = 3  # Tests are all that uses a library's surface, so they count too.
+_IF_DESCRIBED = 1.5  # What its authors troubled to describe ranks higher.
+_PUBLIC_NAME = re.compile(r"(?!_|default(_\d+)?$)[\w$]+")
 
 
 class Folder(NamedTuple):
@@ -43,6 +45,7 @@ class Definition(NamedTuple):
     doc: str
     users: int  # Other source files.
     tests: int  # Test files.
+    weight: float  # Its rank.
 
 
 class Use(NamedTuple):
@@ -62,7 +65,7 @@ class Survey:
         rows = self.rows("path, blob, role, lines", "stored_files", "order by path")
         self.files = {row[0]: File(*row) for row in rows}
         sources = (x for x in self.files.values() if x.role == "source" and language_of(x.path))
-        sizes = {each.path: each.lines for each in sources}
+        sizes = _without_compiled({each.path: each.lines for each in sources})
         wanted = min(max(len(sizes) // _FILES_FOR_A_MODULE, _FEWEST_MODULES), _MOST_MODULES)
         groups = grouped(sizes, wanted)
         names = sorted(groups, key=lambda name: (-sum(sizes[x] for x in groups[name]), name))
@@ -102,24 +105,28 @@ class Survey:
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        """The most used first."""
-        users: dict[str, Counter[tuple[str, str]]] = defaultdict(Counter)
+        """Those that are large and widely used come first."""
+        users: dict[tuple[str, str], Counter[Folder | None]] = defaultdict(Counter)  # None: tests.
         used = set()
         for path, target, key, _, is_real in self.references:
-            users[self.files[path].role][target, key] += 1
+            if path in self.home or self.files[path].role == "test":
+                users[target, key][self.home.get(path)] += 1
             if is_real:
                 used.add((target, key))
-        rows = self.rows(
-            "path, key, name, kind, line, coalesce(doc, '')[:600]",
+        found = []
+        for path, key, name, kind, line, doc, length in self.rows(
+            "path, key, name, kind, line, coalesce(doc, '')[:600], end_line - start_line + 1",
             "stored_symbols",
             "and parent = '' and not is_test and not contains(key, '.')",
-        )
-        found = [
-            Definition._make((*row, users["source"][row[:2]], users["test"][row[:2]]))
-            for row in rows
-            if row[0] in self.home and (row[3] != "variable" or row[:2] in used)
-        ]
-        return sorted(found, key=_importance)
+        ):
+            if path in self.home and (kind != "variable" or (path, key) in used):
+                files = users[path, key]
+                # Forty alike files of one module say less than a few from each of several.
+                reach = sum(sqrt(n) for n in sorted(files.values())) + 0.1
+                weight = reach * log2(length + 2) * (_IF_DESCRIBED if doc else 1)
+                counts = (files.total() - files[None], files[None])
+                found.append(Definition(path, key, name, kind, line, doc, *counts, weight))
+        return sorted(found, key=lambda each: (-each.weight, each.path, each.line, each.key))
 
     @cached_property
     def uses(self) -> list[Use]:
@@ -138,18 +145,18 @@ class Survey:
 
 
 def is_public(definition: Definition) -> bool:
-    return not definition.name.startswith("_") and definition.name != "default"
+    return bool(_PUBLIC_NAME.fullmatch(definition.name))
 
 
-def _importance(each: Definition) -> tuple[int, bool, str, int, str]:
-    score = each.users * _TESTS_FOR_A_USER + min(each.tests, _TESTS_FOR_A_USER * (each.users + 2))
-    return (
-        -score * (1 if each.kind == "variable" else 2),
-        not each.doc,
-        each.path,
-        each.line,
-        each.key,
-    )
+def _without_compiled(sizes: dict[str, int]) -> dict[str, int]:
+    """A published package may hold `x.js` and `x.d.ts` beside the `src/x.ts` they came from."""
+    stems = {_stem(path): path for path in sizes}
+    origins = {path: stems.get(f"src/{_stem(path)}") for path in sizes}
+    return {path: n for path, n in sizes.items() if origins[path] in (None, f"src/{path}")}
+
+
+def _stem(path: str) -> str:
+    return re.sub(r"(\.d)?\.\w+$", "", path)
 
 
 def _commonest(names: Counter[str], most: int) -> list[str]:
