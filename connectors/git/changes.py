@@ -11,6 +11,7 @@ from typing import NamedTuple
 from connectors.git import command
 from connectors.git.command import failure
 from connectors.git.repository import Repository
+from warehouse.errors import InputError
 from warehouse.repos.tree import MOST_FILE_BYTES, TreeEntry
 from warehouse.selection.leads import FileChange
 from warehouse.text.decoding import NotTextError, decode
@@ -58,7 +59,9 @@ def applied(repository: Repository, base: str, diff: str) -> Iterator[tuple[Repo
         (scratch.path / "objects/info/alternates").write_bytes(objects)
         scratch.read("read-tree", base)
         application = ["apply", "--cached", "--whitespace=nowarn", str(patch)]
-        _must(f"apply the diff to {base[:7]}", ["-C", str(scratch.path), *application])
+        outcome = command.run(["-C", str(scratch.path), *application])
+        if outcome.status != 0:
+            raise InputError(str(failure(f"apply the diff to {base[:7]}", outcome)))
         yield scratch, scratch.read("write-tree").decode().strip()
 
 

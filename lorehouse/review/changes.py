@@ -9,7 +9,7 @@ from connectors.git.repository import Repository
 from connectors.git.working_tree import WorkingTree
 from lorehouse.memory.place import Place
 from lorehouse.selecting import check_request, repository_with
-from warehouse.errors import InputError
+from warehouse.errors import InputError, NotIndexedError
 from warehouse.graph.queries.graph import Graph
 from warehouse.repos.globs import path_filter
 from warehouse.repos.overlay import graph_at
@@ -17,6 +17,7 @@ from warehouse.repos.tree import EmptyTree, Tree, TreeEntry
 from warehouse.review.change import Change
 from warehouse.store.shared import is_shared_behind
 from warehouse.store.snapshot import Snapshot, read
+from warehouse.store.source import SourceStore
 from warehouse.text.decoding import NotTextError, decode
 
 T = TypeVar("T")
@@ -84,6 +85,8 @@ def query_change(
     """
     workspace = place.workspace
     check_request(workspace, place.repo, head, diff, place.checkout, visible)
+    if not SourceStore(workspace, place.repo).published():
+        raise NotIndexedError(f"{place.repo} is not indexed yet: run `lorehouse sync`")
     repository = repository or repository_with(workspace, place.repo, place.checkout)
     with comparing(repository, base, head, diff) as compared:
         return read(

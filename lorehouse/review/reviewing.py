@@ -8,7 +8,7 @@ from lorehouse.findings.deciding import with_decisions
 from lorehouse.memory.place import Place
 from lorehouse.review.changes import GitChange, query_change
 from lorehouse.review.checks import CHECKS
-from warehouse.errors import InputError, one_line
+from warehouse.errors import DamagedError, InputError, one_line
 from warehouse.findings.model import Finding, urgency
 from warehouse.review.results import Failure, LeftOut, Review
 from warehouse.text.redaction import redact
@@ -42,6 +42,8 @@ def review_of(change: GitChange, *, model: bool = True, memories: bool = True) -
         try:
             for finding in check(change) if is_wanted.get(name, True) else ():
                 found.setdefault(finding.id, finding)
+        except DamagedError:
+            raise  # The reader tries again, on the newest version.
         except Exception as error:  # The other checks are still worth having.
             if name == "model":
                 change.notes.append(f"the model's review failed: {_told(change, error)}")

@@ -26,7 +26,7 @@ class _Said(NamedTuple):
 
 
 def documents_touched(change: Change) -> list[Finding]:
-    """One finding for each symbol that is gone or has a new signature, and one for all the rest."""
+    """One finding for a symbol that is gone or has lost a parameter; else one for a document."""
     renamed = [Touched(old, None) for old, new in change.moved if old.name != new.name]
     subjects = {
         old: Touched(old, new)
@@ -35,9 +35,10 @@ def documents_touched(change: Change) -> list[Finding]:
         if new or not _lives_on(change, old)
     }
     by_symbol: dict[Symbol, list[Evidence]] = defaultdict(list)
-    for symbol, evidence in (*_inside(change, [*subjects]), *_outside(change, [*subjects])):
-        by_symbol[symbol].append(evidence)
-    findings, rest = [], []
+    for symbol, mention in (*_inside(change, [*subjects]), *_outside(change, [*subjects])):
+        by_symbol[symbol].append(mention)
+    findings = []
+    by_document: dict[tuple[str, str], list[_Said]] = defaultdict(list)
     for old, evidence in sorted(by_symbol.items(), key=lambda each: each[0].id):
         new = subjects[old].new
         if not new:
@@ -45,8 +46,9 @@ def documents_touched(change: Change) -> list[Finding]:
         elif old.kind in FUNCTION_KINDS and _parameters(old) - _parameters(new):
             findings.append(_outdated(change, subjects[old], old, evidence, "has a new signature"))
         else:
-            rest += [_Said(subjects[old], old.qualified_name, each) for each in evidence]
-    return findings + ([_mentioned(change, rest)] if rest else [])
+            for x in evidence:
+                by_document[x.source, x.path].append(_Said(subjects[old], old.qualified_name, x))
+    return findings + [_mentioned(change, said) for said in by_document.values()]
 
 
 def _lives_on(change: Change, old: Symbol) -> bool:
@@ -69,16 +71,18 @@ def _parameters(function: Symbol) -> set[str]:
 
 def _outside(change: Change, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Evidence]]:
     snapshot = change.before.snapshot
-    if not documents_about(snapshot, symbols, or_their_files=False):
-        return
-    for symbol in symbols:
-        for x in documents_about(snapshot, [symbol], or_their_files=False):
-            if snapshot.manifests[x.source].kind in ("docs", "drive") and not is_record(x.title):
-                says = f"{shortened(x.title, 60)}: {shortened(x.quote)}"
-                yield (
-                    symbol,
-                    Evidence(says=says, source=x.source, path=x.path, start_line=x.line, url=x.url),
-                )
+    left = {each.id: each for each in symbols}
+    # Each answer gives only one symbol for a document, but spares a query for most of them.
+    while named := documents_about(snapshot, left.values(), or_their_files=False):
+        for symbol in [left.pop(each) for each in sorted({x.target_id for x in named})]:
+            for x in documents_about(snapshot, [symbol], or_their_files=False):
+                kind = snapshot.manifests[x.source].kind
+                if kind in ("docs", "drive") and not is_record(x.title):
+                    says = f"{shortened(x.title, 60)}: {shortened(x.quote)}"
+                    where = Evidence(
+                        says=says, source=x.source, path=x.path, start_line=x.line, url=x.url
+                    )
+                    yield symbol, where
 
 
 def _inside(change: Change, symbols: list[Symbol]) -> Iterator[tuple[Symbol, Evidence]]:
@@ -144,18 +148,16 @@ def _outdated(
 
 
 def _mentioned(change: Change, said: list[_Said]) -> Finding:
-    names = list(dict.fromkeys(each.name for each in said))
-    documents = {(each.evidence.source, each.evidence.path): each.evidence for each in said[::-1]}
-    count = "A document names" if len(documents) == 1 else f"{len(documents):,} documents name"
-    first = said[0].touched
+    """All of `said` is from one document."""
+    first, document = said[0].touched, said[0].evidence
     return remark(
         change,
         "mentioned-in-document",
         "low",
-        f"{count} code that changed: {listed(names)}",
+        f"A document names code that changed: {listed([each.name for each in said])}",
         at=change.spot_of(first),
-        identity=(change.spot_of(first)[0],),
-        evidence=[documents[each] for each in sorted(documents)][:_MOST_EVIDENCE],
-        do="Read what these documents say of the changed code, and correct what no longer holds.",
+        identity=(document.source, document.path),
+        evidence=[each.evidence for each in said[:_MOST_EVIDENCE]],
+        do="Read what the document says of the changed code, and correct what no longer holds.",
         symbol=first.new,
     )

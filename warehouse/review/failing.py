@@ -14,8 +14,9 @@ def code_with_open_errors(change: Change) -> list[Finding]:
     edited = {each.old: each for each in change.edited if each.old}
     if not open_errors(graph, [each.node for each in edited], 1)[1]:
         return []
+    in_stacks = set(graph.snapshot.rows("select distinct repo, path, key from stored_error_places"))
     findings = []
-    for old, touched in edited.items():
+    for old, touched in (each for each in edited.items() if each[0].node in in_stacks):
         errors, total = open_errors(graph, [old.node], _MOST_ERRORS)
         if total:
             count = "an open error" if total == 1 else f"{total:,} open errors"

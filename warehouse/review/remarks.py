@@ -37,7 +37,7 @@ def remark(
         start_line=line,
         end_line=line,
         evidence=tuple(evidence),
-        symbol=symbol and symbol.id,
+        symbol=symbol.id if symbol else None,
         url=(change.before if is_deleted else change.after).url(change.repo, path, line),
         by=by,
     )

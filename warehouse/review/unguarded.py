@@ -24,8 +24,8 @@ _READING = ("GET", "HEAD", "OPTIONS")
 # Most middleware only logs, caches or opens a database, so a guard must be named like one.
 _PRIVILEGE = r"admins?|staff|superuser|roles?|permissions?|perms?|scopes?|owner|acl|rbac"
 _ACCESS = re.compile(
-    rf"\b(?:{_PRIVILEGE}|o?auth[nz2]?|authentic\w+|authori[sz]\w+|login required|logged in"
-    r"|signed in|jwt|csrf|bearer|api ?key|protect(?:ed)?|guard|secured|current (?:\w+ )?user"
+    rf"\b(?:{_PRIVILEGE}|o?auth(?:[nz2]|ed)?|authentic\w+|authori[sz]\w+|login required|logged in"
+    r"|signed in|\w*jwt|csrf|bearer|api ?key|protect(?:ed)?|guard|secured|current (?:\w+ )?user"
     r"|user passes|(?:requires?|verify|check|validate|ensure) (?:login|token|session|user|access"
     r"|signature)|token required)\b"
 )
@@ -36,8 +36,8 @@ _DEMANDING = re.compile(
     r"\b(?:requires?|required|check|verify|ensure|assert|must|authenticate|authori[sz]e)\b"
 )
 _OPEN_BY_NATURE = re.compile(
-    r"(?:^|/)(?:(?:log|sign)[-_]?(?:in|out|up)|register|health\w*|ping|readyz?|livez?|public|static"
-    r"|(?:forgot|reset)[-_]?password|password[-_]?reset|robots\.txt|favicon\.ico|\.well-known"
+    r"(?:^|/)(?:(?:log|sign)[-_]?(?:in|out|up)|register|health[\w-]*|ping|readyz?|livez?|public|static"
+    r"|(?:forgot|reset)[-_]?password|password[-_]?(?:reset|recovery)\w*|robots\.txt|favicon\.ico|\.well-known"
     r"|webhooks?|o?auth2?/(?:\w+/)?(?:callback|token))(?:/|$)",
     re.IGNORECASE,
 )
@@ -64,12 +64,12 @@ class _Routes:
 
     def checks_of(self, route: Route) -> set[str]:
         called = self._called[Node.of(route.handler_id)] if route.handler_id else ()
-        return set(filter(self._is_access_check, (*map(_bare, route.guards), *called)))
+        return {_bare(each) for each in (*route.guards, *called) if self._is_access_check(each)}
 
     def skips(self, route: Route, name: str, expected: set[str]) -> bool:
         """Surely, and with no other check in its place."""
         own = self.checks_of(route)
-        others = own - expected
+        others = _of_identity(own - expected)
         if _PRIVILEGED.search(_words(name)):  # Signing in is no substitute for a role.
             others = {each for each in others if _PRIVILEGED.search(_words(each))}
         if name in own or others or not route.handler_id:
@@ -82,8 +82,9 @@ class _Routes:
             [handler, *map(Node.of, route.guard_ids)]
         )
 
-    def _is_access_check(self, name: str) -> bool:
-        words = _words(name)
+    def _is_access_check(self, written: str) -> bool:
+        name = _bare(written)
+        words = _words(written.partition("(")[0] if name == "required" else name)  # auth.required
         return name in self._known or bool(_ACCESS.search(words) and not _WAIVING.search(words))
 
     def _guard(self, name: str) -> Guard | None:
@@ -104,7 +105,7 @@ def unguarded_routes(change: Change, settings: ReviewSettings) -> list[Finding]:
     renamed = {old.name: new.name for old, new in change.moved}
     settled = [each for n, each in enumerate(after.all) if n in earlier]
     lost: dict[tuple[str, str], list[Route]] = defaultdict(list)
-    findings = []
+    findings: list[Finding] = []
     for position, route in enumerate(after.all):
         if any(route_fits(x, route.method, route.pattern) for x in settings.public_routes):
             continue
@@ -144,7 +145,10 @@ def _skipped(
     siblings = _siblings(route, settled)
     counts = Counter(name for each in siblings for name in side.checks_of(each))
     expected = {name for name, count in counts.items() if count >= _LEAST_SHARE * len(siblings)}
-    if not (missing := [name for name in sorted(expected) if side.skips(route, name, expected)]):
+    missing = [name for name in sorted(expected) if side.skips(route, name, expected)]
+    # Among few routes, those for any user and those for an administrator lie side by side.
+    is_thin = len(siblings) == _LEAST_SIBLINGS and not _PRIVILEGED.search(_words(route.pattern))
+    if not missing or (is_thin and _of_identity(side.checks_of(route))):
         return
     passing = [each for each in siblings if missing[0] in side.checks_of(each)]
     share = "all" if len(passing) == len(siblings) else f"{len(passing)} of"
@@ -207,13 +211,18 @@ def _lost(change: Change, name: str, lost: list[Route]) -> Finding:
 
 
 def _is_meant_to_be_open(route: Route) -> bool:
-    names = (_words(_bare(each)) for each in route.guards)
+    names = (_words(each.partition("(")[0]) for each in route.guards)
     is_waived = any(
         re.search(r"\b(?:public|anonymous|permit all|allow any)\b", x)
         or (_WAIVING.search(x) and _ACCESS.search(x) and "csrf" not in x)
         for x in names
     )
     return is_waived or route.method == "OPTIONS" or bool(_OPEN_BY_NATURE.search(route.pattern))
+
+
+def _of_identity(checks: set[str]) -> set[str]:
+    """A check against forgery lets any stranger in."""
+    return {each for each in checks if "csrf" not in _words(each)}
 
 
 def _segments(route: Route) -> list[str]:

@@ -14,6 +14,7 @@ from warehouse.review.change import Change
 from warehouse.review.remarks import listed, remark, seen_at
 from warehouse.rules.inquiry import Codebase
 from warehouse.rules.tested import reached_by_tests
+from warehouse.store.snapshot import literals
 from warehouse.triage.outlines import outline_of
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 _FUNCTIONS_TO_JUDGE_A_FOLDER = 8
 _LEAST_SHARE_REACHED = 1 / 3
 _MOST_SAMPLED = 60
+_MOST_FILES = 8
 _RUNNING_KINDS = {*FUNCTION_KINDS, "property"}
 # The runtime or the standard library calls these, by language family.
 _HOOKS = {
@@ -68,6 +70,7 @@ def untested_code(change: Change, measured: Measured | None = None) -> list[Find
     registered = _registered(codebase)
     surely, maybe = reached_by_tests(codebase, {*firsts, *firsts.values()}, registered)
     maybe |= {node for node, first in firsts.items() if first in maybe}
+    maybe |= _named_in_tests(codebase, [x for x in functions if x.parent and x.node not in maybe])
     ran = _ran(measured, functions) if measured else {}
     # Coverage is older than the change, whose new calls and tests it cannot have seen.
     has_new_tests = "test" in change.roles.values()
@@ -87,7 +90,10 @@ def untested_code(change: Change, measured: Measured | None = None) -> list[Find
         if each.node in idle or dirname(each.path) not in doubtful:
             by_file[each.path].append(each)
     commit = measured.coverage.commit if measured else ""
-    return [_finding(change, each, idle, commit) for each in by_file.values()]
+    ranked = sorted(by_file, key=lambda path: (-len(by_file[path]), path))
+    if rest := ranked[_MOST_FILES:]:
+        change.notes.append(f"changed code that no test reaches is also in {listed(rest)}")
+    return [_finding(change, by_file[path], idle, commit) for path in ranked[:_MOST_FILES]]
 
 
 def _changed_functions(change: Change) -> list[Symbol]:
@@ -115,10 +121,10 @@ def _does_something(change: Change, function: Symbol) -> bool:
     inside = [key for key in new.definitions if f"{key}.".startswith(f"{function.key}.")]
     if all(old.has(key) and old.tokens(key) == new.tokens(key) for key in inside):
         return False
-    head, *body = new.statements(function.key) or [None]
-    if not body:
-        return bool(head and "=>" in head.tokens)
-    return not all(_IDLE.fullmatch(" ".join(each.tokens)) for each in body)
+    statements = [" ".join(each.tokens) for each in new.statements(function.key)]
+    if len(statements) == 1:
+        return "=>" in statements[0] or len(inside) > 1
+    return not all(map(_IDLE.fullmatch, statements[1:]))
 
 
 def _registered(codebase: Codebase) -> set[Node]:
@@ -135,6 +141,18 @@ def _registered(codebase: Codebase) -> set[Node]:
         x for x in codebase.kinds if x.key.rpartition(".")[2] in _HOOKS.get(_family(x.path), ())
     }
     return (functions - handlers) | hooks
+
+
+def _named_in_tests(codebase: Codebase, members: list[Symbol]) -> set[Node]:
+    """A test's use may have been resolved to a namesake, such as a subclass's attribute."""
+    if not members:
+        return set()
+    rows = codebase.graph.snapshot.rows(
+        f"""select distinct path, name from stored_refs
+            where {codebase.scope} and name in ({literals({each.name for each in members})})"""
+    )
+    names = {name for path, name in rows if (codebase.repo, path) in codebase.graph.test_files}
+    return {each.node for each in members if each.name in names}
 
 
 def _ran(measured: Measured, functions: list[Symbol]) -> dict[Node, bool]:
@@ -154,17 +172,24 @@ def _ran(measured: Measured, functions: list[Symbol]) -> dict[Node, bool]:
 def _folders_beyond_tests(
     change: Change, codebase: Codebase, registered: set[Node], unreached: list[Symbol]
 ) -> set[str]:
-    changed = {new.node for _, new in change.touched if new}
-    folders: dict[str, list[Node]] = {dirname(each.path): [] for each in unreached}
-    for node, kind in sorted(codebase.kinds.items()) if folders else ():
-        is_settled = node not in changed and node[:2] not in codebase.graph.test_files
-        if kind in FUNCTION_KINDS and is_settled and dirname(node.path) in folders:
-            folders[dirname(node.path)].append(node)
-    samples = {
-        folder: set(nodes[:: len(nodes) // _MOST_SAMPLED + 1])
-        for folder, nodes in folders.items()
-        if len(nodes) >= _FUNCTIONS_TO_JUDGE_A_FOLDER
-    }
+    """One with too few functions to judge by is judged with the folder around it."""
+    if not unreached:
+        return set()
+    added = {new.node for old, new in change.touched if new and not old}
+    settled = sorted(
+        node
+        for node, kind in codebase.kinds.items()
+        if kind in FUNCTION_KINDS and node not in added
+        if node[:2] not in codebase.graph.test_files
+    )
+    samples = {}
+    for folder in {dirname(each.path) for each in unreached}:
+        around, nodes = folder, [each for each in settled if dirname(each.path) == folder]
+        while around and len(nodes) < _FUNCTIONS_TO_JUDGE_A_FOLDER:
+            around = dirname(around)
+            nodes = [each for each in settled if not around or each.path.startswith(f"{around}/")]
+        if len(nodes) >= _FUNCTIONS_TO_JUDGE_A_FOLDER:
+            samples[folder] = set(nodes[:: len(nodes) // _MOST_SAMPLED + 1])
     if not samples:
         return set()
     _, reached = reached_by_tests(codebase, set().union(*samples.values()), registered)
@@ -180,9 +205,12 @@ def _finding(change: Change, functions: list[Symbol], idle: set[Node], commit: s
     first = functions[0]
     edges = change.after.edges.into({each.node for each in functions}, USE_KINDS)
     used = {edge.target for edge in edges}
+    served = {nodes[-1]: name for name, *_, nodes in change.after.served_routes}
 
     def evidence(each: Symbol) -> Evidence:
-        why = "no test leads to what uses it" if each.node in used else "nothing uses it"
+        why = "no test leads to what uses it" if each.node in used else "nothing here uses it"
+        if each.node in served:
+            why = f"no test requests {served[each.node]}"
         if each.node in idle:
             why = f"none of its lines ran in the coverage of {commit[:7]}"
         return seen_at(
@@ -193,7 +221,7 @@ def _finding(change: Change, functions: list[Symbol], idle: set[Node], commit: s
         change,
         "untested-change",
         "medium" if any(each.node in idle for each in functions) else "low",
-        f"No test reaches {listed([each.qualified_name for each in functions])}",
+        f"No test reaches {listed([*dict.fromkeys(x.qualified_name for x in functions)])}",
         at=(first.path, change.first_new_line(first)),
         identity=(first.path,),
         evidence=map(evidence, functions),

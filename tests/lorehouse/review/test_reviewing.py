@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from connectors.git.repository import find_checkout
+from connectors.reports import read_report
 from lorehouse.findings.deciding import decide, suppress
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.review import Reviewing
@@ -18,7 +19,6 @@ from lorehouse.review.changes import query_change
 from lorehouse.review.reviewing import review_change, review_of
 from lorehouse.review.sarif import as_sarif
 from tests.support.api import api_client
-from connectors.reports import read_report
 from tests.support.builds import build, coverage_data, store_builds
 from tests.support.cli import Cli
 from tests.support.documents import Folder
@@ -85,7 +85,7 @@ def test_prices():
 """
 FILES = {
     "shop/__init__.py": "",
-    "shop/auth.py": "def login_required(view):\n    return view\n\ndef cached(view):\n    return view\n",
+    "shop/auth.py": "def login_required(f):\n    return f\n\ndef cached(f):\n    return f\n",
     "shop/web.py": WEB,
     "shop/prices.py": PRICES,
     "shop/jobs.py": JOBS,
@@ -240,6 +240,8 @@ def test_a_limited_reader_gets_a_diffs_review_without_other_sources(shop):
     expected = {each.id for each in shop.review.findings} - hidden
     assert {each["id"] for each in reply.json()["findings"]} == expected
     assert "runbook" not in reply.text.lower()
+    stale = api.post("/v1/review", params={"base": shop.close}, content=diff)
+    assert stale.status_code == 400
     unchanged = {"base": shop.base, "head": shop.base}
     assert (
         api.get("/v1/review", params=unchanged | {"format": "sarif"}).json()["version"] == "2.1.0"
@@ -351,3 +353,14 @@ def test_a_shallow_clone_is_explained_unless_it_holds_the_base(shop, tmp_path):
     assert query_change(place, "HEAD^", "HEAD", None, lambda change: change.base) == shop.base
     with pytest.raises(InputError, match="names no commit"):
         review_change(shop.place, "nonsense", shop.wrong)
+
+
+def test_a_folder_that_tests_never_enter_gets_a_note_and_no_finding(workspace, tmp_path):
+    commands = "".join(f"def command_{n}():\n    return {n}\n" for n in range(9))
+    repo = Repo(tmp_path / "shop")
+    base = repo.commit({"cli/commands.py": commands, "tests/test_it.py": "def test_it():\n    1\n"})
+    place = indexed_place(workspace, repo)
+    repo.write({"cli/more/new.py": "def command():\n    return 1\n"})
+    review = review_change(place, base)
+    assert not review.findings
+    assert review.notes == ["the graph sees few tests reach cli/more/, so no gap there is reported"]
