@@ -113,7 +113,8 @@ class Conversation:
         return self._write("PATCH", f"{self._github.repo}/issues/comments/{comment.id}", body)
 
     def delete(self, comment: Comment) -> None:
-        self._github.request("DELETE", f"{self._github.repo}/issues/comments/{comment.id}")
+        area = "pulls" if comment.path else "issues"
+        self._github.request("DELETE", f"{self._github.repo}/{area}/comments/{comment.id}")
 
     def annotate(self, commit: str, body: str, comments: Sequence[Inline]) -> list[Inline]:
         """As one review, so that people are notified once. Returns those that GitHub took."""

@@ -57,7 +57,7 @@ class FakeGitHub(Loopback):
             "/api/v3/user": self._user,
             f"{_REPO}/collaborators/([^/]+)/permission": self._permission,
             f"{_REPO}/(issues|pulls)/comments": self._all_comments,
-            rf"{_REPO}/issues/comments/(\d+)": self._comment,
+            rf"{_REPO}/(issues|pulls)/comments/(\d+)": self._comment,
             rf"{_REPO}/pulls/(\d+)/comments/(\d+)/replies": self._reply,
             _REPO: lambda request: Answer(200, {"full_name": "acme/shop", "html_url": _SITE}),
             f"{_REPO}/actions/runs": self._runs,
@@ -244,11 +244,11 @@ class FakeGitHub(Loopback):
         body = json.loads(request.body)["body"]
         return Answer(201, self._write(pull, body, path=first["path"], in_reply_to_id=first["id"]))
 
-    def _comment(self, request, key):
+    def _comment(self, request, area, key):
         for pull in self.pulls:
-            for each in (x for x in pull["_issues/comments"] if x["id"] == int(key)):
+            for each in (x for x in pull[f"_{area}/comments"] if x["id"] == int(key)):
                 if request.method == "DELETE":
-                    pull["_issues/comments"].remove(each)
+                    pull[f"_{area}/comments"].remove(each)
                     return Answer(204)
                 if len(body := json.loads(request.body)["body"]) > 65_536:
                     return _invalid("body is too long (maximum is 65536 characters)")

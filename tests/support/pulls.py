@@ -16,6 +16,7 @@ PRICES = (
     "def total(prices):\n    return sum(prices)\n\n\ndef label(price):\n    return str(price)\n"
 )
 FILES = {
+    "pyproject.toml": '[project]\nname = "prices"\n',
     "prices.py": PRICES,
     "cart.py": "from prices import total\n\n\ndef checkout(items):\n    return total(items)\n",
 }

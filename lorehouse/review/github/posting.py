@@ -61,8 +61,7 @@ class Said:
     def _checked(self, posted: Comment) -> Comment:
         """Under a wrong name we would never know our comments again, and repeat them for ever."""
         if posted.user and posted.user.login.lower() != self.login.lower():
-            if not posted.path:
-                self.conversation.delete(posted)
+            self.conversation.delete(posted)
             raise InputError(
                 f"the token posts as {posted.user.login}, not {self.login}: give that as --login, "
                 "or as `login` in the source's [review] table"

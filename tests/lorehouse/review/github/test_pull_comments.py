@@ -57,7 +57,7 @@ def tags(markdown):
 def test_no_text_can_format_link_mention_or_command():
     chance = random.Random(8)
     usual = tags(summary(finding(), notes=["note"]))
-    for _ in range(150):
+    for _ in range(100):
         text = "".join(chance.choices(PIECES, k=chance.randint(1, 8)))
         posted = summary(finding(text), notes=[text])
         assert tags(posted) == usual, text

@@ -1,13 +1,9 @@
-import pytest
+import shutil
 
 from lorehouse.findings.deciding import list_decisions
 from lorehouse.review.github.reviewing import review_pull
-from tests.support.pulls import BREAKING, broken_caller, configure, index
+from tests.support.pulls import BREAKING, broken_caller, configure
 from warehouse.workspace import Workspace
-
-
-def rules(outcome):
-    return {each.rule for each in outcome.review.findings}
 
 
 def test_a_members_command_counts_once_and_nobody_elses_does(project):
@@ -31,10 +27,10 @@ def test_a_members_command_counts_once_and_nobody_elses_does(project):
     assert (listed.decision.author, listed.decision.reason) == ("member", "it is generated")
 
 
-@pytest.mark.parametrize("memory", [{}, {"folder": ".memory"}])
 def test_a_reply_in_a_thread_reaches_another_pull_request_on_a_machine_with_no_state(
-    project, tmp_path, memory
+    project, tmp_path
 ):
+    shutil.copytree(project.workspace.home, tmp_path / "unused")
     pull = project.open(BREAKING)
     found = broken_caller(project.review(pull))
     [thread] = [each for each in project.ours(pull, "pulls") if found.id in each["body"]]
@@ -44,23 +40,18 @@ def test_a_reply_in_a_thread_reaches_another_pull_request_on_a_machine_with_no_s
     reply = project.ours(pull, "pulls")[-1]
     assert reply["in_reply_to_id"] == thread["id"] and f"Dismissed `{found.id}`" in reply["body"]
 
-    fresh = Workspace(tmp_path / "fresh")
-    index(fresh, project.checkout)
-    with fresh.editing_settings() as document:
-        document["memory"] = {"repos": {"shop": memory}}
     later = project.open(BREAKING)
-    outcome = review_pull(configure(fresh, project.github.url), later["number"])
-    assert found.id in [each.finding.id for each in outcome.review.left_out]
-    assert "broken-caller" not in rules(outcome)
 
+    def is_left_out(home, memory):
+        fresh = Workspace(tmp_path / home)
+        shutil.copytree(tmp_path / "unused", fresh.home)
+        with fresh.editing_settings() as document:
+            document["memory"] = {"repos": {"shop": memory}}
+        target = configure(fresh, project.github.url)
+        review = review_pull(target, later["number"], dry_run=True).review
+        assert (found in review.findings) != (found in [x.finding for x in review.left_out])
+        return found not in review.findings
 
-def test_a_forged_reply_decides_nothing(project, tmp_path):
-    pull = project.open(BREAKING)
-    project.review(pull)
-    command = project.say(pull, "@lorehouse suppress broken-caller")
-    assert "broken-caller" not in rules(project.review(pull))
-    pull["_issues/comments"].remove(command)
-    project.ours(pull)[-1]["user"] = {"login": "outsider"}
-    fresh = Workspace(tmp_path / "fresh")
-    index(fresh, project.checkout)
-    assert "broken-caller" in rules(review_pull(configure(fresh, project.github.url), 1))
+    assert is_left_out("usual", {}) and is_left_out("in-code", {"folder": ".memory"})
+    reply["user"] = {"login": "outsider"}  # Who pasted our reply.
+    assert not is_left_out("forged", {})

@@ -33,25 +33,16 @@ def test_one_summary_follows_the_pushes_and_no_inline_comment_is_repeated(projec
     assert found in stored_reviews(project.workspace, ["shop"])[0].findings
 
     project.push(pull, {"prices.py": "# Prices.\n" + BREAKING["prices.py"]})
+    body = project.summary(pull)
+    pasted = project.say(pull, body, "outsider")
+    pull["_issues/comments"].reverse()
+    project.say(pull, body, project.github.login)  # From a job that raced with ours.
     pull["_pulls/comments"].pop()  # Someone deleted it.
     assert broken_caller(project.review(pull)).id == found.id
     assert pull["head"]["sha"][:7] in project.summary(pull)
     assert project.ours(pull, "pulls") == inline[:-1]
-    assert git(project.checkout, "count-objects", "-v") == refs
-
-
-def test_only_our_own_summary_is_rewritten_and_a_double_is_removed(project):
-    pull = project.open(BREAKING)
-    project.review(pull)
-    body = project.summary(pull)
-    pull["_issues/comments"].clear()
-    pasted = project.say(pull, body, "outsider")
-    project.review(pull)
-    project.say(pull, body, project.github.login)
-    project.push(pull, {"prices.py": None, "cart.py": None})
-    project.review(pull)
     assert pasted["body"] == body and pasted in pull["_issues/comments"]
-    assert project.summary(pull) != body
+    assert git(project.checkout, "count-objects", "-v") == refs
 
 
 def test_a_line_that_github_refuses_costs_only_its_own_comment(project):
@@ -76,9 +67,6 @@ def test_a_review_that_a_push_overtakes_posts_nothing(project):
 
 
 def test_other_sources_and_memories_show_only_where_the_settings_allow(project, tmp_path):
-    project.remote.commit({"pyproject.toml": '[project]\nname = "prices"\n'})
-    git(project.checkout, "pull", "--quiet")
-    index(project.workspace, project.checkout)
     vault = Repo(tmp_path / "vault")
     needs = '[project]\nname = "vault"\ndependencies = ["prices"]\n'
     vault.commit({"payroll.py": NEW_CALL["till.py"], "pyproject.toml": needs})
@@ -127,6 +115,7 @@ def test_an_apps_token_needs_its_login_and_a_wrong_one_leaves_nothing_behind(pro
     with pytest.raises(InputError, match="whose token"):
         project.review(pull)
     project.configure(login="other[bot]")
+    project.say(pull, "@lorehouse good", path="prices.py")
     with pytest.raises(InputError, match=r"posts as helper\[bot\]"):
         project.review(pull)
     assert not project.ours(pull) and not project.ours(pull, "pulls")
