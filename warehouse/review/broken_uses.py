@@ -62,7 +62,8 @@ class Search:
     def _judged(self, repo: str, old: Codebase, new: Codebase, where: str) -> Iterator[BrokenUse]:
         names: dict[str, set[str]] = defaultdict(set)
         for path, name in self.change.before.snapshot.rows(
-            f"select distinct path, name from stored_refs where source = {literals([repo])} and ({where})"
+            f"""select distinct path, name from stored_refs
+                where source = {literals([repo])} and ({where})"""
         ):
             names[path].add(name)
         for path in sorted(names):
@@ -98,8 +99,6 @@ class Search:
             return False
         if named.specifier.startswith(".") or not verdict.holder:
             return False
-        if self.new.linker.project.has_file(site.code.origin(verdict.holder.path)[1]):
-            return False
         added = [
             line
             for path, file in self.change.files.items()
@@ -107,7 +106,7 @@ class Search:
             for line in set(file.new.split("\n")) - set((file.old or "").split("\n"))
         ]
         text = "\n".join(added).lower().replace("-", "_")
-        ours = {name for _, name in self._published}
+        ours = {name for _, name in self._published_now}
         names = [x for x in prefixes(named.specifier) if x not in ours and x not in ("com", "org")]
         return any(mentions(text, each.lower().replace("-", "_")) for each in names)
 
@@ -117,9 +116,9 @@ class Search:
         repo, found = self.change.repo, []
         for path, file in self.change.files.items():
             language = language_of(path)
-            if language and language.family in DIALECTS and file.old is not None:
-                if old := self.old.file(repo, path):
-                    found.append((old, self.new.file(repo, path)))
+            is_judged = language and language.family in DIALECTS and file.old is not None
+            if is_judged and (old := self.old.file(repo, path)):
+                found.append((old, self.new.file(repo, path)))
         return found
 
     @cached_property
@@ -188,7 +187,7 @@ class Search:
         ours = self._published - set(snapshot.rows(sql))
         if ours != self._published:
             self.change.notes.append(
-                "another repository publishes a package of the same name, so its users are not judged"
+                "another repository publishes the same package, so its users are not judged"
             )
         sql = f"select repo, family, module from stored_imported_modules where repo in ({others})"
         rows = snapshot.rows(sql)

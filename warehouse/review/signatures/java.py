@@ -52,9 +52,9 @@ class Java(Dialect):
             for atom in linker.value(file, listed) if listed else ():
                 if type(atom) is Type:
                     around.append(atom.instance)
-                elif type(atom) is not Module:
-                    return True
-                elif not is_method and not linker.project.has_package(atom.name):
+                elif type(atom) is not Module or not (
+                    is_method or linker.project.has_package(atom.name)
+                ):
                     return True
         lines = (line for each in around for line in members.lines(linker, file.rules, each))
         is_open = any(self.class_may_have(site, x, plain) for line in lines for x in line)
@@ -83,9 +83,10 @@ class Java(Dialect):
                 symbols = symbols if len(symbols) > 1 or _is_canonical(site, options) else []
             elif not options and instance.symbol.definition.kind == "class":
                 return Callee(instance.symbol, (Form(),))
-        elif any(inheritance.OPEN in each.env for each in options):
-            if any(each.symbol.definition.kind != "constructor" for each in options):
-                return None
+        elif any(
+            inheritance.OPEN in x.env and x.symbol.definition.kind == "method" for x in options
+        ):
+            return None
         for symbol in symbols:
             if not symbol.file.path or symbol.file.facts.problem:
                 return None

@@ -136,18 +136,21 @@ def _may_have(dialect: Dialect, site: Site, owner: Atom, key: str, name: str) ->
         return True
     linker, rules = site.code.linker, site.file.rules
     candidates = [Object(symbol), *_subclasses(dialect, site, owner)]
-    if any(not _is_nothing(members.member(linker, rules, x, key)) for x in candidates[1:]):
-        if type(owner) is not Parent or _is_mixed_in(site, symbol):
-            return True
-    if type(owner) is Parent:
+    if type(owner) is Parent and not _is_mixed_in(site, symbol):
         candidates = candidates[:1]
+    if any(not _is_nothing(members.member(linker, rules, x, key)) for x in candidates[1:]):
+        return True
     for ancestor in {x for each in candidates for x in members.ancestry(linker, each)}:
         if dialect.class_may_have(site, ancestor, name):
             return True
         declarer = symbol_of(ancestor)
-        if declarer and not (type(owner) is Parent and declarer is symbol):
-            if declarer.file.binding(f"{declarer.definition.key}.{key}"):
-                return True
+        is_skipped = type(owner) is Parent and declarer is symbol
+        if (
+            declarer
+            and not is_skipped
+            and declarer.file.binding(f"{declarer.definition.key}.{key}")
+        ):
+            return True
     return False
 
 

@@ -1,25 +1,20 @@
 """Python, where much can be added or replaced at run time."""
 
 import builtins
-import enum
 import posixpath
 import re
 import sys
-from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from warehouse.graph import expressions as e
-from warehouse.graph.linking import members
-from warehouse.graph.linking.project import File, Symbol
+from warehouse.graph.linking.project import File
 from warehouse.graph.linking.values import (
     Atom,
-    External,
     Function,
     Generic,
     Module,
     Object,
-    Parent,
     Type,
 )
 from warehouse.graph.syntax import text_of
@@ -29,24 +24,17 @@ from warehouse.review.signatures.dialect import (
     Dialect,
     Site,
     ancestors_of,
-    is_read_whole,
-    mentions,
     quotes,
 )
-from warehouse.review.signatures.forms import Form, Parameter
-from warehouse.review.signatures.python_forms import (
-    add_fields,
-    definition_in,
-    function_form,
-    options_of,
+from warehouse.review.signatures.python_callees import (
+    as_reached,
+    constructor,
+    declares,
+    form_of,
+    is_plain,
+    standard_class,
 )
 
-# Any other decorator may change what a function takes or what a class has.
-_TRANSPARENT = re.compile(
-    r"abstractmethod|(async)?contextmanager|(lru_)?cache|classmethod|staticmethod|dataclass"
-    r"|deprecated|final|override|runtime_checkable|total_ordering|unique"
-)
-_IMPLICIT_CLASS_METHODS = ("__init_subclass__", "__class_getitem__")
 _MAKES_NAMES = re.compile(r"\b(globals|locals|vars)\(\)|\bsys\.modules\b|\bexec\(|\b__path__\b")
 _MAKES_MEMBERS = re.compile(r"\bsetattr\(|__setattr__\(|\b__dict__\b|\b(vars|locals)\(|_wrapper\(")
 _HOOKS = ("__getattr__", "__getattribute__", "__init_subclass__")
@@ -96,14 +84,14 @@ class Python(Dialect):
         return False
 
     def class_may_have(self, site: Site, ancestor: Atom, name: str) -> bool:
-        if standard := _standard_class(ancestor):
+        if standard := standard_class(ancestor):
             return any(name in vars(each) for each in standard.__mro__)
-        if type(ancestor) is not Object or not _is_plain(site.code, ancestor):
+        if type(ancestor) is not Object or not is_plain(site.code, ancestor):
             return True
         symbol, text = ancestor.symbol, site.code.text(ancestor.symbol.file.path)
         source = site.code.source(symbol)
         return (
-            any(_declares(symbol, hook) for hook in _HOOKS)
+            any(declares(symbol, hook) for hook in _HOOKS)
             or bool(_MAKES_MEMBERS.search(source))
             or quotes(source, name)
             or bool(re.search(rf"setattr\(\s*(cls|{re.escape(symbol.definition.name)})\b", text))
@@ -112,9 +100,9 @@ class Python(Dialect):
     def callee(self, site: Site, target: Atom) -> Callee | None:
         match target:
             case Type(Object() as instance) | Type(Generic(_, (Object() as instance,))):
-                return _constructor(site.code, instance)
-            case Function(symbol) if form := _form(site.code, symbol):
-                return Callee(symbol, _as_reached(site, symbol, form))
+                return constructor(site.code, instance)
+            case Function(symbol) if form := form_of(site.code, symbol):
+                return Callee(symbol, as_reached(site, symbol, form))
         return None
 
 
@@ -178,142 +166,3 @@ def _has_other_form(code: Codebase, module: str) -> bool:
     return any(x in code.roles for x in compiled) or any(
         each.startswith((f"{module}.", f"{module}/")) for each in code.unread
     )
-
-
-def _standard_class(atom: Atom) -> type | None:
-    """A base class whose members are the same wherever Python runs."""
-    found = None
-    if type(atom) is External and atom.module in ("", "enum"):
-        found = getattr(enum if atom.module else builtins, atom.steps.strip(".()"), None)
-    elif type(atom) is Object and not atom.symbol.file.path:
-        found = getattr(builtins, atom.symbol.definition.name, None)
-    return found if isinstance(found, type) and found is not type else None
-
-
-def _declares(owner: Symbol, name: str) -> bool:
-    return owner.file.binding(f"{owner.definition.key}.{name}") is not None
-
-
-def _marks(code: Codebase, symbol: Symbol) -> dict[str, Node] | None:
-    """Its decorators by name. None unless they all leave it as it is written."""
-    marks = {}
-    for child in code.node(symbol).named_children if symbol.definition.decorators else ():
-        if child.type == "decorator":
-            marks[text_of(child).partition("(")[0].rpartition(".")[2].strip("@ \n")] = child
-    for each in symbol.definition.decorators:
-        for atom in code.linker.value(symbol.file, each.callee if type(each) is e.Call else each):
-            if isinstance(atom, Function | Type) and not _is_standard(atom):
-                return None
-            if type(atom) is External and atom.module.partition(".")[0] not in _STANDARD:
-                return None
-    if len(marks) < len(symbol.definition.decorators):
-        return None
-    return marks if all(map(_TRANSPARENT.fullmatch, marks)) else None
-
-
-_STANDARD = {"", "typing_extensions", *sys.stdlib_module_names}
-
-
-def _is_standard(atom: Function | Type) -> bool:
-    inner = atom.instance if isinstance(atom, Type) else atom
-    return isinstance(inner, Function | Object) and not inner.symbol.file.path
-
-
-def _header(code: Codebase, symbol: Symbol) -> str:
-    bases = definition_in(code.node(symbol)).child_by_field_name("superclasses")
-    return text_of(bases) if bases else ""
-
-
-def _is_plain(code: Codebase, instance: Object) -> bool:
-    if not is_read_whole(instance) or instance.symbol.file.path.endswith(".pyi"):
-        return False
-    has_metaclass = re.search(
-        r"metaclass\s*=(?!\s*(abc\.)?ABCMeta)", _header(code, instance.symbol)
-    )
-    return not has_metaclass and _marks(code, instance.symbol) is not None
-
-
-def _form(code: Codebase, symbol: Symbol) -> Form | None:
-    file = symbol.file
-    if not file.path.endswith(".py") or file.facts.problem or "overload" in symbol.definition.flags:
-        return None
-    return None if _marks(code, symbol) is None else function_form(code.node(symbol))
-
-
-def _as_reached(site: Site, symbol: Symbol, form: Form) -> tuple[Form, ...]:
-    """With or without `self`. Both, if the call does not show which."""
-    definition, owners = symbol.definition, site.owners()
-    marks = _marks(site.code, symbol) or {}
-    through_instance = [isinstance(x, Object | Generic | Parent) for x in owners]
-    if "staticmethod" in marks or definition.name == "__new__":
-        return (form,)
-    if "classmethod" in marks or definition.name in _IMPLICIT_CLASS_METHODS:
-        return (form.without_receiver(),)
-    if definition.kind != "method":
-        return (form, form.without_receiver()) if any(through_instance) else (form,)
-    if owners and all(through_instance):
-        return (form.without_receiver(),)
-    if owners and all(type(each) is Type for each in owners):
-        return (form,)
-    return form.without_receiver(), form
-
-
-def _constructor(code: Codebase, instance: Object) -> Callee | None:
-    line, own = members.ancestry(code.linker, instance), instance.symbol
-    if not is_read_whole(instance):
-        return None
-    if re.fullmatch(r"\((\w+\.)?NamedTuple\)", _header(code, own)):
-        fields: dict[str, Parameter] = {}
-        is_known = _is_plain(code, instance) and add_fields(code.node(own), False, fields)
-        return Callee(own, (Form(tuple(fields.values())),)) if is_known else None
-    for each in line:
-        if standard := _standard_class(each):
-            if issubclass(standard, enum.Enum):
-                return None
-        elif type(each) is not Object or not _is_plain(code, each):
-            return None
-        elif _declares(each.symbol, "__init_subclass__") and each is not instance:
-            return None
-    for position, each in enumerate(line):
-        if type(each) is not Object or not each.symbol.file.path:
-            return None
-        if _declares(each.symbol, "__init__"):
-            match each.symbol.file.rules.own_member(code.linker, each.symbol, "__init__"):
-                case (Function(symbol),) if form := _form(code, symbol):
-                    is_made_alike = not any(_makes_its_own(x) for x in line)
-                    return Callee(symbol, (form.without_receiver(),)) if is_made_alike else None
-            return None
-        if (options := _dataclass_options(code, each.symbol)) is not None:
-            if options.get("init") != "False":
-                return _dataclass(code, line[position:])
-    return None if any(map(_makes_its_own, line)) else Callee(own, (Form(),))
-
-
-def _makes_its_own(ancestor: Atom) -> bool:
-    """`__new__` may give an object of another class, whose `__init__` is then not run."""
-    return type(ancestor) is Object and _declares(ancestor.symbol, "__new__")
-
-
-def _dataclass_options(code: Codebase, symbol: Symbol) -> dict[str, str] | None:
-    mark = (_marks(code, symbol) or {}).get("dataclass")
-    if mark is None:
-        return None
-    options = options_of(mark.named_children[0])
-    return {"unknown": ""} if options is None else options
-
-
-def _dataclass(code: Codebase, line: Sequence[Atom]) -> Callee | None:
-    classes = [each.symbol for each in line if type(each) is Object and each.symbol.file.path]
-    fields: dict[str, Parameter] = {}
-    for symbol in reversed(classes):
-        if (options := _dataclass_options(code, symbol)) is not None:
-            keyword_only = options.get("kw_only") == "True"
-            if "unknown" in options or not add_fields(code.node(symbol), keyword_only, fields):
-                return None
-    # A field without a value takes an ancestor's attribute of that name as its default.
-    plain = [code.source(x) for x in classes if _dataclass_options(code, x) is None]
-    parameters = (
-        x._replace(required=x.required and not any(mentions(text, x.name) for text in plain))
-        for x in fields.values()
-    )
-    return Callee(classes[0], (Form(tuple(parameters)),))

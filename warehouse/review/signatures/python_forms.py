@@ -62,9 +62,8 @@ def add_fields(node: Node, keyword_only: bool, fields: dict[str, Parameter]) -> 
         options: dict[str, str] | None = {"default": ""} if value else {}
         if value and re.match(r"(\w+\.)?field\(", text_of(value)):
             options = options_of(value)
-        elif value and value.type == "call" and options_of(value) != {}:
-            if re.search(r"field|kw_only|init\b", text_of(value), re.IGNORECASE):
-                return False
+        elif value and re.search(r"(?i)field\w*\(|kw_only|init\s*=", text_of(value)):
+            options = None  # Perhaps a helper that makes a field.
         if options is None:
             return False
         if options.get("init") == "False" or re.search(r"\bClassVar\b", text_of(annotation)):

@@ -110,6 +110,11 @@ class Script(Dialect):
                 if not is_read_whole(instance) or _is_merged(code, instance.symbol):
                     return None
                 found = site.file.rules.constructors(code.linker, instance)
+                line = members.ancestry(code.linker, instance)
+                if found == ANY and all(map(is_read_whole, line)):
+                    is_class = instance.symbol.definition.kind == "class"
+                    is_plain = is_class and _is_typed(instance.symbol.file) and len(line) == 1
+                    return Callee(instance.symbol, (Form(),)) if is_plain else None
                 return self.callee(site, found[0]) if len(found) == 1 else None
         symbols = [each.symbol for each in functions_of(target)]
         if not symbols or not all(_is_as_declared(code, each) for each in symbols):

@@ -1,0 +1,98 @@
+"""Independent judges of broken code: each lists the lines at which a compiler objects."""
+
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from harness import CACHE, run, unpacked
+
+_SCRATCH = tempfile.TemporaryDirectory()
+
+
+class Complaint(NamedTuple):
+    path: str
+    line: int
+    message: str
+    is_about_binding: bool  # A name that is missing, or arguments that do not fit.
+
+
+def _output(*command, cwd):
+    done = subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def _npm(package, version):
+    return unpacked({"registry": "npm", "package": package, "version": version})
+
+
+def python(root, library):
+    options = "--check-untyped-defs --no-site-packages --config-file= --no-error-summary"
+    packages = [x.parent.name for x in root.glob("*/__init__.py")]
+    command = sys.executable, "-m", "mypy", *options.split(), f"--cache-dir={_SCRATCH.name}"
+    text = _output("env", f"MYPYPATH={library or ''}", *command, *packages, cwd=root)
+    binding = r"\[(attr-defined|call-arg|name-defined|import-not-found)\]"
+    for path, line, message in re.findall(r"^(\S+\.py):(\d+): error: (.*)", text, re.M):
+        yield Complaint(path, int(line), message, bool(re.search(binding, message)))
+
+
+def typescript(root, _):
+    files = [x.relative_to(root) for x in sorted(root.rglob("*.ts"))]
+    options = "--noEmit --skipLibCheck --target es2020 --lib es2020 --moduleResolution node"
+    text = _output(
+        "node", _npm("typescript", "5.6.3") / "bin/tsc", *options.split(), *files, cwd=root
+    )
+    binding = {
+        "2304",
+        "2305",
+        "2307",
+        "2339",
+        "2459",
+        "2551",
+        "2554",
+        "2555",
+        "2575",
+        "2614",
+        "2724",
+    }
+    for path, line, code, message in re.findall(
+        r"^(.+)\((\d+),\d+\): error TS(\d+): (.*)", text, re.M
+    ):
+        yield Complaint(path, int(line), message, code in binding)
+
+
+def go(root, _):
+    checker = CACHE / "go-check"
+    program = shutil.which("go") or CACHE / "conda-go/bin/go"
+    if not checker.exists():
+        source = Path(__file__).with_name("go_check.go")
+        run(program, "build", "-o", checker, source, env={"CGO_ENABLED": "0"})
+    text = run(checker, cwd=root, env={"GOROOT": run(program, "env", "GOROOT").strip()})
+    binding = r"undefined|(not enough|too many) arguments|assignment mismatch|unknown field"
+    for path, line, message in re.findall(r"^(\S+\.go):(\d+):\d+: (.*)", text, re.M):
+        yield Complaint(path, int(line), message, bool(re.search(binding, message)))
+
+
+def java(root, _):
+    files = [x.relative_to(root) for x in sorted(root.rglob("*.java"))]
+    options = "-proc:none -nowarn -Xmaxerrs 100000 -XDshould-stop.ifError=FLOW -encoding ISO-8859-1"
+    with tempfile.TemporaryDirectory() as classes:
+        text = _output(
+            "javac",
+            "-J-XX:TieredStopAtLevel=1",
+            *options.split(),
+            "-Xdiags:verbose",
+            "-d",
+            classes,
+            *files,
+            cwd=root,
+        )
+    binding = r"cannot find symbol|cannot be applied|no suitable|does not exist"
+    for path, line, message in re.findall(r"^(\S+\.java):(\d+): error: (.*)", text, re.M):
+        yield Complaint(path, int(line), message, bool(re.search(binding, message)))
+
+
+COMPILERS = {"python": python, "typescript": typescript, "go": go, "java": java}
