@@ -16,7 +16,7 @@ _LOG = (
     *("-c", "core.bigFileThreshold=1m", "log", "--no-walk=unsorted", "--format=%x00%H %ct"),
     *("--patch", "--unified=0", "--diff-merges=first-parent", "--full-index", "--no-renames"),
     *("--no-ext-diff", "--no-textconv", "--no-color", "--no-show-signature", "--no-notes"),
-    *("--src-prefix=a/", "--dst-prefix=b/", "--full-history", "--root"),
+    *("--src-prefix=a/", "--dst-prefix=b/", "--first-parent", "--root"),
 )
 _COMMIT = re.compile(rb"(?:^|\n)\0([0-9a-f]+) (\d{0,11}).*")
 _HEADER = re.compile(rb"^index (\w+)\.\..*\n--- (.*?)\t?\n\+\+\+ (.*?)\t?\n", re.MULTILINE)

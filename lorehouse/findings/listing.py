@@ -3,6 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from difflib import get_close_matches
 from typing import get_args
 
 import msgspec
@@ -25,6 +26,10 @@ from warehouse.store.snapshot import Snapshot, read
 from warehouse.workspace import Workspace
 
 Watch = Callable[[str], Progress]
+
+
+class UnknownFindingError(InputError):
+    """Whether it is hidden or absent."""
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -64,9 +69,8 @@ def list_findings(
     if priority not in ranks:
         raise InputError(f"a priority is one of {', '.join(ranks)}")
     queue, failures, notes = _current(workspace, repos, visible, rules, watch)
-    known = sorted({*STANDING_RULES, *(each.rule for each in queue.findings.values())})
-    if unknown := [each for each in rules if each not in known]:
-        raise InputError(f"no finding has the rule {unknown[0][:100]!r}: try {', '.join(known)}")
+    known = {*STANDING_RULES, *(each.rule for each in queue.findings.values())}
+    notes += [_note_on_unknown(each[:100]) for each in rules if each not in known]
     chosen = (
         each
         for each in queue.findings.values()
@@ -90,19 +94,27 @@ def list_findings(
 
 
 def find_finding(workspace: Workspace, id: str, visible: Sequence[str] | None = None) -> Decided:
-    """Waiting and dismissed ones too. Raises InputError, whether it is hidden or absent."""
+    """Waiting and dismissed ones too. Raises UnknownFindingError."""
     queue, failures, _ = _current(workspace, None, visible, (), lambda source: unwatched)
     if found := queue.findings.get(id.strip().lower()):
         return _decided(workspace, [found], [])[0]
     missing = f"no finding has the id {id[:100]!r}"
     for each in failures:
         raise LorehouseError(f"{missing}, but {each.rule} failed for {each.repo}: {each.error}")
-    raise InputError(f"{missing}: it may have been fixed")
+    raise UnknownFindingError(f"{missing}: it may have been fixed")
 
 
 def repo_of(workspace: Workspace, finding: Finding) -> str:
     """Whose decisions count: for a document outside any repository, those of the code it names."""
     return _first_repo(workspace.settings().repos, finding)
+
+
+def _note_on_unknown(rule: str) -> str:
+    """Teams name review rules of their own, so only a likely slip is an error."""
+    for each in STANDING_RULES:
+        if each.startswith(rule) or get_close_matches(rule, [each], cutoff=0.8):
+            raise InputError(f"there is no rule {rule!r}: did you mean {each}?")
+    return f"{rule!r} is not one of {', '.join(STANDING_RULES)}, and no open pull request has it"
 
 
 def _first_repo(repos: Iterable[str], finding: Finding) -> str:
@@ -126,7 +138,8 @@ def _current(
 
     def gather(snapshot: Snapshot) -> tuple[Queue, list[Failure], list[str]]:
         graph = Graph(snapshot, named if are_repos else None)
-        whole = snapshot if visible is None else Snapshot.readable(workspace)
+        whole = Snapshot.readable(workspace)  # Results are stored for every reader.
+        whole.manifests |= snapshot.manifests
         failures, notes = [], graph.notes
         for repo in snapshot.repos:
             # A copy may be in any repository.

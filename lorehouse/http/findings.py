@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Response
 
 from lorehouse.findings.deciding import Decided
-from lorehouse.findings.listing import Findings, find_finding, list_findings
+from lorehouse.findings.listing import Findings, UnknownFindingError, find_finding, list_findings
 from lorehouse.http.access import Reader
 from lorehouse.http.replies import reply, returning
-from warehouse.errors import InputError
 from warehouse.findings.model import Priority
 
 router = APIRouter(tags=["Findings"])
@@ -45,10 +44,7 @@ def findings(
 @router.get("/findings/{id}", responses=returning(Decided))
 def finding(caller: Reader, id: str) -> Response:
     """Show one finding, with its task and the team's decision."""
-    visible = caller.scope()
     try:
-        return reply(find_finding(caller.workspace, id, visible))
-    except InputError as error:
-        if str(error).startswith("no finding"):
-            raise HTTPException(404, str(error)) from None
-        raise
+        return reply(find_finding(caller.workspace, id, caller.scope()))
+    except UnknownFindingError as error:
+        raise HTTPException(404, str(error)) from None

@@ -43,7 +43,7 @@ def links_of(snapshot: Snapshot) -> list[Link]:
                group by all order by all"""
         )
         known[:] = [Link(*row) for row in rows]
-    return [x for x in known if x.user in snapshot.manifests and x.publisher in snapshot.manifests]
+    return known
 
 
 @lru_cache(maxsize=4)
@@ -83,7 +83,7 @@ def inputs_of(snapshot: Snapshot, settings: Settings, repo: str) -> dict[str, di
 
 
 def rules_behind(snapshot: Snapshot, settings: Settings, repo: str) -> list[str]:
-    """`snapshot` holds every source. A detector that failed is behind."""
+    """`snapshot` holds the documents about `repo`. A detector that failed is behind."""
     store, behind = ResultStore(snapshot.workspace, repo), []
     for rule, inputs in inputs_of(snapshot, settings, repo).items():
         outcome = store.outcome(rule)
@@ -100,5 +100,5 @@ def needs_findings(workspace: Workspace, source: str) -> bool:
     settings = workspace.settings()
     if source not in settings.repos:
         return False
-    snapshot = Snapshot.readable(workspace)
+    snapshot = Snapshot.readable(workspace, [source, *settings.services_about([source, None])])
     return source in snapshot.repos and bool(rules_behind(snapshot, settings, source))

@@ -21,7 +21,9 @@ def finding_rows(snapshot: Snapshot, notes: list[str]) -> list[tuple[object, ...
 
     settings, whole = snapshot.workspace.settings(), Snapshot.readable(snapshot.workspace)
     if behind := [name for name in snapshot.repos if rules_behind(whole, settings, name)]:
-        notes.append(f"findings are behind for {', '.join(behind)}: run `lorehouse findings --all`")
+        notes.append(
+            f"findings are behind or failed for {', '.join(behind)}: run `lorehouse findings --all`"
+        )
     queue = read_queue(snapshot, snapshot.repos)
     return [
         (

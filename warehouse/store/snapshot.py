@@ -64,15 +64,15 @@ class Snapshot:
         return cls(workspace, manifests, unsynced, shared)
 
     @classmethod
-    def readable(cls, workspace: Workspace) -> "Snapshot":
+    def readable(cls, workspace: Workspace, scope: Sequence[str] | None = None) -> "Snapshot":
         """Of every source whose manifest can be read. The others' own syncs report the damage."""
         manifests, shared = {}, None
-        for name in workspace.settings().sources:
+        for name in workspace.settings().sources if scope is None else scope:
             with suppress(DamagedError):
                 if manifest := SourceStore(workspace, name).published():
                     manifests[name] = manifest
         with suppress(DamagedError):
-            shared = shared_store(workspace).published() if len(manifests) > 1 else None
+            shared = shared_store(workspace).published()
         return cls(workspace, manifests, (), shared)
 
     @property

@@ -112,6 +112,7 @@ def test_open_pull_requests_and_decisions_are_part_of_the_queue(team):
     assert review in team.listed(dismissed=True) and find_finding(team.workspace, "ab").is_hidden
 
     drop_review(team.workspace, "shop", 7)
+    assert team.listed("broken-caller") == []
     with pytest.raises(InputError, match="no finding has the id"):
         find_finding(team.workspace, "ab")
 

@@ -87,14 +87,19 @@ def test_only_what_once_existed_and_is_spoken_of_as_present_is_stale(titles):
 
 def test_a_finding_follows_the_history_as_it_grows_or_is_rewritten(team):
     code = "def compute_tax(): ...\n"
-    first = team.push({'ta"x é.py': code, "README.md": "Call `compute_tax`."})
+    team.push({'ta"x é.py': code, "README.md": "Call `compute_tax`."})
     assert team.listed("stale-document") == []
-    commit = team.push({'ta"x é.py': ""})
+    git = team.repos["shop"].git
+    git("switch", "--create", "untaxed")
+    team.commit({'ta"x é.py': ""})
+    git("switch", "main")
+    git("merge", "--no-ff", "--no-edit", "untaxed")
+    commit = git("rev-parse", "HEAD")
+    team.push({})
     [found] = team.listed("stale-document")
     assert found.evidence[1].path == 'ta"x é.py' and commit[:10] in found.task
 
-    team.repos["shop"].git("reset", "--hard", first)
-    team.repos["shop"].git("update-ref", "-d", "HEAD")
+    git("update-ref", "-d", "HEAD")
     team.push({'ta"x é.py': None})
     assert team.listed("stale-document") == []
 

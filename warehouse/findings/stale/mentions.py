@@ -106,7 +106,7 @@ def _gone_symbols(
         (each, scopes, name)
         for each in mentions
         for scopes, name in each.readings()
-        if name in removals.names and not name.startswith("__")
+        if removals.may_have(name) and not name.startswith("__")
     ]
     absent = code.lacking({name for *_, name in readings})
     homes = code.classes_lacking(
@@ -181,4 +181,5 @@ def _endings(path: str) -> list[str]:
 
 def _stale(mention: _Mention, removal: Removal, old: Defined) -> StaleMention:
     what = (old.qualified_name, old.kind, removal.path, old.line)
-    return StaleMention(*mention[:3], *what, removal.commit, removal.seconds)
+    where = (mention.source, mention.document, mention.line)
+    return StaleMention(*where, *what, removal.commit, removal.seconds)

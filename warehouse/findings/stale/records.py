@@ -16,7 +16,7 @@ _RECORD = re.compile(
     r"|upgrad(e|es|ing)|migrat(e|ing)|migration (guide|notes|from|to)|porting|breaking"
     r"|deprecat\w+|removed|adrs?|decisions?|rfcs?|proposals?|post ?mortems?|incidents?"
     r"|retro(spective)?s?|minutes|meetings?|blogs?|posts|archived?s?|legacy"
-    r"|versioned docs)(?![a-z])"
+    r"|versioned docs|spelling|word ?lists?)(?![a-z])"
     r"|(?<![a-z])migration( md| rst|$)|(^|/)v?\d+\.(\d+|x)\b|\b20\d\d[ /][01]\d[ /][0-3]\d\b"
     r"|\b[a-z]{1,3}p ?\d{3,4}\b|(^|/)0\d{3} "  # A numbered proposal or decision.
 )

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from zlib import crc32
 
 import msgspec
 
@@ -42,7 +43,8 @@ class Removal(msgspec.Struct, array_like=True):
     path: str
     blob: str  # Before the edit.
     is_deletion: bool
-    names: list[str]  # What looked defined on the removed lines, and not on the added ones.
+    # What looked defined on the removed lines, and not on the added. Hashed, in case of a secret.
+    names: list[int]
     defined: list[Defined] | None = None  # Those that were, once the blob has been parsed.
 
 
@@ -54,16 +56,15 @@ class Removals:
         base, known = self._stored()
         new = map(_removal, past.edits(base, head, suffixes=_SUFFIXES)) if base != head else ()
         self.newest_first = list(_pruned((*filter(None, new), *known)))
-        self._by_name: dict[str, list[Removal]] = defaultdict(list)
+        self._by_name: dict[int, list[Removal]] = defaultdict(list)
         for each in self.newest_first:
             for name in each.names:
                 self._by_name[name].append(each)
         if base != head:
             self._save()
 
-    @property
-    def names(self) -> Collection[str]:
-        return self._by_name.keys()
+    def may_have(self, name: str) -> bool:
+        return _hashed(name) in self._by_name
 
     def definitions(
         self, wanted: Iterable[tuple[str, str | None]]
@@ -72,7 +73,9 @@ class Removals:
         leads = {
             id(each): each
             for name, path in wanted
-            for each in [x for x in self._by_name[name] if path in (None, x.path)][:_MOST_LEADS]
+            for each in [x for x in self._by_name[_hashed(name)] if path in (None, x.path)][
+                :_MOST_LEADS
+            ]
         }
         if unread := [each for each in leads.values() if each.defined is None]:
             entries = [TreeEntry(each.path, "file", each.blob, 0) for each in unread]
@@ -105,12 +108,12 @@ def _removal(edit: Edit) -> Removal | None:
         Counter(first or second for first, second in _LOOKS_DEFINED.findall(lines))
         for lines in (edit.removed, edit.added)
     )
-    names = sorted(before - after)
+    names = sorted(map(_hashed, before - after))
     return Removal(edit.commit, edit.seconds, edit.path, edit.old_blob, edit.is_deletion, names)
 
 
 def _pruned(removals: Iterable[Removal]) -> Iterator[Removal]:
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[tuple[str, int]] = Counter()
     for each in removals:
         each.names = [name for name in each.names if seen[each.path, name] < _LEADS_PER_FILE]
         seen.update((each.path, name) for name in each.names)
@@ -118,7 +121,7 @@ def _pruned(removals: Iterable[Removal]) -> Iterator[Removal]:
             yield each
 
 
-def _defined(job: tuple[str, bytes, list[str]]) -> list[Defined]:
+def _defined(job: tuple[str, bytes, list[int]]) -> list[Defined]:
     path, content, names = job
     try:
         text, language = decode(content), language_of(path)
@@ -131,8 +134,14 @@ def _defined(job: tuple[str, bytes, list[str]]) -> list[Defined]:
     return [
         Defined(each.qualified_name, each.kind, each.line)
         for each in definitions
-        if each.name in wanted and each.parent not in functions and "hidden" not in each.flags
+        if _hashed(each.name) in wanted
+        and each.parent not in functions
+        and "hidden" not in each.flags
     ]
+
+
+def _hashed(name: str) -> int:
+    return crc32(name.encode())
 
 
 def _none(job: object) -> list[Defined]:
