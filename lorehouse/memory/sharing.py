@@ -17,7 +17,7 @@ from lorehouse.memory.storage import CODE_TRAILER, ledger_message, notebook_of, 
 from warehouse.errors import InputError
 from warehouse.memory.folder import NoteFolder
 from warehouse.memory.merging import merge_files
-from warehouse.memory.note_names import is_note
+from warehouse.memory.note_names import FINDINGS, is_note
 from warehouse.settings.memory import RepoMemorySettings
 
 _FETCHED = "refs/shared/remote"
@@ -162,6 +162,7 @@ def _copy_notes(place: Place, inside: str | None) -> None:
         target = NoteFolder(settled_history(place).folder)
     present = target.files()
     has_notes = any(is_note(n) and re.search(rb"(?m)^format: \d", present[n]) for n in present)
+    has_notes |= any(name.startswith(f"{FINDINGS}/") for name in present)
     if inside and not has_notes and present.keys() - {"README.md", ".gitkeep"}:
         raise InputError(f"{inside}/ already holds other files: choose a folder for memory alone")
     target.change(merge_files({}, present, notebook_of(place).folder.files()))

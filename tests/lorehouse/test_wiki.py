@@ -6,6 +6,8 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
+from connectors.git.history import CommitHistory
+from connectors.git.repository import Repository
 from lorehouse.memory.learning import remember
 from lorehouse.memory.place import Place
 from lorehouse.wiki import UnknownPageError, export_wiki, update_wiki, wiki_index, wiki_page
@@ -13,15 +15,19 @@ from tests.support.api import api_client
 from tests.support.cli import Cli
 from tests.support.documents import Folder
 from tests.support.git import Repo
-from tests.support.memory import ADA, AGENT, indexed_place
+from tests.support.memory import ADA, AGENT, added_place, indexed_place
 from tests.support.models import KEY, fake_model, use_model
 from warehouse.errors import InputError
+from warehouse.repos.inputs import Revision
+from warehouse.repos.steps import publish_graph, stage_files
+from warehouse.store.source import SourceStore
 from warehouse.tokens import create_token
 from warehouse.wiki import refreshing
 from warehouse.wiki.refreshing import is_wiki_behind, refresh_wiki
 from warehouse.wiki.stored import load_wiki
 from warehouse.workspace import Workspace
 
+SITE = "https://github.com/acme/shop"
 TOTALS = '''\
 def cart_total(prices):
     """Adds up <script>alert(1)</script> [prices](https://example.com) in `cents`."""
@@ -71,8 +77,14 @@ class Shop:
         self.commit(FILES)
 
     def commit(self, files):
-        self.repo.commit(files)
-        indexed_place(self.workspace, self.repo)
+        head = self.repo.commit(files)
+        added_place(self.workspace, self.repo)
+        store, git = SourceStore(self.workspace, "shop"), Repository(self.repo.path)
+        revision = Revision("main", head, web_url=SITE)
+        with store.lock():
+            settings = self.workspace.settings().repo("shop")
+            stage_files(store, settings, revision, git.tree(head), CommitHistory(git, head))
+            publish_graph(store)
 
     def said(self, slug, words, visible=None):
         [found] = [x for x in wiki_page(self.place, slug, visible).statements() if words in x.text]
@@ -107,6 +119,9 @@ def test_the_graph_is_verified_and_comments_are_inferred(still):
     total = still.said("billing/totals.py", "cart_total (function)")
     assert total.text.endswith("used by 1 other file and 1 test file.")
     assert (total.label, total.sources[0].line) == ("Verified", 1)
+    head = still.repo.git("rev-parse", "HEAD")
+    assert total.sources[0].url == f"{SITE}/blob/{head}/billing/totals.py#L1"
+    assert still.said("web", "1 source file").sources[0].url == f"{SITE}/tree/{head}/web/"
     assert still.said("routes", "POST").text == "POST /checkout runs checkout."
     assert still.said("web", "SHOP_NAME").sources[0].line == 5
     [edge] = wiki_page(still.place, "models").sections[0].diagram.edges
@@ -146,10 +161,8 @@ def test_a_wiki_that_was_kept_up_equals_a_fresh_one(shop):
         assert msgspec.structs.replace(fresh, built_at=kept.built_at) == kept
 
 
-def test_memories_and_documents_need_review_once_their_code_changes(cli, workspace, tmp_path):
-    repo = Repo(tmp_path / "shop")
-    repo.commit(FILES)
-    place = indexed_place(workspace, repo)
+def test_memories_and_documents_need_review_once_their_code_changes(shop):
+    place = shop.place
     remember(place, ADA, "Totals are in cents.", ["billing/totals.py#cart_total"])
     remember(place, AGENT, "Nobody has kept this.", ["billing/totals.py#cart_total"])
 
@@ -160,12 +173,10 @@ def test_memories_and_documents_need_review_once_their_code_changes(cli, workspa
         return [x.label for start in wanted for x in statements if x.text.startswith(start)]
 
     assert labels() == ["Inferred"] * 3
-    repo.commit(NEW_TOTALS)
-    cli.ok("sync")  # For the commits, which say when each file changed.
+    shop.commit(NEW_TOTALS)
     assert labels() == ["Needs review", "Needs review", "Inferred"]
     assert {x.slug: x.needs_review for x in wiki_index(place).pages}["knowledge"] == 2
-    repo.commit({"docs/prices.md": "See `cart_total`, which adds a cent.\n"})
-    cli.ok("sync")
+    shop.commit({"docs/prices.md": "See `cart_total`, which adds a cent.\n"})
     assert labels() == ["Needs review", "Inferred", "Inferred"]
 
 
@@ -219,8 +230,8 @@ def test_an_export_has_working_links_and_no_one_elses_markup(still, tmp_path):
         html = MarkdownIt().render(file.read_text())
         assert "<script" not in html
         for target in re.findall('href="([^"]*)"', html):
-            assert (file.parent / target).is_file()
-            links += 1
+            assert target.startswith(f"{SITE}/") or (file.parent / target).is_file()
+            links += target.endswith(".md")
     assert links > 20
     assert '["o#34;d#93;d/"]' in (tmp_path / "dependencies.md").read_text()
     assert export_wiki(still.place, tmp_path).written == []

@@ -130,7 +130,10 @@ class Wiki:
 
     def _linked(self, part: WikiSection) -> WikiSection:
         """Permalinks name the commit, so storing them would make every page change with it."""
-        return replace(part, statements=tuple(map(self._with_urls, part.statements)))
+        if diagram := part.diagram:
+            diagram = replace(diagram, caption=self._with_urls(diagram.caption))
+        statements = tuple(map(self._with_urls, part.statements))
+        return replace(part, statements=statements, diagram=diagram)
 
     def _with_urls(self, statement: Statement) -> Statement:
         return replace(
@@ -143,4 +146,6 @@ class Wiki:
         if cited.source != self._repo:
             return cited.url if (cited.url or "").startswith(("https://", "http://")) else None
         url = self._graph.url(self._repo, cited.path.removeprefix("./"), cited.line or 1)
+        if url and cited.path.endswith("/"):
+            url = url.replace(f"/blob/{self.commit}/", f"/tree/{self.commit}/")
         return url if cited.line or not url else url.rpartition("#")[0]

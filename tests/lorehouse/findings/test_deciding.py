@@ -165,3 +165,11 @@ def test_commands_and_routes_decide_on_real_findings(cli, workspace, tmp_path, m
     listed = person.get("/v1/decisions").json()["decisions"]
     assert [each["decision"]["verdict"] for each in listed] == ["suppress", "later"]
     assert len(list_decisions(Place(workspace, "shop"), everything=True).decisions) == 6
+
+
+def test_a_folder_that_holds_only_decisions_is_taken_for_memory(place, shop, tmp_path):
+    decide(place, finding(), "wrong", ADA)
+    set_up_memory(place, folder="memory")
+    colleague = added_place(Workspace(tmp_path / "other"), shop)
+    set_up_memory(colleague, folder="memory")
+    assert with_decisions(colleague, [finding()])[0].is_hidden
