@@ -66,6 +66,10 @@ FILES = {
         class Duck:
             def _duck(self): ...
         def use(thing, duck: Duck): thing._on_unknown(), thing._Cart__mangled(), duck._duck()
+        def stand_in():
+            class Local:
+                def _borrowed(self): ...
+            return Local()
         class Mixin:
             def _mixed_hook(self): ...
         class Encoder(Mixin, json.JSONEncoder):
@@ -77,7 +81,8 @@ FILES = {
     "shop/dynamic.py": """
         class Visitor:
             def go(self, x):
-                getattr(self, "_visit_" + x), getattr(self, f"_{x}_done"), getattr(self, "_do%s" % x)
+                getattr(self, "_visit_" + x), getattr(self, f"_{x}_done")
+                getattr(self, "_do%s" % x)
                 return [each for each in dir(self) if each.startswith("_check")]
             def _visit_leaf(self): ...
             def _leaf_done(self): ...
@@ -127,6 +132,10 @@ FILES = {
         type deadType struct{}
         func (Leaf) isNode() {}
         func (Leaf) deadMethod() {}
+        func (Leaf) isMarked() {}
+        func Marked(x any) bool { _, ok := x.(interface{ isMarked() }); return ok }
+        type sorted []int
+        func (s sorted) Len() int { return 0 }
         func init() {}
         func onWindows() {}
         // deadGo is unused.
@@ -157,6 +166,8 @@ FILES = {
         class B : MonoBehaviour { private void Update() {} }
         """,
     "src/a.php": "<?php class A { private function deadPhp() {} private function __clone() {} }",
+    "src/t.php": "<?php trait T { private function forItsUsers() {} }",
+    "pkg/_template.go": "package pkg\nfunc inlined() {}\n",
     "src/a.c": """
         #define RUN(x) cmd_##x()
         #define CALL() in_macro()

@@ -24,6 +24,7 @@ _LIVE_COMMENT = re.compile(rb"^//(go:|export | ?\+\w)|^# *type:|@\w|>>>|```|\[`"
 _OWN_RECEIVER = re.compile(rb"(?<![\w.])(self|cls|this)(\.#?|->|::)$")
 _RECEIVER = re.compile(rb"(\.#?|->)\s*$")
 _LOOK_BACK = 40
+_IN_AN_INTERFACE = {"method_elem", "method_spec", "method_signature"}
 
 
 class Mention(NamedTuple):
@@ -35,8 +36,8 @@ class Mention(NamedTuple):
 class _Namesakes(NamedTuple):
     """By path, line and name."""
 
-    defined: dict[tuple[str, int, str], tuple[str, bool]]  # Its parent, and if that is abstract.
-    resolved: set[tuple[str, int, str]]
+    defined: dict[tuple[str, int, str], str]  # The key of its parent.
+    resolved: dict[tuple[str, int, str], list[str]]  # The ids of the targets.
 
 
 def unmentioned(
@@ -91,19 +92,18 @@ def _files_naming(
 def _namesakes(snapshot: Snapshot, repo: str, names: Collection[str]) -> _Namesakes:
     listed = literals(names)
     definitions = snapshot.rows(
-        f"""select s.path, s.line, ltrim(s.name, '#'), s.parent, p.kind in ('interface', 'trait')
-            from stored_symbols s left join stored_symbols p
-              on p.source = s.source and p.path = s.path and p.key = s.parent
-            where s.source = ? and ltrim(s.name, '#') in ({listed})""",
+        f"""select path, line, ltrim(name, '#') as bare, parent from stored_symbols
+            where source = ? and bare in ({listed})""",
         [repo],
     )
     uses = snapshot.rows(
-        f"""select path, line, ltrim(name, '#') as bare from stored_refs
-            where source = ? and bare in ({listed}) group by all
+        f"""select path, line, ltrim(name, '#') as bare,
+                   list(concat(source, ':', target_path, '#', target_key))
+            from stored_refs where source = ? and bare in ({listed}) group by all
             having bool_and(not by_name and (resolved or external is not null))""",
         [repo],
     )
-    return _Namesakes({row[:3]: (row[3], bool(row[4])) for row in definitions}, set(uses))
+    return _Namesakes(*({row[:3]: row[3] for row in rows} for rows in (definitions, uses)))
 
 
 def _is_in_reach(suspect: Suspect, path: str) -> bool:
@@ -137,8 +137,12 @@ def _mentions(
         place = (file.path, line, name)
         if seen[line] > (place in namesakes.defined) + (place in namesakes.resolved):
             is_harmless = False
+        elif suspect.symbol.id in namesakes.resolved.get(place, ()):
+            is_harmless = False  # As by a Go type's methods, which stand outside it.
+        elif suspect.is_member and node.parent and node.parent.type in _IN_AN_INTERFACE:
+            is_harmless = False
         elif place in namesakes.defined and seen[line] == 1:
-            is_harmless = _is_unrelated(suspect, file.path, *namesakes.defined[place], lineage)
+            is_harmless = _is_unrelated(suspect, file.path, namesakes.defined[place], lineage)
         else:
             # A declared type may stand for another class with the same members.
             before = file.source[max(0, found.start() - _LOOK_BACK) : found.start()]
@@ -156,14 +160,11 @@ def _is_read_by_a_tool(comment: Node, file: ParsedFile) -> bool:
     return bool(_LIVE_COMMENT.search(comment.text or b"")) or 'import "C"' in file.text
 
 
-def _is_unrelated(
-    suspect: Suspect, path: str, parent: str, is_abstract: bool, lineage: Lineage
-) -> bool:
+def _is_unrelated(suspect: Suspect, path: str, parent: str, lineage: Lineage) -> bool:
     """Whether a namesake is neither its overload, its declaration nor in its family of classes."""
     conventions = conventions_of(path)
     return not (
         (path, parent)
         in {(suspect.symbol.path, suspect.symbol.parent), *lineage.relatives(suspect)}
-        or (is_abstract and suspect.is_member)
         or (conventions and re.search(conventions.declaration_files, path))
     )

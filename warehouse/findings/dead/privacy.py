@@ -54,10 +54,16 @@ def suspects_in(graph: Graph, repo: str) -> list[Suspect]:
 
 
 def _unreferenced(repo: str) -> str:
-    """A symbol's uses of itself do not count. Either side of an override is taken to be used."""
+    """A symbol's uses of itself do not count. Either side of an override is taken to be used.
+
+    So is a member of a class inside a function, which mostly stands in for another class.
+    """
     name = literals([repo])
     return f"""source = {name} and not is_test and kind not in ('field', 'constructor')
         and path in (select path from {OWN_CODE} where source = {name})
+        and reachable_by_name and path || '#' || parent not in (
+            select path || '#' || key from stored_symbols
+            where source = {name} and not reachable_by_name)
         and path || '#' || key not in (
             select target_path || '#' || target_key from direct_edges
             where target_repo = {name} and not (repo = target_repo and path = target_path
