@@ -14,14 +14,13 @@ from lorehouse.ci.bases import find_base
 from lorehouse.ci.planning import Change, Running, files_after, plan_tests, repository_of
 from lorehouse.cli import selection_text as text
 from lorehouse.cli.output import print_json, print_notes, say
-from lorehouse.cli.scope import choose_scope
+from lorehouse.cli.scope import choose_indexed_repo
 from warehouse.errors import InputError, one_line
 from warehouse.selection.budget import parse_budget
 from warehouse.selection.formats import RUNNERS, Runner
 from warehouse.selection.nesting import holds, path_of
 from warehouse.selection.plans import Plan, Work
 from warehouse.selection.shards import parse_shard
-from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -193,15 +192,8 @@ def _find_change(asked: Asked) -> tuple[Workspace, Change]:
 
 
 def _find_repo(asked: Asked) -> tuple[Workspace, Change]:
-    """A checkout that is not indexed yet is indexed first."""
-    scope = choose_scope([asked.repo] if asked.repo else None, False, as_indexed=False)
-    is_indexed = scope.sources and SourceStore(scope.workspace, scope.sources[0]).published()
-    if not asked.repo and not is_indexed:  # Asked first, since adopting loads the search index.
-        scope = choose_scope(None, False, adopt=True, as_indexed=False)
-    names = scope.sources or list(scope.workspace.settings().repos)
-    if len(names) != 1:
-        raise InputError("run this inside a checkout, or name a repository with --repo")
-    return scope.workspace, Change(names[0], checkout=scope.checkout, coverage=asked.coverage)
+    workspace, repo, checkout = choose_indexed_repo(asked.repo)
+    return workspace, Change(repo, checkout=checkout, coverage=asked.coverage)
 
 
 def _from_root(change: Change, test_id: str) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, Field, ValidationError
 
-from lorehouse.http.access import Caller, Reader, current_settings
+from lorehouse.http.access import Caller, Reader
 from warehouse.errors import InputError
 
 COMMIT = r"^[0-9a-fA-F]{7,64}$"
@@ -51,9 +51,7 @@ SentPatch = Annotated[Patch, Depends(_patch)]
 
 
 def one_repo(caller: Caller, named: str | None) -> str:
-    repos = current_settings(caller.workspace).repos
-    scope = caller.scope(None if named is None else [named])
-    names = [name for name in repos if scope is None or name in scope]
+    names = caller.repos(named)
     if len(names) != 1:
         raise InputError("name one repository, with `repo`")
     return names[0]

@@ -1,11 +1,14 @@
 """Tools for making a change: the brief of an error, and the tests to run."""
 
 import os
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.tool import Arguments, Reply, Repo, about
 from warehouse.errors import InputError
+
+if TYPE_CHECKING:
+    from lorehouse.memory.place import Place
 
 
 class Selecting(Arguments):
@@ -18,25 +21,16 @@ class Selecting(Arguments):
 def select_tests(agent: Agent, given: Selecting) -> Reply:
     """List the tests that a change can affect, likeliest failure first, with reasons. Run locally,
     it reads your working tree. A remote server needs the commit `base`, and `diff` or `head`."""
-    from connectors.git.repository import Repository
-    from lorehouse.ci.bases import find_base
     from lorehouse.ci.planning import Change, Running, plan_tests
     from lorehouse.ci.reports import headline
 
-    place, base, diff = agent.place(given.repo), given.base, given.diff
-    if not place.checkout and not (base and (diff or given.head)):
-        raise InputError("this server cannot see your checkout: give `base`, and `diff` or `head`")
-    if diff and not (base and diff.startswith("diff --git ")):
-        raise InputError("`diff` must be all that `git diff` printed, and needs `base`")
-    if diff and not diff.endswith("\n"):  # Models trim what they paste.
-        diff += "\n"
-    if place.checkout and not base:
-        base = find_base(Repository(place.checkout.root), {}).revision or ""
+    place = agent.place(given.repo)
+    base, diff = base_and_diff(place, given.base, given.head, given.diff)
     change = Change(
         place.repo,
         base,
         head=given.head or None,
-        diff=diff or None,
+        diff=diff,
         checkout=place.checkout,
         visible=agent.visible,
     )
@@ -44,6 +38,22 @@ def select_tests(agent: Agent, given: Selecting) -> Reply:
     tests = [" ".join(f"{test.id} ({test.reason})".splitlines()) for test in work.tests]
     title = ": ".join(filter(None, (headline(work), work.reason)))
     return Reply("\n".join([title, *([] if work.all else tests)]), work.notes)
+
+
+def base_and_diff(place: "Place", base: str, head: str, diff: str) -> tuple[str, str | None]:
+    """As an agent gave them, checked and completed."""
+    from connectors.git.repository import Repository
+    from lorehouse.ci.bases import find_base
+
+    if not place.checkout and not (base and (diff or head)):
+        raise InputError("this server cannot see your checkout: give `base`, and `diff` or `head`")
+    if diff and not (base and diff.startswith("diff --git ")):
+        raise InputError("`diff` must be all that `git diff` printed, and needs `base`")
+    if diff and not diff.endswith("\n"):  # Models trim what they paste.
+        diff += "\n"
+    if place.checkout and not base:
+        base = find_base(Repository(place.checkout.root), {}).revision or ""
+    return base, diff or None
 
 
 class Briefing(Arguments):

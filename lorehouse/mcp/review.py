@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from lorehouse.mcp.agent import Agent
+from lorehouse.mcp.changes import base_and_diff
 from lorehouse.mcp.tool import Arguments, Reply, Repo, about
-from warehouse.errors import InputError
 
 
 class Reviewing(Arguments):
@@ -18,24 +18,15 @@ def review(agent: Agent, given: Reviewing) -> Reply:
     """Call this before you finish a change. Finds the callers, guards, rules, memories and
     documents that it breaks, and risky or untested code. A remote server needs the commit `base`,
     and `diff` or `head`."""
-    from connectors.git.repository import Repository
-    from lorehouse.ci.bases import find_base
     from lorehouse.review import text
     from lorehouse.review.reviewing import review_change
     from warehouse.triage.fencing import defused
 
-    place, base, diff = agent.place(given.repo), given.base, given.diff
-    if not place.checkout and not (base and (diff or given.head)):
-        raise InputError("this server cannot see your checkout: give `base`, and `diff` or `head`")
-    if diff and not (base and diff.startswith("diff --git ")):
-        raise InputError("`diff` must be all that `git diff` printed, and needs `base`")
-    if diff and not diff.endswith("\n"):  # Models trim what they paste.
-        diff += "\n"
-    if place.checkout and not base:
-        base = find_base(Repository(place.checkout.root), {}).revision or ""
+    place = agent.place(given.repo)
+    base, diff = base_and_diff(place, given.base, given.head, given.diff)
     # The asker is a model already.
     found = review_change(
-        place, base, given.head or None, diff=diff or None, visible=agent.visible, model=False
+        place, base, given.head or None, diff=diff, visible=agent.visible, model=False
     )
     lines = [text.headline(found)]
     if found.findings:

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from warehouse.builds.coverage import Coverage
 
 # In a folder where the graph sees tests reach so little, they are absent or come by another way.
-_FUNCTIONS_TO_JUDGE_A_FOLDER = 8
-_LEAST_SHARE_REACHED = 1 / 3
+_FUNCTIONS_TO_JUDGE_A_FOLDER = 15
+_LEAST_SHARE_REACHED = 1 / 5
 _MOST_SAMPLED = 60
 _MOST_FILES = 8
 _RUNNING_KINDS = {*FUNCTION_KINDS, "property"}

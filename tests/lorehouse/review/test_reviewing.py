@@ -356,7 +356,7 @@ def test_a_shallow_clone_is_explained_unless_it_holds_the_base(shop, tmp_path):
 
 
 def test_a_folder_that_tests_never_enter_gets_a_note_and_no_finding(workspace, tmp_path):
-    commands = "".join(f"def command_{n}():\n    return {n}\n" for n in range(9))
+    commands = "".join(f"def command_{n}():\n    return {n}\n" for n in range(20))
     repo = Repo(tmp_path / "shop")
     base = repo.commit({"cli/commands.py": commands, "tests/test_it.py": "def test_it():\n    1\n"})
     place = indexed_place(workspace, repo)
