@@ -23,8 +23,8 @@ from harness import (
     conclude,
     datasets,
     git,
-    run,
     share,
+    unpacked,
     workspace,
 )
 from planting import plant
@@ -80,7 +80,7 @@ def passing(repo: Path, corpus: Json) -> set[str]:
 
 
 def _built(go: str, repo: Path) -> str:
-    return _output(repo, go, "build", "-gcflags=-e", "-o", os.devnull, "./...")
+    return _output(repo, go, "test", "-vet=off", "-run=^$", "./...")
 
 
 def _remove(repo: Path, reports: list[Report]) -> None:
@@ -154,8 +154,9 @@ def main() -> None:
         with workspace(corpus["source"]) as space:
             if corpus.get("added"):
                 prepare(space, corpus)
-                run(Go(space.repo, corpus).go, "mod", "tidy", cwd=space.repo)
-                commit_all(space.repo, "Pin what it needs")
+            for name, source in corpus.get("beside", {}).items():
+                folder = shutil.copytree(unpacked(source), space.repo.parent / name)
+                (folder / "go.mod").write_text(f"module {source['module']}\n")
             space.text("add", "repo", space.repo)
             counts += score(space, corpus, options.seed, options.misses)
     deletable = share(counts["lorehouse deletable"], counts["lorehouse reported"])
