@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Path, Query, Response
 from pydantic import BaseModel, Field
 
 from lorehouse.http.access import Caller, Reader, Writer
+from lorehouse.http.places import ONLY_ONE, RepoQuery, one_place
 from lorehouse.http.questions import MOST_CHARACTERS
 from lorehouse.http.replies import reply, returning
 from lorehouse.memory import learning, recalling, reviewing
@@ -19,8 +20,6 @@ from warehouse.memory.recall import Recall
 
 router = APIRouter(tags=["Memory"])
 
-_ONLY_ONE = "Default: the only repository that the caller may see."
-_Repo = Annotated[str | None, Query(description=_ONLY_ONE)]
 _Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 _Paths = Annotated[
     list[_Name] | None,
@@ -29,7 +28,7 @@ _Paths = Annotated[
 
 
 class NewFact(BaseModel, extra="forbid"):
-    repo: str | None = Field(None, description=_ONLY_ONE)
+    repo: str | None = Field(None, description=ONLY_ONE)
     text: str = Field(examples=["Refunds are retried by the caller, never here."])
     evidence: list[_Name] = Field(
         [], description="Each is PATH, PATH:FIRST-LAST, PATH#SYMBOL or a symbol's name."
@@ -51,7 +50,7 @@ class Amendment(BaseModel, extra="forbid"):
 
 
 class Review(BaseModel, extra="forbid"):
-    repo: str | None = Field(None, description=_ONLY_ONE)
+    repo: str | None = Field(None, description=ONLY_ONE)
     action: Literal["keep", "edit", "reject", "wins", "both_hold"] = Field(
         description="The last two settle the first id against the others, or against all rivals."
     )
@@ -107,11 +106,11 @@ def facts(
     paths: _Paths = None,
     offset: Annotated[int, Query(ge=0, description="How many to skip.")] = 0,
     limit: Annotated[int, Query(ge=1, le=1000, description="The most facts.")] = 100,
-    repo: _Repo = None,
+    repo: RepoQuery = None,
 ) -> Response:
     """List facts, newest first."""
     found = list_facts(
-        _place(caller, repo),
+        one_place(caller, repo),
         statuses=status or (),
         kinds=kind or (),
         author=author,
@@ -129,22 +128,22 @@ def facts(
 def fact(
     caller: Reader,
     fact_id: Annotated[str, Path(max_length=100, description="Its id, or the start of that.")],
-    repo: _Repo = None,
+    repo: RepoQuery = None,
 ) -> Response:
     """Show a fact, the state of its evidence, and what it disagrees with."""
-    return reply(show_fact(_place(caller, repo), fact_id))
+    return reply(show_fact(one_place(caller, repo), fact_id))
 
 
 @router.get("/memory/status", responses=returning(MemoryStatus))
-def freshness(caller: Reader, paths: _Paths = None, repo: _Repo = None) -> Response:
+def freshness(caller: Reader, paths: _Paths = None, repo: RepoQuery = None) -> Response:
     """Say which facts are fresh, stale or invalid."""
-    return reply(memory_status(_place(caller, repo), paths or ()))
+    return reply(memory_status(one_place(caller, repo), paths or ()))
 
 
 @router.post("/memory/review", responses=returning(reviewing.Reviewed))
 def review(caller: Writer, body: Review) -> Response:
     """Keep, edit or reject facts, or settle a disagreement. Needs a person's token."""
-    place, author, ids = _place(caller, body.repo), caller.author, body.ids
+    place, author, ids = one_place(caller, body.repo), caller.author, body.ids
     if (body.change is None) == (body.action == "edit"):
         raise InputError("`change` goes with the action `edit`, and only with that")
     try:
@@ -163,7 +162,7 @@ def review(caller: Writer, body: Review) -> Response:
 
 def _save(caller: Caller, body: NewFact, *, is_finding: bool) -> Response:
     learned = (learning.learn if is_finding else learning.remember)(
-        _place(caller, body.repo),
+        one_place(caller, body.repo),
         caller.author,
         body.text,
         body.evidence,
@@ -178,9 +177,3 @@ def _save(caller: Caller, body: NewFact, *, is_finding: bool) -> Response:
 
 def _places(caller: Caller, named: str | None) -> list[Place]:
     return [Place(caller.workspace, repo) for repo in caller.repos(named)]
-
-
-def _place(caller: Caller, named: str | None) -> Place:
-    if len(places := _places(caller, named)) != 1:
-        raise InputError("name one repository, with `repo`")
-    return places[0]

@@ -48,4 +48,5 @@ def ask(
 
 def _symbol_in(cited: Citation) -> str | None:
     is_definition = cited.name not in ("", cited.path) and language_of(cited.path)
-    return f"{cited.source}:{cited.path}#{cited.name}" if is_definition else None
+    first = cited.name.partition(", ")[0]  # Small definitions share a passage.
+    return f"{cited.source}:{cited.path}#{first}" if is_definition else None

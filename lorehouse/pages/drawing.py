@@ -3,14 +3,15 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import fmean
 from unicodedata import east_asian_width
 
-ROOM = 1040  # A drawing that would be wider runs downwards, if that makes it narrower.
+ROOM = 1140  # A drawing that would be wider runs downwards, if that makes it narrower.
 _MOST_CHARACTERS = 34
 _LABEL_WIDTH, _DETAIL_WIDTH = 7.3, 6.1  # Of a character, at the stylesheet's sizes.
-_PADDING, _MARGIN, _BETWEEN_BOXES, _BETWEEN_LAYERS = 12, 6, 12, 52
+_PADDING, _MARGIN, _BETWEEN_SLOTS, _BETWEEN_LAYERS = 12, 8, 16, 72
+_BETWEEN_PORTS = 9
 _SWEEPS = 6
 
 _Slot = Hashable  # A box's id, or the place where a long arrow crosses a layer.
@@ -31,7 +32,8 @@ class Arrow:
     start: str
     end: str
     is_doubtful: bool = False
-    says: str = ""
+    says: str = ""  # On hover.
+    label: str = ""  # On it, if there is room.
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,11 +55,18 @@ class Placed:
 
 
 @dataclass(frozen=True, slots=True)
+class Routed:
+    arrow: Arrow
+    path: str  # As SVG writes one.
+    label_at: tuple[int, int] | None
+
+
+@dataclass(frozen=True, slots=True)
 class Drawing:
     width: int
     height: int
     boxes: list[Placed]
-    arrows: list[tuple[Arrow, str]]  # Each with its SVG path.
+    arrows: list[Routed]
 
 
 def laid_out(diagram: Diagram) -> Drawing:
@@ -69,13 +78,11 @@ def laid_out(diagram: Diagram) -> Drawing:
     for name in boxes:
         layers[depths[name]].append(name)
     routes = []
-    for arrow in arrows:
+    for number, arrow in enumerate(arrows):
         first, last = sorted((arrow.start, arrow.end), key=depths.__getitem__)
-        # Long arrows to one box share a lane, which keeps a dense graph narrow.
-        lane = [(last, depth) for depth in range(depths[first] + 1, depths[last])]
+        lane = [(number, depth) for depth in range(depths[first] + 1, depths[last])]
         for slot in lane:
-            if slot not in layers[slot[1]]:
-                layers[slot[1]].append(slot)
+            layers[slot[1]].append(slot)
         routes.append((arrow, [first, *lane, last]))
     sideways = _drawn(boxes, layers, routes, downwards=False)
     if sideways.width <= ROOM:
@@ -126,18 +133,53 @@ def _drawn(
         (start, stop), across = spans[name], sizes[name][1]
         corner, size = turned(start, middles[name] - across / 2), turned(stop - start, across)
         placed.append(Placed(box, _cut(box.label), _cut(box.detail), *corner, *size))
-    paths = []
-    for arrow, route in routes:
-        points = [(along, middles[slot]) for slot in route for along in spans[slot]][1:-1]
-        points = points if route[0] == arrow.start else points[::-1]
-        steps = ["M{},{}".format(*turned(*points[0]))]
-        for (along, across), (to_along, to_across) in pairwise(points):
-            half = (along + to_along) / 2
-            curve = (turned(half, across), turned(half, to_across), turned(to_along, to_across))
-            steps.append("C" + " ".join(f"{x},{y}" for x, y in curve))
-        paths.append((arrow, "".join(steps)))
+    ports = _ports([route for _, route in routes], middles, sizes)
+    routed: list[Routed] = []
+    for number, (arrow, route) in enumerate(routes):
+        points = [(along, ports[number, slot]) for slot in route for along in spans[slot]][1:-1]
+        curves = []
+        for start_at, end_at in pairwise(points if route[0] == arrow.start else points[::-1]):
+            half = (start_at[0] + end_at[0]) / 2
+            controls = (start_at, (half, start_at[1]), (half, end_at[1]), end_at)
+            curves.append([turned(*each) for each in controls])
+        steps = ("C" + " ".join(f"{x},{y}" for x, y in curve[1:]) for curve in curves)
+        path = "M{},{}".format(*curves[0][0]) + "".join(steps)
+        routed.append(Routed(arrow, path, _room_for(arrow.label, curves, routed)))
     breadth = max((middles[slot] + sizes[slot][1] / 2 for slot in middles), default=0)
-    return Drawing(*turned(max(end, 0) + _MARGIN, breadth + _MARGIN), placed, paths)
+    return Drawing(*turned(max(end, 0) + _MARGIN, breadth + _MARGIN), placed, routed)
+
+
+def _ports(
+    routes: list[list[_Slot]], middles: dict[_Slot, float], sizes: dict[_Slot, _Pair]
+) -> dict[tuple[int, _Slot], float]:
+    """Where each route meets each of its slots. Those on one side of a box fan out along it."""
+    ports = {(number, x): middles[x] for number, route in enumerate(routes) for x in route}
+    for end, beside in ((0, 1), (-1, -2)):
+        sides: dict[_Slot, list[int]] = defaultdict(list)
+        for _, number in sorted((middles[x[beside]], n) for n, x in enumerate(routes)):
+            sides[routes[number][end]].append(number)
+        for slot, numbers in sides.items():
+            step = min(_BETWEEN_PORTS, (sizes[slot][1] - 4) / len(numbers))
+            for place, number in enumerate(numbers):
+                ports[number, slot] += (place - (len(numbers) - 1) / 2) * step
+    return ports
+
+
+def _room_for(
+    label: str, curves: list[list[tuple[int, int]]], others: Sequence[Routed]
+) -> tuple[int, int] | None:
+    """A point on the arrow that is clear of other labels. Straight stretches are tried first."""
+    taken = [(len(each.arrow.label), *each.label_at) for each in others if each.label_at]
+    for curve, t in product(curves[1::2] + curves[::2] if label else (), (0.5, 0.3, 0.7)):
+        weights = ((1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3)
+        x, y = (round(fmean(each, weights)) for each in zip(*curve, strict=True))
+        if all(
+            abs(y - other_y) > 11
+            or abs(x - other_x) > (len(label) + length) * _DETAIL_WIDTH / 2 + 4
+            for length, other_x, other_y in taken
+        ):
+            return x, y
+    return None
 
 
 def _across(
@@ -174,7 +216,7 @@ def _spread(wishes: dict[_Slot, float], sizes: dict[_Slot, _Pair]) -> dict[_Slot
 
     for slot in sorted(wishes, key=wishes.__getitem__):
         offsets[slot] = packed + sizes[slot][1] / 2
-        packed += sizes[slot][1] + _BETWEEN_BOXES
+        packed += sizes[slot][1] + _BETWEEN_SLOTS
         crowds.append([slot])
         while len(crowds) > 1 and shift(crowds[-2]) > shift(crowds[-1]):
             crowds[-2:] = [crowds[-2] + crowds[-1]]

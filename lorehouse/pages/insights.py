@@ -1,13 +1,14 @@
 """The one queue of findings, and the team's decision on each."""
 
 from collections import Counter
+from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel
 
 from lorehouse.findings import deciding
-from lorehouse.findings.listing import find_finding, list_findings
+from lorehouse.findings.listing import find_finding, list_findings, repo_of
 from lorehouse.memory.place import Place
 from lorehouse.pages.rendering import go_to, own_path, paged, render
 from lorehouse.pages.visitors import Visitor, deciding_with
@@ -56,6 +57,7 @@ def queue(
         counts=Counter(map(shelf_of, matching)) + Counter(all=len(matching)),
         rules=sorted({each.finding.rule for each in found.findings} | {rule} - {""}),
         repos=caller.repos(),
+        repo_of=partial(repo_of, caller.workspace),
         chosen={"show": show, "repo": repo, "rule": rule, "priority": priority, "q": q, "now": now},
     )
 
@@ -65,7 +67,7 @@ def decide(request: Request, caller: Visitor, form: Annotated[Choice, Form()]) -
     with deciding_with(request, form.reason):
         writer = caller.as_writer()
         decided = find_finding(caller.workspace, form.id, caller.scope())
-        [repo] = writer.repos(decided.finding.repo)
+        [repo] = writer.repos(repo_of(caller.workspace, decided.finding))
         place, standing = Place(caller.workspace, repo), decided.decision
         if form.verdict != "undo":
             deciding.decide(place, decided.finding, form.verdict, caller.author, form.reason)

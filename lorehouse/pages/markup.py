@@ -40,6 +40,11 @@ def sentence(text: str) -> str:
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
+def summary(comment: str) -> str:
+    """Its first paragraph, without Sphinx's roles."""
+    return re.sub(r"(?::\w+)+:`~?", "`", comment.partition("\n\n")[0][:1000])
+
+
 def inline(text: str, sources: int = 0) -> Markup:
     """With `code`, and with [1] as a link to the first of `sources` on the same page."""
     parts, end = [], 0

@@ -125,6 +125,7 @@ def _templates() -> Environment:
         "place": place_of,
         "sentence": markup.sentence,
         "spoken": spoken,
+        "summary": markup.summary,
         "symbol_url": symbol_url,
         "web_url": markup.web_url,
     }

@@ -9,6 +9,8 @@ from lorehouse.pages.rendering import go_to, path_of, render, static_file, url
 from lorehouse.pages.visitors import refuse_other_sites, visitor
 from warehouse.errors import LorehouseError
 
+PAGES = (signing_in, overview, asking, symbols, wiki, memory, insights)
+
 _STATIC = {"pages.css": "text/css", "copy.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _FOR_PROGRAMS = ("/v1/", "/mcp", "/slack/", "/.well-known/")
 _TITLES = {
@@ -19,7 +21,7 @@ _TITLES = {
 }
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])
-for _pages in (signing_in, overview, asking, symbols, wiki, memory, insights):
+for _pages in PAGES:
     router.include_router(_pages.router)
 
 

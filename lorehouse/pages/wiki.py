@@ -37,7 +37,7 @@ def show(request: Request, caller: Visitor, repo: str, slug: str) -> Response:
         return Diagram(
             diagram.caption.text,
             [Box(x.name, x.name, "", page_url(x.page), x.is_focus) for x in diagram.nodes],
-            [Arrow(x.origin, x.target, says=x.text) for x in diagram.edges],
+            [Arrow(x.origin, x.target, says=x.text, label=x.text) for x in diagram.edges],
         )
 
     return render(
