@@ -28,7 +28,6 @@ class StaleMention(msgspec.Struct, frozen=True):
     name: str  # Qualified, or the path of a file.
     kind: str
     path: str  # Where it was.
-    old_line: int
     commit: str  # That removed it.
     seconds: int
 
@@ -171,7 +170,7 @@ def _gone_files(mentions: list[_Mention], removals: Removals, code: Head) -> Ite
     for mention in named:
         if mention.written not in present:
             removal = deleted[mention.written]
-            yield _stale(mention, removal, Defined(mention.written, "file", 1))
+            yield _stale(mention, removal, Defined(mention.written, "file"))
 
 
 def _endings(path: str) -> list[str]:
@@ -180,6 +179,13 @@ def _endings(path: str) -> list[str]:
 
 
 def _stale(mention: _Mention, removal: Removal, old: Defined) -> StaleMention:
-    what = (old.qualified_name, old.kind, removal.path, old.line)
-    where = (mention.source, mention.document, mention.line)
-    return StaleMention(*where, *what, removal.commit, removal.seconds)
+    return StaleMention(
+        source=mention.source,
+        document=mention.document,
+        line=mention.line,
+        name=old.qualified_name,
+        kind=old.kind,
+        path=removal.path,
+        commit=removal.commit,
+        seconds=removal.seconds,
+    )

@@ -32,7 +32,6 @@ _SUFFIXES = [suffix for language in LANGUAGES for suffix in language.suffixes]
 class Defined(msgspec.Struct, frozen=True, array_like=True):
     qualified_name: str
     kind: str
-    line: int
 
 
 class Removal(msgspec.Struct, array_like=True):
@@ -132,7 +131,7 @@ def _defined(job: tuple[str, bytes, list[int]]) -> list[Defined]:
     definitions, wanted = extract(language, text).definitions, set(names)
     functions = {each.key for each in definitions if each.kind in FUNCTION_KINDS}
     return [
-        Defined(each.qualified_name, each.kind, each.line)
+        Defined(each.qualified_name, each.kind)
         for each in definitions
         if _hashed(each.name) in wanted
         and each.parent not in functions
