@@ -18,6 +18,7 @@ from compilers import COMPILERS
 from harness import Workspace, arguments, commit_all, conclude, git, share, unpacked
 
 LEAST_DIFFS = 10
+KINDS = ("release", "kept", "dependant")
 RULE = "broken-caller"
 
 
@@ -93,7 +94,9 @@ def score(label, review, source, folder, before, after, untouched, misses):
     )
 
 
-def measure(case, scratch, misses):
+def measure(case, scratch, kinds, misses):
+    if ("dependant" not in kinds) if "dependant" in case else kinds == ["dependant"]:
+        return
     old, new = (files_of(case[side], case) for side in ("old", "new"))
     library, user, name = scratch / "library", scratch / "user", case["name"]
     space = Workspace(library, scratch / "home")
@@ -116,21 +119,28 @@ def measure(case, scratch, misses):
         yield "dependant", score(f"{name} dependant", result, *judged)
         return
     space.index()
-    before = complaints()
     for kind, files in (("release", new), ("kept", with_some_kept(old, new, name))):
-        result, untouched = review(files), {x for x in files if files[x] == old.get(x)}
-        is_quiet = kind == "release" and all(x["rule"] != RULE for x in result["findings"])
-        judged = "library", library, before, [] if is_quiet else complaints(), untouched, misses
-        yield kind, score(f"{name} {kind}", result, *judged)
+        if kind in kinds:
+            result, untouched = review(files), {x for x in files if files[x] == old.get(x)}
+            before = after = []
+            if kind == "kept" or any(each["rule"] == RULE for each in result["findings"]):
+                after = complaints()
+                write(library, old)
+                before = complaints()
+                write(library, files)
+            judged = "library", library, before, after, untouched, misses
+            yield kind, score(f"{name} {kind}", result, *judged)
 
 
 def main():
-    options = arguments(__doc__, "").parse_args()
-    totals = {kind: Counter() for kind in ("release", "kept", "dependant")}
+    parser = arguments(__doc__, "")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=KINDS)
+    options = parser.parse_args()
+    totals = {kind: Counter() for kind in KINDS}
     for case in json.loads((options.data / "releases.json").read_text()):
         if not options.names or {case["name"], case["language"], case["set"]} & {*options.names}:
             with tempfile.TemporaryDirectory() as scratch:
-                for kind, counts in measure(case, Path(scratch), options.misses):
+                for kind, counts in measure(case, Path(scratch), options.kinds, options.misses):
                     totals[kind] += counts
     for kind, x in totals.items():
         recall = f"{x['found']}/{x['wanted']} = {share(x['found'], x['wanted']):.0%}"
