@@ -68,14 +68,15 @@ def plan_tests(workspace: Workspace, change: Change, running: Running) -> Plan:
     selection = choose(workspace, change)
     is_cut = running.shards > 1 or running.budget is not None
     has_list = bool(selection.tests) or (selection.all and is_cut)
-    records = _records(workspace, change) if has_list or running.will_run else []
+    records = _records(workspace, change) if has_list else []
     recorded = frozenset(path_of(each.id) for each in records)
     needs_files = running.runner or running.without or is_cut
     suite = _suite(workspace, change, selection, running, recorded) if needs_files else None
     plan = make_plan(selection, suite, Past(records), shards=running.shards, budget=running.budget)
     if running.will_run and suite:
-        with suppress(LorehouseError, OSError):  # A read-only workspace must still select.
-            saving = saving_of(change.repo, plan, suite, records)
+        with suppress(LorehouseError, OSError):  # Selecting must not fail for this record.
+            timed = records if has_list else _records(workspace, change)
+            saving = saving_of(change.repo, plan, suite, timed)
             name = _name_of(workspace, change, running, selection)
             keep_saving(workspace, name, saving, _build_sources(workspace, change))
     return plan

@@ -24,7 +24,7 @@ _Repo = Annotated[str | None, Query(description=_ONLY_ONE)]
 _Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 
 
-class Work(BaseModel, extra="forbid"):
+class PlannedWork(BaseModel, extra="forbid"):
     repo: str | None = Field(None, description=_ONLY_ONE)
     task: str = Field(max_length=MOST_CHARACTERS, examples=["let a refund be cancelled"])
     paths: list[_Name] = Field([], max_length=50, description="Files or folders to be edited.")
@@ -33,7 +33,7 @@ class Work(BaseModel, extra="forbid"):
 
 
 @router.post("/context", responses=returning(Context))
-def context(caller: Reader, body: Work) -> Response:
+def context(caller: Reader, body: PlannedWork) -> Response:
     """Gather the code, conventions, memories, documents and tests that a task needs."""
     found = gather_context(
         _place(caller, body.repo),

@@ -49,7 +49,7 @@ class Amendment(BaseModel, extra="forbid"):
     confidence: float | None = None
 
 
-class Review(BaseModel, extra="forbid"):
+class FactReview(BaseModel, extra="forbid"):
     repo: str | None = Field(None, description=ONLY_ONE)
     action: Literal["keep", "edit", "reject", "wins", "both_hold"] = Field(
         description="The last two settle the first id against the others, or against all rivals."
@@ -141,7 +141,7 @@ def freshness(caller: Reader, paths: _Paths = None, repo: RepoQuery = None) -> R
 
 
 @router.post("/memory/review", responses=returning(reviewing.Reviewed))
-def review(caller: Writer, body: Review) -> Response:
+def review(caller: Writer, body: FactReview) -> Response:
     """Keep, edit or reject facts, or settle a disagreement. Needs a person's token."""
     place, author, ids = one_place(caller, body.repo), caller.author, body.ids
     if (body.change is None) == (body.action == "edit"):

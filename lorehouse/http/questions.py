@@ -37,7 +37,7 @@ class Question(Scoped):
     earlier: list[Exchange] = Field([], max_length=20, description="For follow-up questions.")
 
 
-class Statement(Scoped):
+class SqlQuery(Scoped):
     query: _Text = Field(examples=["show tables"])
     limit: int = Field(1000, ge=1, le=MOST_ROWS, description="The most rows to return.")
 
@@ -62,7 +62,7 @@ def search(
 
 
 @router.post("/sql", responses=returning(Table))
-def sql(caller: Reader, body: Statement) -> Response:
+def sql(caller: Reader, body: SqlQuery) -> Response:
     """Run one SELECT statement, within limits of time and size."""
     scope = caller.scope(body.sources)
     return reply(run_bounded_sql(caller.workspace, body.query, scope, body.limit))

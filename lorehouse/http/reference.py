@@ -7,15 +7,18 @@ import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from lorehouse.http.replies import RESULT_TYPES, SCHEMAS, reply
+from lorehouse.http.replies import RESULT_REFERENCES, SCHEMAS, reply
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/openapi.json")
 def document(request: Request) -> Response:
+    kinds, template = list(RESULT_REFERENCES), f"{SCHEMAS}{{name}}"
+    references, results = msgspec.json.schema_components(kinds, ref_template=template)
+    for kind, reference in zip(kinds, references, strict=True):
+        RESULT_REFERENCES[kind].update(reference)
     described = request.app.openapi()
-    _, results = msgspec.json.schema_components(RESULT_TYPES, ref_template=f"{SCHEMAS}{{name}}")
     described["components"]["schemas"] |= results
     return reply(described)
 

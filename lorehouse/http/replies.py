@@ -18,7 +18,8 @@ from warehouse.errors import InputError, LorehouseError, NotIndexedError
 from warehouse.graph.queries.lookup import UnknownSymbolError
 
 SCHEMAS = "#/components/schemas/"
-RESULT_TYPES: list[type] = []  # Those that the OpenAPI document refers to.
+# The OpenAPI document fills in each reference, since a name depends on whether others share it.
+RESULT_REFERENCES: dict[type, dict[str, str]] = {}
 
 _STATUSES = {UnknownSymbolError: 404, InputError: 400, NotIndexedError: 409, LorehouseError: 503}
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
@@ -40,10 +41,9 @@ def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = 
 
 def returning(result: type, status: int = 200) -> dict[int | str, dict[str, Any]]:
     """A route's `responses`. msgspec describes them, since it is what encodes them."""
-    RESULT_TYPES.extend((result, Failure))
 
     def described(kind: type, description: str) -> dict[str, Any]:
-        schema = {"$ref": f"{SCHEMAS}{kind.__name__}"}
+        schema = RESULT_REFERENCES.setdefault(kind, {})
         return {"description": description, "content": {"application/json": {"schema": schema}}}
 
     return {status: described(result, "Success"), "default": described(Failure, "Failure")}

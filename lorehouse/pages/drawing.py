@@ -77,7 +77,7 @@ def laid_out(diagram: Diagram) -> Drawing:
     layers: list[list[_Slot]] = [[] for _ in range(max(depths.values(), default=0) + 1)]
     for name in boxes:
         layers[depths[name]].append(name)
-    routes = []
+    routes: list[tuple[Arrow, list[_Slot]]] = []
     for number, arrow in enumerate(arrows):
         first, last = sorted((arrow.start, arrow.end), key=depths.__getitem__)
         lane = [(number, depth) for depth in range(depths[first] + 1, depths[last])]

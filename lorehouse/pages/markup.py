@@ -83,7 +83,7 @@ def highlighted(code: str, path: str) -> list[Markup]:
     name = path.rpartition("/")[2] if len(code) <= _MOST_COLOURED_CHARACTERS else ""
     lines: list[list[Markup]] = [[]]
     for _, kind, text in _lexer(name).get_tokens_unprocessed(f"{code}\n"):
-        colour = next((colour for family, colour in _COLOURS if kind in family), None)
+        colour = next((name for family, name in _COLOURS if kind[: len(family)] == family), None)
         for number, part in enumerate(text.split("\n")):
             if number:
                 lines.append([])
@@ -94,6 +94,7 @@ def highlighted(code: str, path: str) -> list[Markup]:
 
 @lru_cache(maxsize=256)
 def _lexer(file_name: str) -> Lexer:
+    lexer: Lexer = TextLexer()
     with suppress(ClassNotFound):
-        return get_lexer_for_filename(file_name, startinline=True)
-    return TextLexer()
+        lexer = get_lexer_for_filename(file_name, startinline=True)
+    return lexer

@@ -24,7 +24,7 @@ def choose(request: Request, caller: Visitor) -> Response:
 
 @router.get("/wiki/{repo}/{slug:path}")
 def show(request: Request, caller: Visitor, repo: str, slug: str) -> Response:
-    place, visible = Place(caller.workspace, *caller.repos(repo)), caller.scope()
+    place, visible = Place(caller.workspace, caller.repos(repo)[0]), caller.scope()
     try:
         page = wiki_page(place, slug or "overview", visible)
     except UnknownPageError as error:

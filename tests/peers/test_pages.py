@@ -126,12 +126,12 @@ def test_the_button_copies_the_task_with_or_without_the_clipboard_api(signed_in)
     page = signed_in(permissions=["clipboard-read", "clipboard-write"])
     page.goto("/")
     button = page.locator(f"#finding-{FINDING.id} button", has_text="Cop")
-    for _ in range(2):
+    remove_api = "navigator.clipboard.writeText = undefined"  # As on plain http.
+    for before in ("0", f"navigator.clipboard.writeText('').then(() => {remove_api})"):
+        page.evaluate(before)
         button.click()
         expect(button).to_have_text("Copied")
         assert page.evaluate("navigator.clipboard.readText()") == FINDING.task
-        page.evaluate("navigator.clipboard.writeText('')")
-        page.evaluate("navigator.clipboard.writeText = undefined")  # As on plain http.
 
 
 def test_all_but_copying_works_without_javascript(site, signed_in):

@@ -32,7 +32,7 @@ def test_every_route_needs_a_token_or_a_signature(workspace):
     api = api_client(workspace, needs_tokens=True)
     for path, methods in api.get("/openapi.json").json()["paths"].items():
         if path not in ("/health", "/v1/webhooks/{sender}"):
-            assert [api.request(each, path).status_code for each in methods] == [401], path
+            assert {api.request(each, path).status_code for each in methods} == {401}, path
 
 
 @pytest.mark.parametrize(

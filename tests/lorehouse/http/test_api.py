@@ -2,6 +2,7 @@ import json
 import re
 
 import pytest
+from fastapi.openapi.utils import get_openapi
 
 from lorehouse.http.backend import PartHealth
 from tests.support.api import api_client
@@ -83,6 +84,11 @@ def test_the_reference_is_complete_and_self_contained(api):
     referred = set(re.findall(r"#/components/schemas/([^\"]+)", json.dumps(document)))
     assert {"Answer", "Question"} <= referred <= document["components"]["schemas"].keys()
     assert all(op["description"] for path in document["paths"].values() for op in path.values())
+    taken = get_openapi(title="a", version="1", routes=api.app.routes)["components"]["schemas"]
+    assert not [x for x in taken if taken[x] != document["components"]["schemas"][x]]
+    status = document["paths"]["/v1/status"]["get"]["responses"]["default"]["content"]
+    failure = status["application/json"]["schema"]["$ref"].rpartition("/")[2]
+    assert list(document["components"]["schemas"][failure]["properties"]) == ["error"]
     page = api.get("/docs")
     assert "openapi.json" in page.text
     assert "://" not in page.text
