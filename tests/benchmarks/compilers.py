@@ -37,6 +37,11 @@ def python(root, library):
     binding = r"\[(attr-defined|call-arg|name-defined|import-not-found)\]"
     for path, line, message in re.findall(r"^(\S+\.py):(\d+): error: (.*)", text, re.M):
         yield Complaint(path, int(line), message, bool(re.search(binding, message)))
+        if "[import-not-found]" in message:  # mypy names a missing module only once in a file.
+            lines = (root / path).read_text().split("\n")
+            start = lines[int(line) - 1].partition(" import ")[0] + " import "
+            again = (n for n, text in enumerate(lines, 1) if text.startswith(start))
+            yield from (Complaint(path, number, message, True) for number in again)
 
 
 def typescript(root, _):

@@ -10,6 +10,7 @@ F, G = "def f(a): pass\n", "def g(): pass\n"
 USE_F = "from .lib import f\nf(1)"
 METHOD = "class A:\n def m(self): pass\n"
 USE_M = "from .lib import A\nA().m()"
+GETATTR = "def __getattr__(n):\n    if n == '%s':\n        return 1\n    raise AttributeError(n)"
 DATA = "from dataclasses import dataclass, field\n@dataclass\nclass D:\n a: int\n"
 
 PYTHON = {
@@ -25,6 +26,8 @@ PYTHON = {
     "reexported": (F, "from os.path import basename as f", USE_F),
     "reexport dropped": ("from os.path import basename as f", G, "from .lib import f #!"),
     "module getattr": (F, "def __getattr__(name): pass", USE_F),
+    "narrow getattr": (F, GETATTR % "g", "from .lib import f #!"),
+    "named by getattr": (F, GETATTR % "f", USE_F),
     "star": (F, "from elsewhere import *", USE_F),
     "globals": (F, "globals().update(f=print)", USE_F),
     "unparsed": (F, "def g(:\n", USE_F),

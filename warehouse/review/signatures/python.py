@@ -24,6 +24,7 @@ from warehouse.review.signatures.dialect import (
     Dialect,
     Site,
     ancestors_of,
+    mentions,
     quotes,
 )
 from warehouse.review.signatures.python_callees import (
@@ -143,7 +144,7 @@ def _may_bind(code: Codebase, file: File, name: str, seen: set[File]) -> bool:
     if file in seen:
         return False
     seen.add(file)
-    if not file.path.endswith(".py") or file.facts.problem or file.binding("__getattr__"):
+    if not file.path.endswith(".py") or file.facts.problem or _may_compute(code, file, name):
         return True
     text = code.text(file.path)
     if _MAKES_NAMES.search(text) or re.search(rf"\bglobal .*\b{re.escape(name)}\b", text):
@@ -158,6 +159,18 @@ def _may_bind(code: Codebase, file: File, name: str, seen: set[File]) -> bool:
             case _:
                 return True
     return file.binding(name) is not None
+
+
+def _may_compute(code: Codebase, file: File, name: str) -> bool:
+    """Not if the module's `__getattr__` only compares with other names, and then raises."""
+    hook = file.binding("__getattr__")
+    if type(hook) is not e.Defined or not (symbol := file.symbol(hook.key)):
+        return hook is not None
+    shape = r"def __getattr__\((\w+)[^\n]*\n(.*\n)    raise AttributeError\([^\n]*\)\s*"
+    if not (found := re.fullmatch(shape, code.source(symbol), re.DOTALL)):
+        return True
+    rest = re.sub(rf"""\b(el)?if {found[1]} == ["']\w+["']:""", "", found[2])
+    return quotes(found[2], name) or mentions(rest, found[1]) or "\n    return" in f"\n{rest}"
 
 
 def _has_other_form(code: Codebase, module: str) -> bool:

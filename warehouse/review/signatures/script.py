@@ -23,7 +23,7 @@ from warehouse.review.signatures.dialect import (
 )
 from warehouse.review.signatures.forms import Form, Parameter
 
-_MAKES_EXPORTS = re.compile(r"Object\.(assign|defineP)|exports\[|__export|declare\s+module")
+_MAKES_EXPORTS = re.compile(r"exports\[|__export|declare\s+module")
 _MAKES_MEMBERS = re.compile(r"\.prototype\b|Object\.(assign|defineP)|\bthis\[|new Proxy\b")
 _SILENCED = re.compile(r"@ts-(expect-error|ignore)")
 _EXPECTS_FAILURE = re.compile(r"[tT]hrow|rejects")
@@ -145,7 +145,14 @@ def _may_export(code: Codebase, file: File, name: str, seen: set[File]) -> bool:
         return True
     if file.binding(WHOLE_EXPORT):
         listed = re.search(r"module\.exports\s*=\s*\{([^{}]*)\}", text)
-        return not listed or "..." in listed[1] or "[" in listed[1] or mentions(listed[1], name)
+        is_extended = "Object." in text
+        return (
+            is_extended
+            or not listed
+            or "..." in listed[1]
+            or "[" in listed[1]
+            or mentions(listed[1], name)
+        )
     if re.search(r"\bexports\b(?!\.)", text):  # Passed on, to be filled elsewhere.
         return True
     stars = file.binding("*")
