@@ -1,5 +1,6 @@
 """Independent judges of broken code: each lists the lines at which a compiler objects."""
 
+import ast
 import re
 import shutil
 import subprocess
@@ -37,16 +38,30 @@ def python(root, library):
     binding = r"\[(attr-defined|call-arg|name-defined|import-not-found)\]"
     for path, line, message in re.findall(r"^(\S+\.py):(\d+): error: (.*)", text, re.M):
         yield Complaint(path, int(line), message, bool(re.search(binding, message)))
-        if "[import-not-found]" in message:  # mypy names a missing module only once in a file.
+        # mypy names a missing module only once in a file.
+        if "[import-not-found]" in message and (root / path).exists():
             lines = (root / path).read_text().split("\n")
             start = lines[int(line) - 1].partition(" import ")[0] + " import "
             again = (n for n, text in enumerate(lines, 1) if text.startswith(start))
             yield from (Complaint(path, number, message, True) for number in again)
+    yield from _imports_never_spelled(root, library) if library else ()
+
+
+def _imports_never_spelled(root, library):
+    """mypy takes any name from a module with `__getattr__`, even one that its package never has."""
+    words = {x for path in library.rglob("*.py") for x in re.findall(r"\w+", path.read_text())}
+    for path in root.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and not node.level:
+                is_ours = (library / node.module.partition(".")[0]).is_dir()
+                for each in node.names if is_ours else ():
+                    if each.name not in {*words, "*"}:
+                        yield Complaint(str(path.relative_to(root)), each.lineno, each.name, True)
 
 
 def typescript(root, _):
-    files = [x.relative_to(root) for x in sorted(root.rglob("*.ts"))]
-    options = "--noEmit --skipLibCheck --target es2020 --lib es2020 --moduleResolution node"
+    files = [x.relative_to(root) for x in sorted(root.rglob("*.ts*"))]
+    options = "--noEmit --jsx preserve --skipLibCheck --target es2020 --lib es2020 --moduleResolution node"
     text = _output(
         "node", _npm("typescript", "5.6.3") / "bin/tsc", *options.split(), *files, cwd=root
     )

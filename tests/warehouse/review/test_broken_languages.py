@@ -89,6 +89,11 @@ TYPESCRIPT = {
     ),
     "declared": (TS, "export const f: Handler = () => {}", IMPORT_F + "\nf(1)"),
     "expected": (TS, "export function f() {}", IMPORT_F + "\n// @ts-expect-error\nf(1)"),
+    "indexed": (
+        "export class A { m = 1 }",
+        "export class A {}",
+        "import { A } from './lib'\nnew A()['m']",
+    ),
     "unexported": (TS, "function f(a: number) {}\nexport {}", IMPORT_F + " //!"),
     "star": (TS, "export * from 'elsewhere'", IMPORT_F),
     "file": (TS, None, IMPORT_F + " //!"),

@@ -55,6 +55,8 @@ class Script(Dialect):
     def is_guarded(self, site: Site) -> bool:
         name, lines = re.escape(site.reference.name), site.text.split("\n")
         probe = rf"""typeof [\w$.]*\b{name}\b|["']{name}["'] in |\b{name}\s*(\?\.\(|&&|\? )"""
+        if re.search(rf"""\[["']{name}["']\]""", lines[site.reference.line - 1]):
+            return True  # x["name"] compiles without the member, unless settings are strict.
         if re.search(rf"{probe}|if \(!?[\w$.]*\b{name}\)", site.text):
             return True
         for outer, _ in (pair for node in site.nodes() for pair in ancestors_of(node)):
