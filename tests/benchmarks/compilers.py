@@ -61,7 +61,8 @@ def _imports_never_spelled(root, library):
 
 def typescript(root, _):
     files = [x.relative_to(root) for x in sorted(root.rglob("*.ts*"))]
-    options = "--noEmit --jsx preserve --skipLibCheck --target es2020 --lib es2020 --moduleResolution node"
+    options = "--noEmit --jsx preserve --skipLibCheck "
+    options += "--target es2020 --lib es2020 --moduleResolution node"
     text = _output(
         "node", _npm("typescript", "5.6.3") / "bin/tsc", *options.split(), *files, cwd=root
     )
