@@ -5,8 +5,7 @@
 
 import os
 import posixpath
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from typing import get_args
 
@@ -37,7 +36,6 @@ __all__ = [
     "with_decisions",
 ]
 
-_RULE = re.compile(r"\w[\w.:/-]{0,99}")
 _MOST_LINE_CHARACTERS = 500
 
 
@@ -90,11 +88,16 @@ def suppress(
     *,
     path: str = "",
     at: datetime | None = None,
+    reported: Collection[str] = (),
 ) -> Recorded:
-    """Hide a rule's findings in the whole repository, or under `path`."""
+    """Hide a rule's findings in the whole repository, or under `path`.
+
+    The rule must be a known one, or among those that the caller has seen `reported`.
+    """
+    from lorehouse.findings.rule_names import check_rule  # It loads the parsers.
+
     said = _said("suppress", rule, author, reason, origin, at)
-    if not _RULE.fullmatch(rule):
-        raise InputError(f"{rule[:100]!r} is not the name of a rule, such as dead-code")
+    check_rule(place, rule, reported)
     return _record(place, author, replace(said, path=_folder(path)))
 
 
@@ -124,13 +127,17 @@ def undo(
 
 
 def with_decisions(
-    place: Place, findings: Iterable[Finding], *, notes: list[str] | None = None
+    place: Place,
+    findings: Iterable[Finding],
+    *,
+    notes: list[str] | None = None,
+    unrecorded: Iterable[Decision] = (),
 ) -> list[Decided]:
     """Each of `place`'s findings, in order. `notes` is told of decisions that cannot be read."""
     known, problems = read_decisions(notebook_of(place).folder)
     if notes is not None:
         notes += problems
-    return list(map(Standing(known).of, findings))
+    return list(map(Standing([*known, *unrecorded]).of, findings))
 
 
 def list_decisions(place: Place, *, everything: bool = False) -> DecisionList:

@@ -85,6 +85,8 @@ class Standing:
         return {rule: n for rule, n in steps.items() if n and rule not in self._immune}
 
     def of(self, finding: Finding) -> Decided:
+        if finding.lowered_from:  # By the decisions of another day, as in a stored review.
+            finding = replace(finding, priority=finding.lowered_from, lowered_from=None)
         if finding.rule in self._immune:
             return Decided(finding)
         own = [self._on_findings[finding.id]] if finding.id in self._on_findings else []
@@ -97,7 +99,8 @@ class Standing:
         rank = ranks.index(finding.priority) + self.lowered.get(finding.rule, 0)
         if (priority := ranks[min(rank, len(ranks) - 1)]) != finding.priority:
             notes.append(f"lowered from {finding.priority}, as this rule is often marked wrong")
-        return Decided(replace(finding, priority=priority), note="; ".join(notes))
+            finding = replace(finding, priority=priority, lowered_from=finding.priority)
+        return Decided(finding, note="; ".join(notes))
 
 
 def told(decision: Decision) -> str:

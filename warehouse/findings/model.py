@@ -33,6 +33,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     url: str | None = None
     by: Finder = "graph"
     task: str = ""  # For a coding agent.
+    lowered_from: Priority | None = None  # Its own priority, if feedback has lowered it.
 
 
 def finding_id(rule: str, repo: str, *identity: str) -> str:

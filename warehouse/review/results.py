@@ -6,6 +6,13 @@ import msgspec
 
 from warehouse.findings.model import Finding, Priority
 
+# Besides those of patterns, and `team-rule`.
+REVIEW_RULES = (
+    *("broken-caller", "unguarded-route", "removed-guard", "faulty-pattern", "open-errors"),
+    *("memory", "outdated-document", "mentioned-in-document", "untested-change", "model"),
+    "pull-clash",
+)
+
 
 class LeftOut(msgspec.Struct, frozen=True):
     finding: Finding

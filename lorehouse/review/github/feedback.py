@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from connectors.github.client import GitHub
 from connectors.github.conversation import Comment, may_write
+from lorehouse.findings.rule_names import check_rule
 from lorehouse.review.github.commands import Command, commands_in
 from lorehouse.review.github.comments import prose
 from lorehouse.review.github.marks import (
@@ -62,10 +63,12 @@ def obey(
     for position, command in enumerate(commands_in(comment.body or "")):
         try:
             ruling = _ruling(comment, position, command, thread.about if thread else None, seen)
-            _check_rule(ruling, seen)
+            if not ruling.about:
+                check_rule(target.place, ruling.rule, [each.rule for each in seen.values()])
             Rulings(target).adopt([ruling])
         except InputError as error:
-            lines.append(f"Nothing changed: {prose(str(error), 600)}.")
+            told = prose(str(error), 600)
+            lines.append(f"Nothing changed: {told}" + "." * (not told.endswith("?")))
             continue
         rulings.append(ruling)
         subject = ruling.about.id if ruling.about else ruling.rule
@@ -78,6 +81,8 @@ def _ruling(
 ) -> Ruling:
     word, reason = command.split()
     if command.verb == "suppress":
+        if not word:
+            raise InputError("`suppress` needs the name of a rule, which the summary gives")
         about, rule = None, word
     elif thread and not _LIKE_AN_ID.fullmatch(word.lower()):
         about, rule, reason = thread, thread.rule, command.rest
@@ -91,14 +96,3 @@ def _ruling(
     origin = (comment.html_url or comment.key) + f"-{position + 1}" * bool(position)
     author = comment.user.login if comment.user else ""
     return Ruling(command.verb, rule, about, author, reason, comment.created_at, origin)
-
-
-def _check_rule(ruling: Ruling, seen: Mapping[str, Seen]) -> None:
-    if not ruling.rule:
-        raise InputError("`suppress` needs the name of a rule, which the summary gives")
-    rules = sorted({each.rule for each in seen.values()})
-    if ruling.rule not in rules:
-        known = ", ".join(f"`{each}`" for each in rules) or "none"
-        raise InputError(
-            f"`{ruling.rule[:40]}` names no rule that reported here (those that did: {known})"
-        )

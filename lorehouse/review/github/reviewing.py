@@ -142,10 +142,10 @@ class _Visit:
             repository=heads.repository,
             memories=target.shows_memories(self.pull),
         )
-        rulings = Rulings(target)
-        decided = rulings.on_top(review.findings) + rulings.applied_to(near.findings)
+        found = [*review.findings, *(each.finding for each in review.left_out), *near.findings]
+        decided = Rulings(target).applied_to(found)
         review.findings = sorted((x.finding for x in decided if not x.is_hidden), key=urgency)
-        review.left_out += [LeftOut(x.finding, x.note) for x in decided if x.is_hidden]
+        review.left_out = [LeftOut(x.finding, x.note) for x in decided if x.is_hidden]
         review.notes += near.notes
         return review
 

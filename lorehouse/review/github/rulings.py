@@ -12,7 +12,7 @@ from lorehouse.findings.deciding import decide, suppress, with_decisions
 from lorehouse.review.github.marks import ReplyMark, Ruling, ours
 from lorehouse.review.github.target import Target
 from warehouse.disk import write_atomically
-from warehouse.findings.decisions import Decided, Decision, Standing
+from warehouse.findings.decisions import Decided, Decision
 from warehouse.findings.model import Finding
 from warehouse.memory.facts import Author
 
@@ -48,14 +48,9 @@ class Rulings:
         write_atomically(self._file, msgspec.json.encode(self._known))
 
     def applied_to(self, findings: Sequence[Finding]) -> list[Decided]:
-        decided = with_decisions(self._target.place, findings)
-        shown = self.on_top([each.finding for each in decided if not each.is_hidden])
-        return shown + [each for each in decided if each.is_hidden]
-
-    def on_top(self, findings: Sequence[Finding]) -> list[Decided]:
-        """Those that memory lacks: when it lives in the code, it cannot be written from here."""
+        """With those that memory lacks: when it lives in the code, we cannot write to it."""
         unrecorded = self._known.rulings.values() if self._target.has_memory_in_code else ()
-        return list(map(Standing(map(_decision, unrecorded)).of, findings))
+        return with_decisions(self._target.place, findings, unrecorded=map(_decision, unrecorded))
 
     def _record(self, said: Ruling) -> None:
         place, author = self._target.place, Author(said.author, "person")
@@ -63,7 +58,8 @@ class Rulings:
             finding = replace(said.about.finding(), repo=place.repo)
             decide(place, finding, said.verb, author, said.reason, said.origin, at=said.at)
         else:
-            suppress(place, said.rule, author, said.reason, said.origin, at=said.at)
+            rule = said.rule  # It was checked when it was said. Its pattern may have gone since.
+            suppress(place, rule, author, said.reason, said.origin, at=said.at, reported=[rule])
 
 
 def rulings_in(comments: Iterable[Comment], login: str) -> list[Ruling]:

@@ -1,8 +1,11 @@
+import re
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from lorehouse.findings.deciding import decide, list_decisions, suppress, undo, with_decisions
+from lorehouse.findings.rule_names import built_in_rules
 from lorehouse.memory.place import Place
 from lorehouse.memory.sharing import pull_memory, push_memory, set_up_memory
 from lorehouse.memory.storage import notebook_of
@@ -13,6 +16,7 @@ from warehouse.errors import InputError
 from warehouse.findings.decisions import Decision, Standing
 from warehouse.findings.model import Finding
 from warehouse.memory.checking import NotAPersonError
+from warehouse.review import pairs
 from warehouse.tokens import create_token
 from warehouse.workspace import Workspace
 
@@ -58,6 +62,35 @@ def test_wrongs_lower_a_rule_and_goods_restore_it():
     assert priority(said("good", "g", 9), *wrongs, of="g") == "high"
     assert priority(*[said("wrong", "same", n) for n in range(6)]) == "high"
     assert priority(*[said("wrong", f"w{n}", 200) for n in range(6)]) == "high"
+
+
+def test_a_lowered_finding_is_not_lowered_again_and_recovers():
+    standing = Standing([said("wrong", f"w{n}") for n in range(3)], NOW)
+    lowered = standing.of(finding())
+    assert standing.of(lowered.finding) == lowered
+    assert Standing([], NOW).of(lowered.finding).finding == finding()
+
+
+def test_only_a_known_rule_is_suppressed(workspace, shop):
+    query = '((call) @finding (#set! rule "no-calls") (#set! message "m")) ; (#set! rule "old")'
+    shop.commit({".lorehouse/patterns/python.scm": query})
+    place = indexed_place(workspace, shop)
+    for rule in ("no-calls", "dead-code", "pull-clash", "sql-injection"):
+        assert suppress(place, rule, ADA).is_new
+    with pytest.raises(InputError, match="did you mean `no-calls`"):
+        suppress(place, "no-call", ADA)
+    with pytest.raises(InputError, match=r"the rules are .*broken-caller"):
+        suppress(place, "old", ADA)
+    assert len(list_decisions(place).decisions) == 4
+
+
+def test_the_known_rules_are_the_documented_ones():
+    docs = Path(__file__).parents[3] / "docs"
+    pages = "".join((docs / f"{x}.md").read_text() for x in ("findings", "review", "patterns"))
+    rows = re.findall(
+        r"^\| `([a-z-]+)` \|(?: High| Medium| Low|.*(?:high|medium|low) \|$)", pages, re.M
+    )
+    assert built_in_rules() == {*rows, pairs.RULE}
 
 
 def test_no_feedback_touches_an_immune_rule():
@@ -161,7 +194,7 @@ def test_commands_and_routes_decide_on_real_findings(cli, workspace, tmp_path, m
     assert outsider.get("/v1/decisions?repo=shop").status_code == 404
     assert person.post("/v1/decisions", json=body).json()["decision"]["author"] == "ada"
     person.post("/v1/decisions/undo", json={"subject": "dead-code"}).raise_for_status()
-    person.post("/v1/decisions/suppress", json={"rule": "x", "path": "a"}).raise_for_status()
+    person.post("/v1/decisions/suppress", json={"rule": "eval", "path": "a"}).raise_for_status()
     listed = person.get("/v1/decisions").json()["decisions"]
     assert [each["decision"]["verdict"] for each in listed] == ["suppress", "later"]
     assert len(list_decisions(Place(workspace, "shop"), everything=True).decisions) == 6

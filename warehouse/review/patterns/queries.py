@@ -25,6 +25,7 @@ _PREDICATES = {
 }
 _PROSE = re.compile(r'"(?:\\.|[^"\\])*"|;.*')
 _RULE = re.compile(r"[a-z][a-z0-9-]{0,59}")
+_NAMING = re.compile(rf'#set!\s+"?rule"?\s+"?({_RULE.pattern})"?|{_PROSE.pattern}')
 
 
 class PatternFile(NamedTuple):
@@ -59,6 +60,11 @@ def compiled(file: PatternFile, grammar: str) -> tuple[Query, list[Pattern]]:
         if name not in _PREDICATES:
             raise InputError(f"{file.name}: there is no predicate #{name}")
     return query, [_pattern(file, query, each) for each in range(query.pattern_count)]
+
+
+def rules_named_in(text: str) -> set[str]:
+    """Without compiling it, which only a worker may do with a team's file."""
+    return set(filter(None, _NAMING.findall(text)))
 
 
 def matches(file: PatternFile, grammar: str, text: str) -> list[Match]:

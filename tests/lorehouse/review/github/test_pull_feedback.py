@@ -1,7 +1,11 @@
 import shutil
 
-from lorehouse.findings.deciding import list_decisions
+from msgspec.structs import replace
+
+from lorehouse.findings.deciding import decide, list_decisions
+from lorehouse.findings.listing import list_findings
 from lorehouse.review.github.reviewing import review_pull
+from tests.support.memory import ADA
 from tests.support.pulls import BREAKING, broken_caller, configure
 from warehouse.workspace import Workspace
 
@@ -25,6 +29,24 @@ def test_a_members_command_counts_once_and_nobody_elses_does(project):
     assert project.review(pull, asked=False).replies == []
     [listed] = list_decisions(project.target.place, everything=True).decisions
     assert (listed.decision.author, listed.decision.reason) == ("member", "it is generated")
+
+
+def test_any_known_rule_can_be_suppressed_and_a_slip_gets_a_hint(project):
+    pull = project.open(BREAKING)
+    project.say(pull, "@lorehouse suppress sql-injection\n@lorehouse suppress broken-callers")
+    [reply] = project.review(pull).replies
+    assert "Suppressed the rule `sql-injection`" in reply
+    assert reply.endswith("did you mean `broken-caller`?")
+
+
+def test_a_rule_that_is_often_wrong_is_as_low_in_the_queue_as_in_the_review(project):
+    pull = project.open(BREAKING)
+    found = broken_caller(project.review(pull))
+    for id_ in "abc":
+        decide(project.target.place, replace(found, id=id_), "wrong", ADA)
+    assert broken_caller(project.review(pull)).priority == "medium"
+    [listed] = list_findings(project.workspace, rules=["broken-caller"]).findings
+    assert listed.finding.priority == "medium" and "lowered from high" in listed.note
 
 
 def test_a_reply_in_a_thread_reaches_another_pull_request_on_a_machine_with_no_state(
