@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Query, Request
 from pydantic import BaseModel, Field, ValidationError
 
-from lorehouse.http.access import Caller, Reader
+from lorehouse.http.access import Reader
 from warehouse.errors import InputError
 
 COMMIT = r"^[0-9a-fA-F]{7,64}$"
@@ -48,10 +48,3 @@ async def _patch(
 
 
 SentPatch = Annotated[Patch, Depends(_patch)]
-
-
-def one_repo(caller: Caller, named: str | None) -> str:
-    names = caller.repos(named)
-    if len(names) != 1:
-        raise InputError("name one repository, with `repo`")
-    return names[0]

@@ -9,7 +9,8 @@ from fastapi.responses import PlainTextResponse
 from lorehouse.ci.planning import Change, Running, plan_tests
 from lorehouse.ci.reports import as_job_sheet, as_markdown
 from lorehouse.http.access import Reader
-from lorehouse.http.patches import PATCH_BODY, SentPatch, one_repo
+from lorehouse.http.patches import PATCH_BODY, SentPatch
+from lorehouse.http.places import one_place
 from lorehouse.http.replies import reply, returning
 from warehouse.errors import InputError
 from warehouse.selection.budget import parse_budget
@@ -48,7 +49,7 @@ def select(
     number, shards = (1, jobs or 1) if shard is None else parse_shard(shard)
     seconds = None if budget is None else parse_budget(budget)
     change = Change(
-        one_repo(caller, repo),
+        one_place(caller, repo).repo,
         patch.base,
         diff=patch.diff,
         visible=caller.scope(),
