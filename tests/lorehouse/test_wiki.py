@@ -23,6 +23,7 @@ from warehouse.repos.steps import publish_graph, stage_files
 from warehouse.store.source import SourceStore
 from warehouse.tokens import create_token
 from warehouse.wiki import refreshing
+from warehouse.wiki.frameworks import Model, models_page
 from warehouse.wiki.refreshing import is_wiki_behind, refresh_wiki
 from warehouse.wiki.stored import load_wiki
 from warehouse.workspace import Workspace
@@ -267,3 +268,11 @@ def test_the_command_lists_shows_refreshes_and_exports(still, tmp_path):
     assert cli.json("wiki", "--refresh")["redone"] == []
     assert "README.md" in cli.json("wiki", "--export", "out")["written"]
     assert cli.run("wiki", "nothing").code == cli.run("wiki", "web", "--refresh").code == 2
+
+
+def test_fields_that_refer_to_one_model_share_an_arrow():
+    fields = [*((f"f{n}", "tree") for n in range(30)), ("leaf", "leaf")]
+    tree = Model("m.py", 1, "Tree", "tree", "pydantic", None, False, fields)
+    leaf = tree._replace(name="Leaf", id="leaf", fields=[])
+    edges = models_page("shop", [tree, leaf])[0].diagram.edges
+    assert [(x.target, x.text) for x in edges] == [("Tree", "f0 and 29 more"), ("Leaf", "leaf")]

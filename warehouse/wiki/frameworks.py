@@ -154,11 +154,17 @@ def _relations(repo: str, models: list[Model]) -> Diagram | None:
     related = [each for each in related if each[0].table] or related
     if not related:
         return None
-    edges = [DiagramEdge(names[x.id], to, field) for x, field, to in related[:_MOST_RELATIONS]]
+    fields = defaultdict(list)  # One arrow a pair, or one model's fields could fill the diagram.
+    for model, field, to in related:
+        fields[names[model.id], to].append(field)
+    edges = [
+        DiagramEdge(*pair, first + f" and {len(others)} more" * bool(others))
+        for pair, (first, *others) in list(fields.items())[:_MOST_RELATIONS]
+    ]
     ends = dict.fromkeys(name for edge in edges for name in (edge.origin, edge.target))
     caption = verified(
         Cited(repo, related[0][0].path, related[0][0].line),
         "An arrow is a field that refers to a model.",
-        f" These are {len(edges)} of {len(related):,}." * (len(edges) < len(related)),
+        f" These are {len(edges)} of {len(fields):,}." * (len(edges) < len(fields)),
     )
     return Diagram(caption, tuple(map(DiagramNode, ends)), tuple(edges))

@@ -13,7 +13,7 @@ from warehouse.wiki.model import WikiPage
 from warehouse.wiki.wording import Claim
 from warehouse.workspace import Workspace
 
-WIKI_VERSION = 1  # Raise it when the same graph would give other pages.
+WIKI_VERSION = 2  # Raise it when the same graph would give other pages.
 
 
 class StoredPage(msgspec.Struct, frozen=True):
