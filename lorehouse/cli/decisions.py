@@ -1,6 +1,7 @@
 """Commands for deciding on findings."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -29,17 +30,29 @@ Under = Annotated[str, typer.Option("--path", metavar="PATH", help="A rule's fil
 def decide(
     finding_id: Annotated[str, typer.Argument(metavar="FINDING", help="Its id.")],
     verdict: Annotated[Verdict, typer.Argument(help="`wrong` and `later` hide it for a while.")],
+    base: Annotated[
+        str | None, typer.Option(metavar="REV", help="That of the `review` which found it.")
+    ] = None,
     reason: Reason = "",
     agent: Agent = None,
     as_json: AsJson = False,
 ) -> None:
     """Mark a finding good or wrong, or put it off. For people only."""
     from lorehouse.findings import deciding
-    from lorehouse.findings.listing import find_finding, repo_of
+    from lorehouse.findings.listing import UnknownFindingError, find_finding, repo_of
+    from lorehouse.here import find_here
 
     workspace, author = Workspace.from_environment(), choose_author(agent)
-    finding = find_finding(workspace, finding_id).finding
-    place = choose_place(repo_of(workspace, finding))
+    try:
+        finding = find_finding(workspace, finding_id).finding
+        place = choose_place(repo_of(workspace, finding))
+    except UnknownFindingError:
+        if not (here := find_here(workspace, Path.cwd())) or not here.source:
+            raise
+        from lorehouse.review.reviewing import find_reviewed
+
+        place = choose_place(here.source)
+        finding = find_reviewed(place, finding_id, base)
     _report(deciding.decide(place, finding, verdict.value, author, reason), as_json)
 
 

@@ -1,6 +1,5 @@
 """The command that reviews a change."""
 
-import os
 from enum import StrEnum
 from typing import Annotated
 
@@ -50,24 +49,18 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Review a change with the graph around it."""
-    from lorehouse.ci.bases import find_base
     from lorehouse.cli.scope import choose_indexed_repo
     from lorehouse.memory.place import Place
     from lorehouse.review import text
-    from lorehouse.review.reviewing import review_change
+    from lorehouse.review.reviewing import review_change, usual_base
     from lorehouse.review.sarif import as_sarif
-    from lorehouse.selecting import repository_with
 
     if as_json and style == Format.SARIF:
         raise InputError("give --json or --format sarif, not both")
     if fail_on and not check:
         raise InputError("--fail-on goes with --check")
     place = Place(*choose_indexed_repo(repo))
-    if base is None:
-        chosen = find_base(repository_with(place.workspace, place.repo, place.checkout), os.environ)
-        if (base := chosen.revision) is None:
-            raise InputError(f"{chosen.reason}: give --base")
-    found = review_change(place, base, head, model=model)
+    found = review_change(place, usual_base(place) if base is None else base, head, model=model)
     if style == Format.SARIF:
         print_json(as_sarif(found))
     elif as_json or style == Format.JSON:

@@ -1,19 +1,22 @@
 """Reviews a change: runs every check, and applies the team's decisions to what they find."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 
 from connectors.git.repository import Repository
+from lorehouse.ci.bases import find_base
 from lorehouse.findings.deciding import with_decisions
 from lorehouse.memory.place import Place
 from lorehouse.review.changes import GitChange, query_change
 from lorehouse.review.checks import CHECKS
-from warehouse.errors import DamagedError, InputError, one_line
+from lorehouse.selecting import repository_with
+from warehouse.errors import DamagedError, InputError, LorehouseError, one_line
 from warehouse.findings.model import Finding, urgency
 from warehouse.review.results import Failure, LeftOut, Review
 from warehouse.text.redaction import redact
 
-__all__ = ["Review", "review_change", "review_of"]
+__all__ = ["Review", "find_reviewed", "review_change", "review_of", "usual_base"]
 
 
 def review_change(
@@ -30,6 +33,25 @@ def review_change(
     """Of `head`, else the working tree, since it parted from `base`; or of `diff` on `base`."""
     question = partial(review_of, model=model, memories=memories)
     return query_change(place, base, head, visible, question, diff=diff, repository=repository)
+
+
+def usual_base(place: Place) -> str:
+    chosen = find_base(repository_with(place.workspace, place.repo, place.checkout), os.environ)
+    if chosen.revision is None:
+        raise InputError(f"{chosen.reason}: give --base")
+    return chosen.revision
+
+
+def find_reviewed(place: Place, id: str, base: str | None = None) -> Finding:
+    """In the review of the working tree. That is not stored, so it is made again."""
+    review = review_change(place, base or usual_base(place), model=False)
+    for each in (*review.findings, *(each.finding for each in review.left_out)):
+        if each.id == id.strip().lower():
+            return each
+    missing = f"no finding has the id {id[:100]!r}, in the queue or since {review.base[:7]}"
+    for failure in review.failures:
+        raise LorehouseError(f"{missing}, but {failure.check} failed: {failure.message}")
+    raise InputError(f"{missing}: it may have been fixed, or need another --base")
 
 
 def review_of(change: GitChange, *, model: bool = True, memories: bool = True) -> Review:

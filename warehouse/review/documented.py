@@ -157,7 +157,7 @@ def _mentioned(change: Change, said: list[_Said]) -> Finding:
         f"A document names code that changed: {listed([each.name for each in said])}",
         at=change.spot_of(first),
         identity=(document.source, document.path),
-        evidence=[each.evidence for each in said[:_MOST_EVIDENCE]],
+        evidence=[*dict.fromkeys(each.evidence for each in said)][:_MOST_EVIDENCE],
         do="Read what the document says of the changed code, and correct what no longer holds.",
         symbol=first.new,
     )

@@ -151,14 +151,14 @@ def _skipped(
     if not missing or (is_thin and _of_identity(side.checks_of(route))):
         return
     passing = [each for each in siblings if missing[0] in side.checks_of(each)]
-    share = "all" if len(passing) == len(siblings) else f"{len(passing)} of"
+    share = "its" if len(passing) == len(siblings) else f"{len(passing)} of its"
     says = f"passes through {missing[0]}"
     yield remark(
         change,
         "unguarded-route",
         "high",
         f"The new route {_name(route)} skips {listed(missing)}, "
-        f"which {share} its {len(siblings)} siblings pass through",
+        f"which {share} {len(siblings)} siblings pass through",
         at=(route.path, route.line),
         identity=(route.path, _name(route)),
         evidence=(

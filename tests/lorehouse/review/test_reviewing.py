@@ -9,7 +9,7 @@ import pytest
 
 from connectors.git.repository import find_checkout
 from connectors.reports import read_report
-from lorehouse.findings.deciding import decide, suppress
+from lorehouse.findings.deciding import suppress
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.review import Reviewing
 from lorehouse.mcp.review import review as review_tool
@@ -152,7 +152,7 @@ def shop(tmp_path_factory):
     remember(place, ADA, "Banks want exactly two decimals.", ["shop/prices.py#round_off"])
     learn(place, AGENT, "Nobody has reviewed this guess.", ["shop/prices.py#add_up"])
     notes = Folder(workspace, folder / "notes", repo="shop")
-    notes.pull({"runbook.md": "# Runbook\n\nIf add_up is slow, restart.\n"})
+    notes.pull({"runbook.md": "# Runbook\n\nIf add_up or round_off is slow, restart.\n"})
     with pytest.MonkeyPatch.context() as patch, Sentry() as sentry:
         patch.setenv(TOKEN_ENV, TOKEN)
         sentry.add(crash(("shop/prices.py", "add_up", 2)), count=40)
@@ -200,6 +200,11 @@ def test_broken_callers_and_untested_code_are_found(shop):
     assert "shop/bills.py" in msgspec.json.encode(broken).decode()
     untested = [each.title for each in shop.review.findings if each.rule == "untested-change"]
     assert untested == ["No test reaches archive", "No test reaches account and export"]
+
+
+def test_a_line_that_names_two_changed_symbols_is_quoted_once(shop):
+    found = only(shop.review, "mentioned-in-document")
+    assert "add_up and" in found.title and len(found.evidence) == 1
 
 
 def test_near_misses_stay_quiet(shop):
@@ -269,7 +274,8 @@ def test_the_working_tree_fails_a_check_until_the_team_decides(small):
     ).text
     assert "| shop/jobs.py:9  shell-injection" in told
 
-    decide(small, only(review_change(small, "main"), "shell-injection"), "wrong", ADA)
+    assert "another --base" in cli.run("decide", "0123456789", "wrong").err
+    cli.ok("decide", only(review_change(small, "main"), "shell-injection").id, "wrong")
     result = cli.ok("review", "--base", "main", "--check")
     assert result.out.endswith("1 left out by the team's decisions.\n")
 
