@@ -2,30 +2,27 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
 from lorehouse.context import DEFAULT_BUDGET, gather_context, summarise_repository
-from lorehouse.http.access import Caller, Reader, current_settings
+from lorehouse.http.access import Reader
+from lorehouse.http.places import ONLY_ONE, RepoQuery, one_place
 from lorehouse.http.questions import MOST_CHARACTERS
 from lorehouse.http.replies import reply, returning
-from lorehouse.memory.place import Place
 from lorehouse.rules import check_rules
 from warehouse.context.fitting import LEAST_BUDGET
 from warehouse.context.items import Context
 from warehouse.context.summary import Summary
-from warehouse.errors import InputError
 from warehouse.rules.results import RuleReport
 
 router = APIRouter(tags=["Context"])
 
-_ONLY_ONE = "Default: the only repository that the caller may see."
-_Repo = Annotated[str | None, Query(description=_ONLY_ONE)]
 _Name = Annotated[str, Field(min_length=1, max_length=1_000)]
 
 
 class PlannedWork(BaseModel, extra="forbid"):
-    repo: str | None = Field(None, description=_ONLY_ONE)
+    repo: str | None = Field(None, description=ONLY_ONE)
     task: str = Field(max_length=MOST_CHARACTERS, examples=["let a refund be cancelled"])
     paths: list[_Name] = Field([], max_length=50, description="Files or folders to be edited.")
     symbols: list[_Name] = Field([], max_length=50, description="Symbols to be edited.")
@@ -36,7 +33,7 @@ class PlannedWork(BaseModel, extra="forbid"):
 def context(caller: Reader, body: PlannedWork) -> Response:
     """Gather the code, conventions, memories, documents and tests that a task needs."""
     found = gather_context(
-        _place(caller, body.repo),
+        one_place(caller, body.repo),
         body.task,
         paths=body.paths,
         symbols=body.symbols,
@@ -47,23 +44,12 @@ def context(caller: Reader, body: PlannedWork) -> Response:
 
 
 @router.get("/overview", responses=returning(Summary))
-def overview(caller: Reader, repo: _Repo = None) -> Response:
+def overview(caller: Reader, repo: RepoQuery = None) -> Response:
     """Summarise a repository: its modules, entry points, routes, tests and decisions."""
-    return reply(summarise_repository(_place(caller, repo), visible=caller.scope()))
+    return reply(summarise_repository(one_place(caller, repo), visible=caller.scope()))
 
 
 @router.get("/rules", responses=returning(RuleReport))
-def rules(caller: Reader, repo: _Repo = None) -> Response:
+def rules(caller: Reader, repo: RepoQuery = None) -> Response:
     """Check a repository against its team's rules."""
-    return reply(check_rules(_place(caller, repo), visible=caller.scope()))
-
-
-def _place(caller: Caller, repo: str | None) -> Place:
-    scope = caller.scope(None if repo is None else [repo])
-    settings = current_settings(caller.workspace)
-    if repo is not None:
-        settings.repo(repo)
-    repos = [name for name in settings.repos if scope is None or name in scope]
-    if len(repos) != 1:
-        raise InputError("name the repository, as `repo`")
-    return Place(caller.workspace, repos[0])
+    return reply(check_rules(one_place(caller, repo), visible=caller.scope()))

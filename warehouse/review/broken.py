@@ -113,7 +113,7 @@ def _finding(change: Change, cause: _Cause, uses: list[BrokenUse]) -> Finding:
     evidence = tuple(dict.fromkeys(_evidence(change, cause, each) for each in uses))
     own = tuple(each for each in evidence if each.source == repo)
     # The title and the task are read by those who see only this repository.
-    broken = f"{len(own)} use{'s' * (len(own) != 1)}" if own else "code that depends on it"
+    broken = f"{len(own)} use{'s' * (len(own) != 1)} here" if own else "code that depends on it"
     finding = Finding(
         id=finding_id(RULE, repo, cause.path, cause.name),
         rule=RULE,
@@ -133,4 +133,10 @@ def _finding(change: Change, cause: _Cause, uses: list[BrokenUse]) -> Finding:
         "old form until it has moved on."
     )
     check = ["Run `lorehouse review` again: it lists every use.", "Run the callers' tests."]
-    return replace(with_task(finding, do, check), evidence=evidence)
+    return replace(with_task(finding, do, check), evidence=_each_repository_early(evidence))
+
+
+def _each_repository_early(evidence: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
+    """A list that is cut short must still show who else is broken."""
+    firsts = {each.source: each for each in reversed(evidence)}
+    return tuple(sorted(evidence, key=lambda each: each is not firsts[each.source]))
