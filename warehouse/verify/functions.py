@@ -1,0 +1,75 @@
+"""The functions of a file, and which of two versions belong together."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from warehouse.graph.extraction import extract
+from warehouse.graph.facts import Definition
+from warehouse.graph.languages import Language
+from warehouse.verify.sources import Sources, Subject
+
+_FUNCTIONS = {
+    *("function_definition", "function_declaration", "generator_function_declaration"),
+    *("function_expression", "generator_function", "arrow_function", "function_item"),
+    *("method_definition", "method_declaration", "constructor_declaration"),
+    "compact_constructor_declaration",
+}
+# Between a definition's name and the function that it is given.
+_WRAPPERS = {
+    *("decorated_definition", "export_statement", "template_declaration", "expression_statement"),
+    *("lexical_declaration", "variable_declaration", "variable_declarator", "pair"),
+    *("assignment_expression", "field_definition", "public_field_definition"),
+}
+
+
+class Found(NamedTuple):
+    definition: Definition
+    subject: Subject
+    is_local: bool  # Inside another function, whose verdict covers it.
+
+
+def functions_in(sources: Sources, path: str, language: Language) -> list[Found]:
+    root, found = sources.root(path, language.grammar), []
+    for each in extract(language, sources.texts[path]).definitions:
+        if "hidden" not in each.flags and (node := _function_of(root, each)):
+            subject = Subject(sources, path, language.grammar, node)
+            found.append(Found(each, subject, any(x.type in _FUNCTIONS for x in _around(node))))
+    return found
+
+
+def paired(old: list[Found], new: list[Found]) -> Iterator[tuple[Found | None, Found | None]]:
+    """By name. Overloads are matched by their signatures first, then in order."""
+    unmatched: dict[str, list[Found]] = defaultdict(list)
+    for each in old:
+        unmatched[each.definition.qualified_name].append(each)
+    matches: dict[int, Found] = {}
+    for is_strict in (True, False):
+        for position, each in enumerate(new):
+            namesakes = unmatched[each.definition.qualified_name]
+            for at, other in enumerate(namesakes if position not in matches else ()):
+                if not is_strict or other.definition.signature == each.definition.signature:
+                    matches[position] = namesakes.pop(at)
+                    break
+    yield from ((matches.get(position), each) for position, each in enumerate(new))
+    yield from ((each, None) for namesakes in unmatched.values() for each in namesakes)
+
+
+def _function_of(root: Node, definition: Definition) -> Node | None:
+    node = root.descendant_for_byte_range(definition.start_byte, definition.end_byte)
+    while node and node.type not in _FUNCTIONS:
+        inner = (x for x in node.named_children if x.type in _FUNCTIONS or x.type in _WRAPPERS)
+        is_passed = node.type in _WRAPPERS or node.byte_range[0] < definition.start_byte
+        holds = (x for x in inner if definition.start_byte < x.end_byte <= definition.end_byte)
+        node = next(holds, None) if is_passed or node == root else None
+    if not node or node.start_byte < definition.start_byte or not node.child_by_field_name("body"):
+        return None
+    return node
+
+
+def _around(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node
