@@ -1,0 +1,1 @@
+"""Proofs on syntax trees alone, and the guard on what every proof depends on."""
