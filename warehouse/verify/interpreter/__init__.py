@@ -1,0 +1,1 @@
+"""Runs the IR, within limits. It never runs the code that the IR came from."""

@@ -1,0 +1,1 @@
+"""Looks for an input on which two programs differ, by running both."""
