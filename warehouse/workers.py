@@ -56,10 +56,11 @@ def map_isolated(
     *,
     cpu_seconds: float,
     fallback: Callable[[Item], Result],
+    batch_items: int = BATCH_ITEMS,
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, or `fallback(item)` if that ran out of time or crashed."""
     remaining = iter(items)
-    unsent = iter(lambda: list(islice(remaining, BATCH_ITEMS)), [])
+    unsent = iter(lambda: list(islice(remaining, batch_items)), [])
     window = BATCHES_AHEAD * core_count()
     batches = deque(islice(unsent, window))
     while batches:

@@ -31,6 +31,7 @@ _MODULES = (
     "findings",
     "decisions",
     "review",
+    "verify",
     "pulls",
     "wiki",
     "sources",

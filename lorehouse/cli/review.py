@@ -22,6 +22,14 @@ class Threshold(StrEnum):
     LOW = "low"
 
 
+Base = Annotated[
+    str | None,
+    typer.Option(metavar="REV", help="The branch to merge into. Default: CI's, or main."),
+]
+Head = Annotated[
+    str | None, typer.Option(metavar="REV", help="The change. Default: the working tree.")
+]
+
 _COLOURS = {"high": "red", "medium": "yellow", "low": "cyan"}
 
 commands = typer.Typer(rich_help_panel="Findings and review")
@@ -29,13 +37,8 @@ commands = typer.Typer(rich_help_panel="Findings and review")
 
 @commands.command()
 def review(
-    base: Annotated[
-        str | None,
-        typer.Option(metavar="REV", help="The branch to merge into. Default: CI's, or main."),
-    ] = None,
-    head: Annotated[
-        str | None, typer.Option(metavar="REV", help="The change. Default: the working tree.")
-    ] = None,
+    base: Base = None,
+    head: Head = None,
     style: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TEXT,
     check: Annotated[
         bool, typer.Option("--check", help="Exit with 1 on an urgent finding or a failed check.")

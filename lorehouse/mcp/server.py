@@ -13,7 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from lorehouse.discretion import withheld
-from lorehouse.mcp import changes, findings, graph, memory, questions, review, tasks
+from lorehouse.mcp import changes, findings, graph, memory, questions, review, tasks, verify
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.paging import Pages
 from lorehouse.mcp.tool import Tool
@@ -35,6 +35,7 @@ TOOLS = (
     Tool("select_tests", changes.select_tests),
     Tool("fix_brief", changes.fix_brief),
     Tool("review", review.review),
+    Tool("verify", verify.verify, writes=True),
     Tool("findings", findings.findings),
     Tool("recall", memory.recall),
     Tool("remember", memory.remember, writes=True),

@@ -141,6 +141,8 @@ def _store(place: Place, notebook: Notebook, facts: list[Fact]) -> Reviewed:
 
 
 def _edited(place: Place, notebook: Notebook, fact: Fact, change: FactEdit) -> Fact:
+    if fact.kind == "verdict":
+        raise InputError(f"{fact.id} is a verdict, which only `lorehouse verify` can change")
     given = {name: part for name, part in asdict(change).items() if part is not None}
     sources = given.pop("sources", None)
     edited = checked(replace(fact, **given))

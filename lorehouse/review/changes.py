@@ -41,6 +41,7 @@ class GitChange(Change):
         on_disk = WorkingTree(place.checkout) if place.checkout else EmptyTree()
         self.head_tree: Tree = compared.tree or on_disk
         repo, files = place.repo, compared.since(self.base)
+        self.as_written = files  # Not redacted, and not left out by the source's globs.
         before = after = graph_at(snapshot, repo, self.base_tree, self.base)
         if files:
             after = graph_at(snapshot, repo, self.head_tree, self.head)

@@ -12,7 +12,7 @@ Kind = Literal["decision", "convention", "gotcha", "finding", "change", "review"
 Status = Literal["suggested", "kept", "rejected"]
 
 # Records of what happened. Nobody reviews them, and they stay true when the code moves on.
-HISTORY: tuple[Kind, ...] = ("change", "review")
+HISTORY: tuple[Kind, ...] = ("change", "review", "verdict")
 
 
 class Author(msgspec.Struct, frozen=True):

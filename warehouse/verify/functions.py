@@ -29,22 +29,28 @@ class Found(NamedTuple):
     definition: Definition
     subject: Subject
     is_local: bool  # Inside another function, whose verdict covers it.
+    text: str  # With its decorators.
 
 
 def functions_in(sources: Sources, path: str, language: Language) -> list[Found]:
     root, found = sources.root(path, language.grammar), []
+    source = sources.texts[path].encode()
     for each in extract(language, sources.texts[path]).definitions:
         if "hidden" not in each.flags and (node := _function_of(root, each)):
             subject = Subject(sources, path, language.grammar, node)
-            found.append(Found(each, subject, any(x.type in _FUNCTIONS for x in _around(node))))
+            is_local = any(x.type in _FUNCTIONS for x in _around(node))
+            text = source[each.start_byte : each.end_byte].decode(errors="replace")
+            found.append(Found(each, subject, is_local, text))
     return found
 
 
 def paired(old: list[Found], new: list[Found]) -> Iterator[tuple[Found | None, Found | None]]:
     """By name. Overloads are matched by their signatures first, then in order."""
     unmatched: dict[str, list[Found]] = defaultdict(list)
+    renamed = _renamed_class(old, new)
     for each in old:
-        unmatched[each.definition.qualified_name].append(each)
+        parts = each.definition.qualified_name.split(".")
+        unmatched[".".join(renamed.get(part, part) for part in parts)].append(each)
     matches: dict[int, Found] = {}
     for is_strict in (True, False):
         for position, each in enumerate(new):
@@ -55,6 +61,16 @@ def paired(old: list[Found], new: list[Found]) -> Iterator[tuple[Found | None, F
                     break
     yield from ((matches.get(position), each) for position, each in enumerate(new))
     yield from ((each, None) for namesakes in unmatched.values() for each in namesakes)
+
+
+def _renamed_class(old: list[Found], new: list[Found]) -> dict[str, str]:
+    """Java names a class after its file, so two copies of a file have two names for it."""
+    was, now = (
+        {x.definition.qualified_name.partition(".")[0] for x in side if x.subject.grammar == "java"}
+        for side in (old, new)
+    )
+    gone, come = was - now, now - was
+    return {gone.pop(): come.pop()} if len(gone) == len(come) == 1 else {}
 
 
 def _function_of(root: Node, definition: Definition) -> Node | None:

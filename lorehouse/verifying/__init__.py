@@ -1,0 +1,1 @@
+"""Checks that changed functions behave as they did."""

@@ -1,0 +1,42 @@
+"""The verdicts on a whole change, and what they leave out."""
+
+from collections import Counter
+from typing import get_args
+
+import msgspec
+
+from warehouse.verify.verdicts import Kind, Verdict
+
+
+class Checked(Verdict, frozen=True, kw_only=True):
+    name: str
+    path: str
+    line: int
+    key: str  # In the graph of the new version.
+
+
+class Unchecked(msgspec.Struct, frozen=True):
+    """A part of the change that no verdict is about."""
+
+    path: str
+    name: str  # "" for the file itself.
+    reason: str
+
+
+class Verification(msgspec.Struct, kw_only=True):
+    repo: str | None = None  # None for two files.
+    base: str | None = None  # The merge base.
+    head: str | None = None  # None for a working tree or a diff.
+    functions: list[Checked] = []
+    unchecked: list[Unchecked] = []
+    assumptions: list[str] = []  # Of every verdict, besides its own.
+    notes: list[str] = []
+
+    @property
+    def counts(self) -> dict[Kind, int]:
+        found = Counter(each.verdict for each in self.functions)
+        return {kind: found[kind] for kind in get_args(Kind) if found[kind]}
+
+    @property
+    def is_proved(self) -> bool:
+        return all(each.verdict == "proved" for each in self.functions)
