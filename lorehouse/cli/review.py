@@ -74,6 +74,8 @@ def review(
             typer.echo(priority, nl=False)
             say(text.heading(each), bold=True)
             say("".join(f"{'':8}{line}\n" for line in text.details(found, each)))
+        if behaviour := list(text.behaviour(found)):
+            say("\n".join(behaviour) + "\n")
         say(text.headline(found))
     print_notes(found.notes)
     for failure in text.failures(found):

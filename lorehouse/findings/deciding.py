@@ -16,7 +16,7 @@ from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of, writing
 from warehouse.errors import InputError
 from warehouse.findings.decision_files import read_decisions, write_decision
-from warehouse.findings.decisions import IMMUNE_RULES, Decided, Decision, Said, Standing, Verdict
+from warehouse.findings.decisions import Decided, Decision, Said, Standing, Verdict
 from warehouse.findings.model import Finding
 from warehouse.memory.checking import MOST_CHARACTERS, require_person
 from warehouse.memory.facts import Author
@@ -157,8 +157,6 @@ def _said(
     verdict: Said, rule: str, author: Author, reason: str, origin: str | None, at: datetime | None
 ) -> Decision:
     require_person(author, "decide on findings")
-    if rule in IMMUNE_RULES:
-        raise InputError(f"no feedback changes the findings of {rule}")
     if len(reason) > MOST_CHARACTERS:
         raise InputError(f"a reason has at most {MOST_CHARACTERS:,} characters")
     if at and not at.tzinfo:

@@ -11,10 +11,12 @@ from lorehouse.memory.place import Place
 from lorehouse.review.changes import GitChange, query_change
 from lorehouse.review.checks import CHECKS
 from lorehouse.selecting import repository_with
+from lorehouse.verifying.changes import verification_of
 from warehouse.errors import DamagedError, InputError, LorehouseError, one_line
 from warehouse.findings.model import Finding, urgency
 from warehouse.review.results import Failure, LeftOut, Review
 from warehouse.text.redaction import redact
+from warehouse.verify.results import OUT_OF_TIME, Checked
 
 __all__ = ["Review", "find_reviewed", "review_change", "review_of", "usual_base"]
 
@@ -72,8 +74,26 @@ def review_of(change: GitChange, *, model: bool = True, memories: bool = True) -
             else:
                 change.failures.append(Failure(name, _told(change, error)))
     _decide(change, review, [*found.values()])
+    review.verdicts = _verdicts(change)
     review.failures, review.notes = change.failures, [*dict.fromkeys(change.notes)]
     return review
+
+
+def _verdicts(change: GitChange) -> list[Checked]:
+    if not (seconds := change.place.workspace.settings().review.verify_seconds):
+        return []
+    try:
+        found = verification_of(change, total_seconds=seconds)
+    except DamagedError:
+        raise
+    except Exception as error:
+        change.failures.append(Failure("behaviour", _told(change, error)))
+        return []
+    if late := sum(each.reason == OUT_OF_TIME for each in found.unchecked):
+        change.notes.append(
+            f"there was no time to verify {late:,} functions: run `lorehouse verify`"
+        )
+    return found.functions
 
 
 def _decide(change: GitChange, review: Review, findings: list[Finding]) -> None:

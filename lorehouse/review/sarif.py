@@ -44,7 +44,12 @@ def as_sarif(review: Review) -> Json:
         "tool": {"driver": driver},
         "invocations": [invocation],
         "results": [_result(review, each, rules.index(each.rule)) for each in review.findings],
-        "properties": {"base": review.base, "head": review.head, "leftOut": len(review.left_out)},
+        "properties": {
+            "base": review.base,
+            "head": review.head,
+            "leftOut": len(review.left_out),
+            "verdicts": review.verdicts,
+        },
     }
     return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
 

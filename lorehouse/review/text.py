@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import get_args
 
+from lorehouse.verifying.text import in_brief, shares
 from warehouse.findings.model import Evidence, Finding, Priority
 from warehouse.findings.tasks import place_of
 from warehouse.review.results import Review
 
 _MOST_EVIDENCE = 5
+_MOST_VERDICTS = 10
 
 
 def headline(review: Review) -> str:
@@ -16,8 +18,8 @@ def headline(review: Review) -> str:
     if not review.files:
         return f"Nothing has changed {since}."
     counts = Counter(each.priority for each in review.findings)
-    shares = ", ".join(f"{counts[each]:,} {each}" for each in get_args(Priority) if counts[each])
-    found = f"{_counted(len(review.findings), 'finding')} ({shares})" if shares else "No findings"
+    ranks = ", ".join(f"{counts[each]:,} {each}" for each in get_args(Priority) if counts[each])
+    found = f"{_counted(len(review.findings), 'finding')} ({ranks})" if ranks else "No findings"
     sentences = [f"{found} in {_counted(len(review.files), 'file')} changed {since}."]
     if review.left_out:
         sentences.append(f"{len(review.left_out):,} left out by the team's decisions.")
@@ -41,6 +43,17 @@ def details(review: Review, finding: Finding) -> Iterator[str]:
         yield f"- {' '.join(said.split())}"
     if (more := len(finding.evidence) - _MOST_EVIDENCE) > 0:
         yield f"- and {more:,} more"
+
+
+def behaviour(review: Review) -> Iterator[str]:
+    """The verdicts on the changed functions."""
+    if review.verdicts:
+        yield f"Behaviour of the changed functions: {shares(review.verdicts)}."
+    known = list(in_brief(review.verdicts))
+    for each, said in known[:_MOST_VERDICTS]:
+        yield " ".join(f"- {each.verdict}: {each.name}: {said}".split())
+    if (more := len(known) - _MOST_VERDICTS) > 0:
+        yield f"- and {more:,} more, which `lorehouse verify` lists"
 
 
 def failures(review: Review) -> list[str]:

@@ -1,7 +1,7 @@
 """Verdicts as lines of text, for a terminal or an agent."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 
 from lorehouse.cli.output import counted
 from warehouse.verify.results import Checked, Verification
@@ -20,8 +20,21 @@ def headline(found: Verification) -> str:
     since = f" since {found.base[:7]}" if found.base else ""
     if not found.functions:
         return f"No function has two versions to compare{since}."
-    shares = ", ".join(f"{count:,} {kind}" for kind, count in found.counts.items())
-    return f"{counted(len(found.functions), 'function')} compared{since}: {shares}."
+    return (
+        f"{counted(len(found.functions), 'function')} compared{since}: {shares(found.functions)}."
+    )
+
+
+def shares(functions: Sequence[Checked]) -> str:
+    counts = Counter(each.verdict for each in functions)
+    return ", ".join(f"{counts[kind]:,} {kind}" for kind in _ORDER if counts[kind])
+
+
+def in_brief(functions: Sequence[Checked]) -> Iterator[tuple[Checked, str]]:
+    """For a review: those with a result, the differences first, each with one line."""
+    known = (each for each in functions if each.verdict != "unknown")
+    for each in sorted(known, key=lambda each: -_ORDER.index(each.verdict)):
+        yield each, "; ".join(details(each))
 
 
 def heading(checked: Checked) -> str:

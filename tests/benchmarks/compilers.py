@@ -44,7 +44,18 @@ def python(root, library):
             start = lines[int(line) - 1].partition(" import ")[0] + " import "
             again = (n for n, text in enumerate(lines, 1) if text.startswith(start))
             yield from (Complaint(path, number, message, True) for number in again)
+        if missing := re.match(r'Module "[\w.]+" has no attribute "(\w+)"', message):
+            yield from _uses_of_import(root, path, int(line), missing[1], message)
     yield from _imports_never_spelled(root, library) if library else ()
+
+
+def _uses_of_import(root, path, line, name, message):
+    """mypy objects once, on the first line of the import, and not where the name stands."""
+    nodes = list(ast.walk(ast.parse((root / path).read_text()))) if (root / path).exists() else []
+    imports = (x for x in nodes if isinstance(x, ast.ImportFrom) and x.lineno == line)
+    for alias in (x for each in imports for x in each.names if x.name == name):
+        uses = (x for x in nodes if isinstance(x, ast.Name) and x.id == (alias.asname or name))
+        yield from (Complaint(path, each.lineno, message, False) for each in (alias, *uses))
 
 
 def _imports_never_spelled(root, library):

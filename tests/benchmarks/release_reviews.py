@@ -79,13 +79,17 @@ def score(label, review, source, folder, before, after, untouched, misses):
         covered |= lines
         if not lines & objected:
             wrong += 1
-            print(f"  WRONG {use['path']}:{use['start_line']} {use['says']}: {finding['title']}")
+            print(
+                f"  UNCONFIRMED {use['path']}:{use['start_line']} {use['says']}: {finding['title']}"
+            )
     wanted = {x[:2]: x.message for x in fresh if x.is_about_binding and x.path in untouched}
     for path, line in sorted(wanted.keys() - covered) if misses else ():
         print(f"  missed {path}:{line} {wanted[path, line]}")
     found = len(wanted.keys() & covered)
     others = Counter(x["rule"] for x in review["findings"] if x["rule"] != RULE)
-    print(f"{label}: {len(uses)} uses, {wrong} wrong, recall {found}/{len(wanted)}, {dict(others)}")
+    print(
+        f"{label}: {len(uses)} uses, {wrong} unconfirmed, recall {found}/{len(wanted)}, {dict(others)}"
+    )
     for failure in review["failures"]:
         print(f"  FAILED {failure}")
     failed = len(review["failures"])
@@ -144,10 +148,12 @@ def main():
                     totals[kind] += counts
     for kind, x in totals.items():
         recall = f"{x['found']}/{x['wanted']} = {share(x['found'], x['wanted']):.0%}"
-        print(f"{kind}: {x['diffs']} diffs, {x['uses']} uses, {x['wrong']} wrong, recall {recall}")
+        print(
+            f"{kind}: {x['diffs']} diffs, {x['uses']} uses, {x['wrong']} unconfirmed, recall {recall}"
+        )
     total = sum(totals.values(), Counter())
     is_enough = bool(options.names) or totals["release"]["diffs"] >= LEAST_DIFFS
-    figures = f"{total['wrong']} of {total['uses']} broken uses are not broken"
+    figures = f"{total['wrong']} of {total['uses']} reported uses are unconfirmed"
     conclude(figures, is_enough and not total["wrong"] and not total["failed"])
 
 

@@ -63,7 +63,7 @@ def test_dagster_dev_loads_the_assets_and_shows_the_runs_of_sync(cli, workspace,
         shown = ask_once_it_listens(server, url)
 
     assert shown, log.read_text()
-    [run] = shown["runsOrError"]["results"]
+    [run] = [x for x in shown["runsOrError"]["results"] if not x["jobName"].startswith("refresh_")]
     assert (run["jobName"], run["status"]) == ("sync_repo", "SUCCESS")
     assets = {node["assetKey"]["path"][0]: node for node in shown["assetNodes"]}
     for name in ("repo_files", "code_graph", "search_index"):

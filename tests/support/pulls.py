@@ -49,6 +49,11 @@ class Project:
         github.time.now = time.time() - 86_400  # Older decisions would have faded.
         github.permissions["member"] = "write"
         self.configure()
+        self.verify_within(0)  # Each review would start workers.
+
+    def verify_within(self, seconds):
+        with self.workspace.editing_settings() as document:
+            document["review"] = {"verify_seconds": seconds}
 
     def configure(self, **review):
         self.target = configure(self.workspace, self.github.url, **review)

@@ -60,12 +60,13 @@ class Service:
             f"/v1/webhooks/github?source={source}", content=body, headers=signed_by_github(body)
         )
 
-    def runs(self):
-        """As Dagster's UI lists them, newest first."""
+    def syncs(self):
+        """Their runs, as Dagster's UI lists them, newest first."""
         found = self.ui.post("/graphql", json={"query": _RUNS}).json()["data"]["runsOrError"]
         return [
             run | {"tags": {tag["key"]: tag["value"] for tag in run["tags"]}}
             for run in found["results"]
+            if run["jobName"].startswith("sync_")
         ]
 
     def descendants(self):

@@ -1,7 +1,7 @@
 """What people said about findings, and what that does to them today."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
@@ -19,7 +19,6 @@ LIFETIMES: dict[Said, timedelta] = {
     "wrong": timedelta(days=180),
 }
 WRONGS_FOR_A_STEP = 3
-IMMUNE_RULES: frozenset[str] = frozenset()  # No decision hides or lowers their findings.
 
 _PAST = {"good": "marked good", "wrong": "marked wrong", "later": "put off"}
 
@@ -60,13 +59,8 @@ class Decided(msgspec.Struct, frozen=True):
 class Standing:
     """One repository's decisions, as they bear on findings at one moment."""
 
-    def __init__(
-        self,
-        decisions: Iterable[Decision],
-        now: datetime | None = None,
-        immune: Collection[str] = IMMUNE_RULES,
-    ) -> None:
-        self.now, self._immune = now or datetime.now(UTC), immune
+    def __init__(self, decisions: Iterable[Decision], now: datetime | None = None) -> None:
+        self.now = now or datetime.now(UTC)
         newest = {each.subject: each for each in sorted(decisions, key=_order)}
         self.latest = sorted((x for x in newest.values() if x.verdict != "undo"), key=_order)
         self._on_findings = {each.finding: each for each in self.latest if each.finding}
@@ -82,13 +76,11 @@ class Standing:
     def lowered(self) -> dict[str, int]:
         """By how many steps of priority, for each rule that is."""
         steps = {rule: min(2, n // WRONGS_FOR_A_STEP) for rule, n in sorted(self._wrongs.items())}
-        return {rule: n for rule, n in steps.items() if n and rule not in self._immune}
+        return {rule: n for rule, n in steps.items() if n}
 
     def of(self, finding: Finding) -> Decided:
         if finding.lowered_from:  # By the decisions of another day, as in a stored review.
             finding = replace(finding, priority=finding.lowered_from, lowered_from=None)
-        if finding.rule in self._immune:
-            return Decided(finding)
         own = [self._on_findings[finding.id]] if finding.id in self._on_findings else []
         bearing = own + [each for each in self._suppressions if _covers(each, finding)]
         if decision := next((each for each in bearing if each.holds(self.now)), None):

@@ -5,6 +5,7 @@ from typing import get_args
 import msgspec
 
 from warehouse.findings.model import Finding, Priority
+from warehouse.verify.results import Checked
 
 # Besides those of patterns, and `team-rule`.
 REVIEW_RULES = (
@@ -34,6 +35,7 @@ class Review(msgspec.Struct, kw_only=True):
     touched: list[str] = []  # The ids of the definitions that were added or changed.
     findings: list[Finding] = []  # The most urgent first.
     left_out: list[LeftOut] = []  # By the team's decisions.
+    verdicts: list[Checked] = []  # They are no findings, so no decision hides or lowers one.
     failures: list[Failure] = []
     notes: list[str] = []
 

@@ -1,11 +1,10 @@
 """The verdicts on a whole change, and what they leave out."""
 
-from collections import Counter
-from typing import get_args
-
 import msgspec
 
-from warehouse.verify.verdicts import Kind, Verdict
+from warehouse.verify.verdicts import Verdict
+
+OUT_OF_TIME = "out of time"
 
 
 class Checked(Verdict, frozen=True, kw_only=True):
@@ -31,11 +30,6 @@ class Verification(msgspec.Struct, kw_only=True):
     unchecked: list[Unchecked] = []
     assumptions: list[str] = []  # Of every verdict, besides its own.
     notes: list[str] = []
-
-    @property
-    def counts(self) -> dict[Kind, int]:
-        found = Counter(each.verdict for each in self.functions)
-        return {kind: found[kind] for kind in get_args(Kind) if found[kind]}
 
     @property
     def is_proved(self) -> bool:

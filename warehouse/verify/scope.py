@@ -45,7 +45,8 @@ def scope_of(old: Sources, new: Sources, path: str, language: Language) -> Scope
     functions = {each.definition.key for each in (*before, *after)}
     inside = tuple(f"{key}." for key in functions)
     for key, change in changed_symbols(language, old.texts[path], new.texts[path]):
-        if key not in functions and not key.startswith(inside):
+        is_told = change != "changed" and any(each.startswith(f"{key}.") for each in functions)
+        if key not in functions and not key.startswith(inside) and not is_told:
             name = key.partition("~")[0]
             reason = "changed outside any function" if change == "changed" else change
             scope.unchecked.append(Unchecked(path, name, reason))

@@ -12,7 +12,7 @@ from warehouse.selection.leads import FileChange
 from warehouse.verify.functions import Found
 from warehouse.verify.isolation import verdicts_of
 from warehouse.verify.reach import Reader, files_between, sources_of
-from warehouse.verify.results import Checked, Unchecked, Verification
+from warehouse.verify.results import OUT_OF_TIME, Checked, Unchecked, Verification
 from warehouse.verify.scope import Pair, mentions_any, scope_of, verifiable_language
 from warehouse.verify.sources import Sources
 from warehouse.workers import core_count
@@ -122,7 +122,7 @@ def _within(
 ) -> tuple[list[Pair], float]:
     most = int(total * core_count() / _LEAST_SECONDS)
     found.unchecked += [
-        Unchecked(each.new.subject.path, each.new.definition.qualified_name, "out of time")
+        Unchecked(each.new.subject.path, each.new.definition.qualified_name, OUT_OF_TIME)
         for each in pairs[most:]
     ]
     share = total * core_count() / max(len(pairs), 1)

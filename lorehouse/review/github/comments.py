@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from connectors.github.drafts import MOST_BODY_CHARACTERS
 from lorehouse.cli.output import counted
 from lorehouse.review.github.marks import InlineMark, Seen, marked
+from lorehouse.verifying.text import in_brief, shares
 from warehouse.findings.model import Evidence, Finding
 from warehouse.review.results import Review
 from warehouse.text.redaction import redact
@@ -45,6 +46,10 @@ def summary_text(review: Review, order: Sequence[int], reasons: Sequence[str]) -
     if failed := ", ".join(inline(each.check) for each in review.failures):
         opening += f"\n\n**Incomplete:** {failed} could not run. The log says why."
     closing = []
+    if review.verdicts:
+        said = [f"`{x.name}` {x.verdict}: {line}" for x, line in in_brief(review.verdicts)]
+        closing += [f"**Behaviour of the changed functions:** {shares(review.verdicts)}"]
+        closing += [_bullets(said)]
     if order:
         numbers = " → ".join(f"#{number}" for number in order)
         closing += [f"**Suggested merge order:** {numbers}", _bullets(reasons)]

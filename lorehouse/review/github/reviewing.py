@@ -19,6 +19,8 @@ from lorehouse.review.github.remembering import remember_review
 from lorehouse.review.github.rulings import Rulings, rulings_in
 from lorehouse.review.github.target import Target
 from lorehouse.review.reviewing import review_change
+from lorehouse.verifying.changes import verify_change
+from warehouse.errors import InputError
 from warehouse.findings.model import urgency
 from warehouse.findings.reviews import store_review, stored_reviews
 from warehouse.review.results import LeftOut, Review
@@ -167,11 +169,29 @@ class _Visit:
         forget(target, pull.number)
         self.outcome.affected = [each for each in said.mark.order if each != pull.number]
         may_remember = target.settings.review.remember and not target.has_memory_in_code
-        if pull.merged_at and said.mark.seen and may_remember:
+        if pull.merged_at and said.summaries and may_remember:
             heads = target.heads(pull)
             head = heads.head(pull.number, pull.head.sha)
             rulings = rulings_in(said.comments, said.login)
             remember_review(target.place, pull, heads.repository, head, said.mark, rulings)
+            self._remember_verdicts(heads, head)
+
+    def _remember_verdicts(self, heads: PullHeads, head: str) -> None:
+        place = self.target.place
+        if not (seconds := place.workspace.settings().review.verify_seconds):
+            return
+        try:
+            heads.branch(self.pull.base.ref)  # Which has the commit that it was merged into.
+            self.outcome.notes += verify_change(
+                place,
+                self.pull.base.sha,
+                head,
+                repository=heads.repository,
+                total_seconds=seconds,
+                remember=True,
+            ).notes
+        except InputError as error:
+            self.outcome.notes.append(f"its verdicts were not remembered: {error}")
 
     def _refused(self, error: RefusedError) -> None:
         if error.status != 403:

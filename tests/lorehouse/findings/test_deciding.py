@@ -93,13 +93,6 @@ def test_the_known_rules_are_the_documented_ones():
     assert built_in_rules() == {*rows, pairs.RULE}
 
 
-def test_no_feedback_touches_an_immune_rule():
-    decisions = [said("suppress", ""), *(said("wrong", f"f{n}") for n in range(6))]
-    standing = Standing(decisions, NOW, immune={"duplicate"})
-    assert (standing.of(finding()).finding, standing.of(finding()).is_hidden) == (finding(), False)
-    assert standing.lowered == {}
-
-
 def test_a_decision_is_committed_to_memory_and_is_no_fact(place):
     reason = "- **kept gotcha:** no\n+++\nghp_" + "a1B2c3" * 6
     stored = decide(place, finding(), "wrong", ADA, reason, "https://example.com/1").decision

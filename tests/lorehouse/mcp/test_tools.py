@@ -36,6 +36,7 @@ EVERY_TOOL = {
     "select_tests": {"base": "HEAD", "head": "HEAD"},
     "fix_brief": {"issue": "SHOP-1"},
     "review": {"base": "HEAD", "head": "HEAD"},
+    "verify": {"base": "HEAD", "head": "HEAD"},
     "findings": {"now": True},
     "recall": {"question": "tax"},
     "remember": {"text": "Tax is in cents.", "kind": "decision"},
@@ -80,9 +81,10 @@ def test_both_transports_list_the_same_few_tools_and_mark_those_that_write(team)
 
     assert tools == team.remote.tools() == team.scoped.tools()
     assert [tool.name for tool in tools] == [*EVERY_TOOL]
-    assert [x.name for x in tools if not x.annotations.read_only_hint] == ["remember", "task"]
+    writers = [x.name for x in tools if not x.annotations.read_only_hint]
+    assert writers == ["verify", "remember", "task"]
     listing = json.dumps([tool.model_dump(exclude_none=True) for tool in tools])
-    assert len(listing) < 12_000 and "anyOf" not in listing and "$ref" not in listing
+    assert len(listing) < 13_000 and "anyOf" not in listing and "$ref" not in listing
     assert "`recall`" in team.remote.client.instructions
 
 

@@ -53,7 +53,7 @@ def a_new_source_is_synced(service, cli, tmp_path):
     service.until(lambda: service.commit_of("wiki") == head)
     found = service.api.get("/v1/search", params={"text": "pager"}).json()["results"]
     assert [hit["source"] for hit in found] == ["wiki"]
-    assert service.runs()[0]["tags"]["dagster/sensor_name"] == "repo_freshness"
+    assert service.syncs()[0]["tags"]["dagster/sensor_name"] == "repo_freshness"
 
 
 def a_push_changes_the_answer(service, slack, shop):
@@ -61,14 +61,14 @@ def a_push_changes_the_answer(service, slack, shop):
     assert service.push("shop").json() == {"syncing": ["shop"]}
     service.until(lambda: service.commit_of("shop") == head)
     assert "nine days" in slack.mention(QUESTION).wait_for_reply().shown
-    run = service.runs()[0]
+    run = service.syncs()[0]
     assert run["tags"]["dagster/partition"] == "shop"
     assert "dagster/sensor_name" not in run["tags"]
     assert os.getpriority(os.PRIO_PROCESS, service.child("code")) == min(os.nice(0) + 1, 19)
 
 
 def a_child_that_dies_is_restarted(service):
-    service.until(lambda: {run["status"] for run in service.runs()} == {"SUCCESS"})
+    service.until(lambda: {run["status"] for run in service.syncs()} == {"SUCCESS"})
     os.kill(service.child("code"), signal.SIGKILL)
     service.until(lambda: service.api.get("/health").json()["parts"]["dagster-code"]["restarts"])
     service.wait_until_healthy()
@@ -80,8 +80,8 @@ def a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path):
     cli.ok("add", "repo", notes.path)
     assert service.api.post("/v1/sync", json={"sources": ["notes"]}).status_code == 202
     service.until(lambda: service.commit_of("notes") == head)
-    service.until(lambda: all(run["status"] in ("SUCCESS", "FAILURE") for run in service.runs()))
-    assert {run["status"] for run in service.runs()} == {"SUCCESS"}
+    service.until(lambda: all(run["status"] in ("SUCCESS", "FAILURE") for run in service.syncs()))
+    assert {run["status"] for run in service.syncs()} == {"SUCCESS"}
 
 
 def a_merge_shares_a_worktrees_memory(service, cli, workspace, shop, tree):

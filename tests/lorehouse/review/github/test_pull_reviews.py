@@ -9,7 +9,7 @@ from lorehouse.review.github.neighbours import merge_orders
 from tests.support.cli import Cli
 from tests.support.git import Repo, git
 from tests.support.loopback import TOKEN
-from tests.support.pulls import BREAKING, NEW_CALL, broken_caller, index
+from tests.support.pulls import BREAKING, NEW_CALL, PRICES, broken_caller, index
 from warehouse.errors import InputError
 from warehouse.findings.reviews import stored_reviews
 from warehouse.memory.facts import Author
@@ -108,6 +108,20 @@ def test_a_merge_leaves_one_memory_that_no_later_review_repeats(project):
     assert not stored_reviews(project.workspace, ["shop"])
     project.configure(memories=True)
     assert "called good" not in project.review(project.open(BREAKING), dry_run=True).summary
+
+
+def test_verdicts_are_in_the_summary_and_remembered_once_merged(project):
+    project.verify_within(60)
+    tidy = "text = str(price)\n    return text"
+    pull = project.open({"prices.py": PRICES.replace("return str(price)", tidy)})
+    pull["base"]["sha"] = project.remote.git("rev-parse", "main")
+    project.review(pull)
+    assert "**Behaviour of the changed functions:** 1 proved" in project.summary(pull)
+    assert not notebook_of(project.target.place).about(["prices.py"])
+    pull |= {"state": "closed", "merged_at": project.github.time.tick()}
+    project.review(pull)
+    [fact] = notebook_of(project.target.place).about(["prices.py"])
+    assert (fact.kind, fact.evidence[0].symbol) == ("verdict", "label")
 
 
 def test_an_apps_token_needs_its_login_and_a_wrong_one_leaves_nothing_behind(project):
