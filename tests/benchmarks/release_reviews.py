@@ -87,9 +87,8 @@ def score(label, review, source, folder, before, after, untouched, misses):
         print(f"  missed {path}:{line} {wanted[path, line]}")
     found = len(wanted.keys() & covered)
     others = Counter(x["rule"] for x in review["findings"] if x["rule"] != RULE)
-    print(
-        f"{label}: {len(uses)} uses, {wrong} unconfirmed, recall {found}/{len(wanted)}, {dict(others)}"
-    )
+    recall = f"recall {found}/{len(wanted)}"
+    print(f"{label}: {len(uses)} uses, {wrong} unconfirmed, {recall}, {dict(others)}")
     for failure in review["failures"]:
         print(f"  FAILED {failure}")
     failed = len(review["failures"])
@@ -148,9 +147,8 @@ def main():
                     totals[kind] += counts
     for kind, x in totals.items():
         recall = f"{x['found']}/{x['wanted']} = {share(x['found'], x['wanted']):.0%}"
-        print(
-            f"{kind}: {x['diffs']} diffs, {x['uses']} uses, {x['wrong']} unconfirmed, recall {recall}"
-        )
+        uses = f"{x['uses']} uses, {x['wrong']} unconfirmed"
+        print(f"{kind}: {x['diffs']} diffs, {uses}, recall {recall}")
     total = sum(totals.values(), Counter())
     is_enough = bool(options.names) or totals["release"]["diffs"] >= LEAST_DIFFS
     figures = f"{total['wrong']} of {total['uses']} reported uses are unconfirmed"
