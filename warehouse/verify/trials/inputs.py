@@ -47,7 +47,14 @@ class Raises(Struct, frozen=True, cache_hash=True):
     earlier: int
 
 
-Place = Param | Field | Length | Element | Result | Raises
+class Answer(Struct, frozen=True, cache_hash=True):
+    """A bool: what the first unmodelled question about an Opaque gives, such as its truth."""
+
+    about: Ref
+    question: str
+
+
+Place = Param | Field | Length | Element | Result | Raises | Answer
 Datum = bool | int | float | str | Ref | None  # None is null.
 
 
