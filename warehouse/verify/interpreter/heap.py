@@ -18,7 +18,8 @@ from warehouse.verify.ir.types import INT32, INTEGER, Array, Bool, Float, Int, N
 from warehouse.verify.trials.inputs import Datum, Element, Field, Inputs, Length, Place, Ref, Result
 
 _UNSET: Any = object()
-_MOST_SEEN = 20_000
+_MOST_WORK = 20_000
+_MOST_OBJECTS = 400
 
 
 @dataclass(slots=True, eq=False)
@@ -52,10 +53,11 @@ class Heap:
         self._inputs, self._may_alias = inputs, may_alias
         self._objects: dict[tuple[Ref, Type], Object] = {}
         self._homes: dict[Ref, Place] = {}
-        self._seen = 0
+        self.work = 0  # Values loaded or looked through.
         self.globals = Object(None)
 
     def load(self, place: Place, kind: Type) -> Any:
+        self.work += 1
         datum = self._datum(place, kind)
         if not isinstance(datum, Ref):
             return datum
@@ -63,6 +65,8 @@ class Heap:
         if is_alias and not self._may_alias:
             raise GiveUpError("these inputs cannot be one object")
         if (datum, kind) not in self._objects:
+            if len(self._objects) >= _MOST_OBJECTS:
+                raise GiveUpError("it reads too many objects")
             length = self.load(Length(datum), INT32) if isinstance(kind, Array) else 0
             self._objects[datum, kind] = Object(kind, datum, _checked(length), first_length=length)
         return self._objects[datum, kind]
@@ -98,8 +102,8 @@ class Heap:
         return owner.parts[name]
 
     def seen(self, value: Any, kind: Type, around: tuple[Object, ...] = ()) -> Seen:
-        self._seen += 1
-        if self._seen > _MOST_SEEN:
+        self.work += 1
+        if self.work > _MOST_WORK:
             raise GiveUpError("its results are too large")
         if isinstance(value, RaisedError):
             if value.by:
@@ -140,9 +144,13 @@ class Heap:
                     continue
                 place = Element(each.ref, key) if each.ref and is_index else Field(each.ref, key)
                 is_added = is_index and key >= each.first_length
-                before = Unknown(place) if is_added else boxed(self._datum(place, kind), kind)
+                before = Unknown(place) if is_added else self._at_first(place, kind)
                 found[place] = Write(before, self.seen(each.parts[key], kind))
         return found
+
+    def _at_first(self, place: Place, kind: Type) -> Seen:
+        read_as = self._inputs.types.get(place, kind)
+        return boxed(self._datum(place, read_as), read_as)  # type: ignore[no-any-return]
 
     def _datum(self, place: Place, kind: Type) -> Datum:
         datum = self._inputs.read(place, kind)

@@ -19,6 +19,7 @@ _SINGLE = struct.Struct("f")
 _TESTS: dict[str, Operation] = {"eq": operator.eq, "lt": operator.lt, "le": operator.le}
 _BITWISE: dict[str, Operation] = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _ARITHMETIC: dict[str, Operation] = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_OF_BOOLS: dict[str, Operation] = {**_BITWISE, "not": operator.not_, "eq": operator.eq}
 
 
 def operation(op: Op, kind: Type, target: Type) -> Operation | None:
@@ -27,7 +28,7 @@ def operation(op: Op, kind: Type, target: Type) -> Operation | None:
         return _conversion(kind, target)
     match kind:
         case Bool():
-            return {**_BITWISE, "not": operator.not_, "eq": operator.eq}.get(op)
+            return _OF_BOOLS.get(op)
         case Int():
             return _TESTS.get(op) or _BITWISE.get(op) or _of_ints(op, kind)
         case Float():
@@ -108,7 +109,8 @@ def _divide(a: float, b: float) -> float:
 
 
 def _of_floats(op: str, kind: Float) -> Operation | None:
-    exact = {**_ARITHMETIC, "neg": operator.neg, "div": _divide}.get(op)
+    operations: dict[str, Operation] = {**_ARITHMETIC, "neg": operator.neg, "div": _divide}
+    exact = operations.get(op)
     if exact and kind.bits == 32:  # A double has digits enough for rounding twice to be harmless.
         return lambda *operands: single(exact(*operands))
     return exact

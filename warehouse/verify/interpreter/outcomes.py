@@ -58,4 +58,5 @@ class Outcome(Struct, kw_only=True):
     # Each branch on an Unknown, with the number of events before it.
     guesses: dict[Hashable, int] = {}
     is_rounded: bool = False  # Whether it used a function whose last digits vary by platform.
-    steps: int = 0
+    ran_out: bool = False  # Of steps.
+    steps: int = 0  # Roughly what the run cost.

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterator, Mapping
 from itertools import count
 from typing import Any
 
+from warehouse.verify.interpreter.effects import UndefinedError
 from warehouse.verify.interpreter.heap import Heap, RaisedError
 from warehouse.verify.interpreter.outcomes import GiveUpError, Outcome
 from warehouse.verify.interpreter.state import State
-from warehouse.verify.interpreter.steps import Routine, UndefinedError, statements_in
+from warehouse.verify.interpreter.steps import Routine, statements_in
 from warehouse.verify.ir.code import Outside, Program, Pure, Statement
 from warehouse.verify.ir.types import ANY, Float
 from warehouse.verify.library import lookup
@@ -15,6 +16,7 @@ from warehouse.verify.trials.inputs import Inputs, Param
 
 MOST_STEPS = 1_000_000
 _MOST_DEPTH = 60
+_STEPS_FOR_A_VALUE = 10
 
 
 def run(program: Program, inputs: Inputs, steps: int = MOST_STEPS) -> Outcome:
@@ -52,7 +54,7 @@ class Machine:
         self.branches.clear()
         self.compared.clear()
         heap = Heap(inputs, may_alias=self.program.inputs_may_alias)
-        self.state = state = State(heap, steps - self._entry.size, answers or {}, nudge)
+        self.state = state = State(heap, steps, answers or {}, nudge)
         try:
             outcome = self._finish(heap)
         except UndefinedError as error:
@@ -63,9 +65,12 @@ class Machine:
             outcome = Outcome(ending="gave up", detail="its calls are nested too deeply")
         except (ArithmeticError, ValueError, TypeError, AttributeError, LookupError) as error:
             # An operand is null, Unknown or out of range, where the operation has no meaning.
-            outcome = Outcome(ending="gave up", detail=f"an operation has no result: {error!r}")
+            is_unknown = self.has_unknowns and isinstance(error, TypeError | AttributeError)
+            why = "it rests on unmodelled code" if is_unknown else "an operation has no result"
+            outcome = Outcome(ending="gave up", detail=f"{why}: {error!r}")
         outcome.events, outcome.guesses = state.events, state.guesses
-        outcome.is_rounded, outcome.steps = state.is_rounded, steps - state.steps_left
+        outcome.is_rounded, outcome.ran_out = state.is_rounded, state.steps_left < 0
+        outcome.steps = self._entry.size + steps - state.steps_left + heap.work * _STEPS_FOR_A_VALUE
         return outcome
 
     def number(self) -> int:

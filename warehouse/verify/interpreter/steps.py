@@ -4,22 +4,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
-from warehouse.verify.interpreter.heap import RaisedError, boxed
+from warehouse.verify.interpreter.effects import action
+from warehouse.verify.interpreter.heap import RaisedError
 from warehouse.verify.interpreter.operations import fitting
 from warehouse.verify.interpreter.outcomes import GiveUpError, Scalar
 from warehouse.verify.interpreter.state import State
 from warehouse.verify.interpreter.values import computing, passing_unknowns
 from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Body, Const, Statement, Value
-from warehouse.verify.ir.types import Float, Opaque
+from warehouse.verify.ir.types import Bool, Float, Int, Text
 
 Frame = list[Any]
 # Gives None to go on, the label of a Block to leave, or the values to return.
 Step = Callable[[Frame], str | tuple[Any, ...] | None]
-
-
-class UndefinedError(Exception):
-    pass
 
 
 class Host(Protocol):
@@ -195,7 +192,8 @@ class Routine:
         return cleaned
 
     def _effect(self, statement: Statement) -> Step:
-        operands, targets, act = self._action(statement)
+        host = self._host
+        operands, targets, act = action(statement, lambda: host.state, self._constants, host.call)
         reads, writes = [self._slot(x) for x in operands], [self._slot(x) for x in targets]
 
         def effect(frame: Frame) -> None:
@@ -204,54 +202,6 @@ class Routine:
                 frame[slot] = results[position]
 
         return effect
-
-    def _action(
-        self, statement: Statement
-    ) -> tuple[tuple[Value, ...], tuple[Value, ...], Callable[..., Any]]:
-        """Its operands, its targets, and the function from the one to the other."""
-        host = self._host
-
-        def get(name: str, target: Value, owner: Any = Ellipsis) -> tuple[Any]:
-            heap = host.state.heap
-            return (heap.field(heap.globals if owner is Ellipsis else owner, name, target.type),)
-
-        def put(name: str, source: Value, value: Any, owner: Any = Ellipsis) -> None:
-            owner = host.state.heap.globals if owner is Ellipsis else owner
-            owner.parts[name], owner.written[name] = value, source.type
-
-        match statement:
-            case code.Store(array, index, value):
-                return (array, index, value), (), lambda *x: host.state.heap.store(*x, value.type)
-            case code.Resize(array, length):
-                return (array, length), (), lambda *x: host.state.heap.resize(*x)
-            case code.GetField(target, owner, name):
-                return (owner,) if owner else (), (target,), lambda *x: get(name, target, *x)
-            case code.SetField(owner, name, value):
-                return (value, owner) if owner else (value,), (), lambda *x: put(name, value, *x)
-            case code.Call(targets, name, args):
-                return args, targets, lambda *x: [y for y, _ in host.call(name, [*x])]
-            case code.Outside(targets, _, args, is_unmodelled=False):
-                return args, targets, lambda *x: host.state.call(statement, [*x])
-            case code.Outside(targets, _, args):
-                varying = [n for n, arg in enumerate(args) if not self._is_constant(arg)]
-                return (
-                    args,
-                    targets,
-                    lambda *x: host.state.call_unmodelled(statement, [*x], [x[n] for n in varying]),
-                )
-            case code.Raise(kinds, args):
-                types = [arg.type for arg in args]
-                return args, (), lambda *x: _throw(RaisedError(kinds, map(boxed, x, types)))
-            case code.Rethrow(caught):
-                return (caught,), (), _throw
-            case code.Undefined(why):
-                return (), (), lambda: _throw(UndefinedError(why))
-            case code.Unsupported(construct):
-                return (), (), lambda: _throw(GiveUpError(f"not modelled: {construct}"))
-        raise AssertionError(statement)
-
-    def _is_constant(self, value: Value) -> bool:
-        return isinstance(value, Const) or value in self._constants
 
 
 def _constants_in(function: code.Function) -> set[Value]:
@@ -262,21 +212,15 @@ def _constants_in(function: code.Function) -> set[Value]:
         sets.update(getattr(each, "targets", ()) or filter(None, [getattr(each, "target", None)]))
     found: set[Value] = set()
     for each in statements:
-        is_move = isinstance(each, code.Let) and each.op in ("copy", "convert", "neg")
-        if is_move and isinstance(each, code.Let) and sets[each.target] == 1:
-            if isinstance(each.args[0], Const) or each.args[0] in found:
-                found.add(each.target)
+        match each:
+            case code.Let(target, "copy" | "convert" | "neg", (source,)) if sets[target] == 1:
+                if isinstance(source, Const) or source in found:
+                    found.add(target)
     return found
 
 
 def _held(constant: Const) -> Any:
     value, kind = constant.value, constant.type
-    if isinstance(kind, Float) and isinstance(value, int | float):
-        return fitting(kind)(value)
-    if isinstance(kind, Opaque) and value is not None:
-        return Scalar(kind, value)
-    return value
-
-
-def _throw(error: Exception) -> None:
-    raise error
+    if value is None or isinstance(kind, Text):
+        return value
+    return fitting(kind)(value) if isinstance(kind, Bool | Int | Float) else Scalar(kind, value)

@@ -1,6 +1,6 @@
 """Turns each `Let` and `Pure` into a function of its operands."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 from warehouse.verify.interpreter.heap import Object, boxed
@@ -12,6 +12,8 @@ from warehouse.verify.ir.types import Array, Float, Opaque, Record, Text
 from warehouse.verify.library import lookup
 
 Current = Callable[[], State]
+
+_LONGEST_TERM = 4000
 
 
 def computing(statement: Let | Pure, state: Current) -> Operation:
@@ -62,24 +64,29 @@ def passing_unknowns(statement: Let | Pure, compute: Operation) -> Operation:
 
 def _unknown(statement: Let | Pure, args: tuple[Any, ...]) -> Unknown:
     name = statement.op if isinstance(statement, Let) else statement.name
-    # An object can change, so what is computed from one equals nothing else.
-    terms: list[Hashable] = [object() if isinstance(x, Object) else repr(x) for x in args]
-    term = (name, statement.target.type, *(arg.type for arg in statement.args), *terms)
-    if sum(len(x) for x in terms if isinstance(x, str)) > 4000:
-        raise GiveUpError("too much rests on code that is not modelled")
-    return Unknown(term)
+    if any(isinstance(x, Object) and not (x.ref and name == "eq") for x in args):
+        raise GiveUpError("an object is used by way of unmodelled code")
+    terms = repr([x.ref if isinstance(x, Object) else x for x in args])
+    if len(terms) > _LONGEST_TERM:
+        raise GiveUpError("too much rests on unmodelled code")
+    return Unknown((name, statement.target.type, *(arg.type for arg in statement.args), terms))
 
 
 def _of_library(pure: Pure, state: Current) -> Operation:
     function, kind = lookup(pure.name), pure.target.type
-    if not function:
+    if not function or not (function.is_exact or isinstance(kind, Float)):
         return lambda *args: _unknown(pure, args)
-    compute, fit = function.compute, fitting(kind)
-    if function.is_exact:
-        return lambda *args: fit(compute(*args))
-    if not isinstance(kind, Float):
-        return lambda *args: _unknown(pure, args)
-    return lambda *args: fit(state().rounded(fit(compute(*args)), (pure.name, args), kind.bits))
+    fit = fitting(kind)
+
+    def exact(*args: Any) -> Any:
+        try:
+            return fit(function.compute(*args))
+        except (ArithmeticError, ValueError) as error:
+            raise GiveUpError(f"`{pure.name}` is not modelled for such values") from error
+
+    if function.is_exact or not isinstance(kind, Float):
+        return exact
+    return lambda *args: fit(state().rounded(exact(*args), (pure.name, args), kind.bits))
 
 
 def _is_same(left: Any, right: Any) -> bool:

@@ -10,7 +10,7 @@ from warehouse.verify.trials.comparing import Gap, gaps, is_identical
 from warehouse.verify.trials.inputs import Inputs
 
 _MOST_FORKS = 32
-_NUDGES = 8
+_NUDGES = 32
 _MARGIN = 16  # A real gap is this many times wider than what rounding was seen to do.
 
 
@@ -19,6 +19,14 @@ class Witness(NamedTuple):
     old: Outcome
     new: Outcome
     gap: Gap
+
+    @property
+    def is_plain(self) -> bool:
+        """Or else it lies in a float's last digits or the sign of a zero, which is easily missed."""
+        old, new = _plain(self.gap.old), _plain(self.gap.new)
+        if isinstance(old, float) and isinstance(new, float):
+            return not math.isclose(old, new, rel_tol=1e-5, abs_tol=1e-9)
+        return True
 
 
 class Pair:
@@ -53,20 +61,21 @@ class Pair:
             for nudge in range(1, _NUDGES + 1):
                 nudged = self._run(inputs, steps, answers, nudge)
                 again = {(gap.events, gap.path): gap for gap in (gaps(*nudged) if nudged else ())}
-                sightings = {key: [*x, again[key]] for key, x in sightings.items() if key in again}
-                if not sightings:
+                longer = ((key, [*x, again[key]]) for key, x in sightings.items() if key in again)
+                if not (sightings := {key: x for key, x in longer if _is_beyond_rounding(x)}):
                     break
-            found = [each[0] for each in sightings.values() if _is_beyond_rounding(each)]
-        return Witness(inputs, *outcomes, found[0]) if found else None
+            found = [each[0] for each in sightings.values()]
+        witnesses = (Witness(inputs, *outcomes, gap) for gap in found)
+        return max(witnesses, key=lambda each: each.is_plain, default=None)
 
     def _run(
         self, inputs: Inputs, steps: int, answers: dict[Hashable, bool], nudge: int
     ) -> tuple[Outcome, Outcome] | None:
-        outcomes = []
+        outcomes: list[Outcome] = []
         for machine in (self.old, self.new):
             outcome = machine.run(inputs, steps, answers=answers, nudge=nudge)
             self.steps += outcome.steps
-            self.ran_out = outcome.steps > steps
+            self.ran_out = outcome.ran_out
             if outcome.ending == "gave up" or (outcome.ending == "undefined" and not outcomes):
                 return None
             outcomes.append(outcome)

@@ -34,7 +34,8 @@ _TEXTS = (
     "\uffff",
     "abcde",
 )
-_MOST_LENGTH = 300
+_SCALES = ((-8, 8), (-8, 8), (-45, 40), (-300, 300))  # Powers of ten.
+MOST_LENGTH = 300
 
 
 class Drawer:
@@ -72,7 +73,7 @@ class Drawer:
                 hint = random.choice(compared) if compared and way == 2 else None
                 values[place] = self._altered(datum, kind, hint)
             if isinstance(place, Length) and isinstance(length := values[place], int):
-                values[place] = min(abs(length), _MOST_LENGTH)
+                values[place] = min(abs(length), MOST_LENGTH)
         return self.inputs(values)
 
     def _draw(self, place: Place, kind: Type, inputs: Inputs, style: str | None) -> Datum:
@@ -82,7 +83,7 @@ class Drawer:
         if isinstance(place, Raises):
             return self._may_raise and random.random() < 0.15
         if isinstance(place, Length):
-            if style == "constant" and 0 <= (length := self._constant()) <= _MOST_LENGTH:
+            if style == "constant" and 0 <= (length := self._constant()) <= MOST_LENGTH:
                 return int(length)
             return random.randint(0, 3) if style == "tiny" else random.randint(1, 8)
         if isinstance(kind, Bool):
@@ -162,8 +163,8 @@ class Drawer:
             if hint and isinstance(other := random.choice(hint), str):
                 return other
             if hint and all(type(x) is int and 0 < x < 128 for x in hint):
-                found, wanted = map(chr, random.sample(hint, 2))  # type: ignore[arg-type]
-                return datum.replace(found, wanted, 1)
+                old, new = map(chr, random.sample(hint, 2))  # type: ignore[arg-type]
+                return datum.replace(old, new, 1)
             at = random.randint(0, len(datum))
             added = random.choice(("", self._text(kind, "tiny")))
             altered = datum[:at] + added + datum[at + random.randint(not added, 1) :]
@@ -186,9 +187,6 @@ class Drawer:
         if datum == found or random.random() < 0.2:
             return wanted
         return datum * wanted / found if random.random() < 0.3 else datum + (wanted - found)
-
-
-_SCALES = ((-8, 8), (-8, 8), (-45, 40), (-300, 300))
 
 
 def fitted(number: float, kind: Int | Float) -> int | float:

@@ -74,14 +74,14 @@ def simplest(place: Place, kind: Type) -> Datum:
 
 @dataclass(slots=True)
 class Inputs:
-    """What each place holds on entry. A run gives up on a datum that is not of the type it reads."""
+    """What each place holds on entry. A run gives up on a datum of the wrong type."""
 
     values: dict[Place, Datum] = field(default_factory=dict)
     invent: Callable[[Place, Type], Datum] = simplest  # Fills a place when it is first read.
     types: dict[Place, Type] = field(default_factory=dict)  # Of the places that were read.
 
     def read(self, place: Place, kind: Type) -> Datum:
-        self.types[place] = kind
+        self.types.setdefault(place, kind)
         if place not in self.values:
             self.values[place] = self.invent(place, kind)
         return self.values[place]

@@ -27,7 +27,8 @@ def shrunk(pair: Pair, witness: Witness, deadline: float) -> Witness:
                 tries -= 1
                 if tries < 0 or pair.steps > most_steps or time.monotonic() > deadline:
                     return witness
-                if found := pair.witness(Inputs(values | {place: simpler}), steps):
+                found = pair.witness(Inputs(values | {place: simpler}), steps)
+                if found and found.is_plain >= witness.is_plain:
                     witness, is_shrinking = found, True
                     break
     return witness
