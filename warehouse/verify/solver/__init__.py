@@ -1,0 +1,1 @@
+"""Proves with Z3 that two programs behave alike, or finds an input to try."""
