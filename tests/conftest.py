@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -9,6 +10,10 @@ from tests.support.git import Repo
 from tests.support.samples import SHOP
 from tests.support.trees import store_files
 from warehouse.workspace import Workspace
+
+gc.set_threshold(
+    200_000, 50, 100
+)  # As the command does. With Dagster loaded, a collection is slow.
 
 
 @pytest.fixture(scope="session", autouse=True)
