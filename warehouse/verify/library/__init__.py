@@ -16,5 +16,5 @@ def lookup(name: str) -> PureFunction | None:
     module = f"{__name__}.{owner}"
     if not owner.isidentifier() or not find_spec(module):
         return None
-    functions: dict[str, PureFunction] = import_module(module).FUNCTIONS
+    functions: dict[str, PureFunction] = getattr(import_module(module), "FUNCTIONS", {})
     return functions.get(rest) or functions.get(name)

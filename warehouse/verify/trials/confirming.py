@@ -22,7 +22,7 @@ class Witness(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Or else it lies in a float's last digits or the sign of a zero, which is easily missed."""
+        """Or else it lies in the last digits of a float, or the sign of a zero."""
         old, new = _plain(self.gap.old), _plain(self.gap.new)
         if isinstance(old, float) and isinstance(new, float):
             return not math.isclose(old, new, rel_tol=1e-5, abs_tol=1e-9)

@@ -61,7 +61,7 @@ def _near(number: float) -> Iterator[float]:
     yield from (0, 1, -1, 2, 3, 10, -number)
     if isinstance(number, int):
         size, sign = abs(number), -1 if number < 0 else 1
-        yield from (sign * (size - (size >> shift)) for shift in (1, 2, 4))
+        yield from (sign * (size - (size >> shift)) for shift in (1, 3, 6, 10, 15, 22))
         yield from (sign * (size // 10), number - sign, sign * 10 ** (len(str(size)) - 1))
     elif math.isfinite(number):
         yield from (0.5, 0.1, math.trunc(number), math.trunc(number / 2))
