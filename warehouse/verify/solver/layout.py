@@ -58,6 +58,11 @@ class Version:
         is_paired = isinstance(step, code.Call) and step.function in self.paired
         return is_paired or isinstance(step, code.Outside)
 
+    def are_apart(self, function: Function, one: Value, other: Value) -> bool:
+        """Whether they are references that cannot be to one object."""
+        is_reference = all(isinstance(x.type, Array | Record | Opaque) for x in (one, other))
+        return is_reference and self._region(function, one) != self._region(function, other)
+
     def parts(self, function: Function, step: Statement) -> tuple[Part, ...]:
         """Those that a statement reads or writes."""
         match step:
@@ -94,7 +99,7 @@ class Version:
     def _follow(self, function: Function, step: Statement) -> None:
         """Values that may meet get one region, as in Steensgaard's analysis."""
         match step:
-            case code.Let(value, "copy" | "convert", (other,)) | code.Let(_, "eq", (value, other)):
+            case code.Let(value, "copy" | "convert", (other,)):
                 if isinstance(other.type, Array | Record | Opaque):
                     self._link(function, value, self._region(function, other))
             case (

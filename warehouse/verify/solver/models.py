@@ -1,5 +1,7 @@
 """Reads a model as inputs for the interpreter, which has the last word on a difference."""
 
+from itertools import combinations
+
 import z3
 
 from warehouse.verify.ir.types import Array, Opaque, Record, Text, Type
@@ -22,6 +24,19 @@ def inputs_from(model: Model, comparison: Comparison) -> Inputs:
 def is_small(comparison: Comparison) -> Term:
     """Whether the arrays and texts that are read are short enough to show."""
     return terms.all_of(length <= _LONGEST for length in comparison.theory.lengths.values())
+
+
+def is_unlike(model: Model, comparison: Comparison) -> Term:
+    """Asks for other parameters than a model's, and for texts that differ from their start."""
+    params, values = comparison.params, comparison.values
+    wishes = [terms.any_of(x != model.eval(x, model_completion=True) for x, _ in params)]
+    for (one, kind), (other, its) in combinations(params, 2):
+        if isinstance(kind, Text) and its == kind:
+            texts, start = values.texts(kind), integers.number(0, values.index)
+            wishes.append(
+                terms.either(one == other, texts.at(one, start) != texts.at(other, start))
+            )
+    return terms.all_of(wishes)
 
 
 class _Reader:

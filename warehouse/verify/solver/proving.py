@@ -163,12 +163,7 @@ class _Search:
                 return None
             if found := replay(self._old, self._new, models.inputs_from(model, comparison)):
                 return Verdict(verdict="differs", reason="found by the solver", difference=found)
-            wishes.append(
-                terms.any_of(
-                    param.term != model.eval(param.term, model_completion=True)
-                    for param in comparison.params
-                )
-            )
+            wishes.append(models.is_unlike(model, comparison))
         return None
 
     def _proved(self, how: str, proofs: list[tuple[Comparison, list[Term]]]) -> Verdict:

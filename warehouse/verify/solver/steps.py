@@ -50,6 +50,9 @@ class Steps:
             case code.Pure(target, name, args):
                 operands = [self.read(state, arg) for arg in args]
                 state.variables[target] = self.values.pure(name, operands, target.type)
+            case code.Let(target, "eq", args) if self.version.are_apart(function, *args):
+                are_null = (terms.same(self.read(state, arg).term, NULL) for arg in args)
+                state.variables[target] = terms.all_of(are_null)
             case code.Let(target, op, args) if not parts:
                 operands = [self.read(state, arg) for arg in args]
                 result = self.values.operate(op, operands, target.type)
