@@ -22,16 +22,14 @@ _TACTICS = ("simplify", "propagate-values", "solve-eqs", "simplify", "smt")
 class Comparison:
     """Everything here raises TimeoutError once `deadline` has passed."""
 
-    def __init__(
-        self, layout: Layout, precision: Precision, loops: tuple[Loops, Loops], deadline: float
-    ) -> None:
+    def __init__(self, layout: Layout, precision: Precision, loops: Loops, deadline: float) -> None:
         self.deadline, self.layout = deadline, layout
         self.theory = Theory(precision)
         self.values = Values(self.theory, layout.index)
         is_whole = layout.old.entry is layout.old.program.entry and not layout.old.paired
         self.memory = Memory(self.values, layout, starts_untouched=is_whole)
         self.params = self._params(may_alias=not is_whole)
-        self.old, self.new = self._run(layout.old, loops[0]), self._run(layout.new, loops[1])
+        self.old, self.new = self._run(layout.old, loops), self._run(layout.new, loops)
         self.gaps = [*self.old.gaps, *self.new.gaps]
         # After a gap we do not know whether the old version really gets to what is undefined.
         self.is_left_out = terms.both(

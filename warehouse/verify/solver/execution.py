@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import z3
 
@@ -12,13 +12,13 @@ from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Body, Function, Statement, Var
 from warehouse.verify.ir.types import ANY, Nullable, Type
 from warehouse.verify.solver import flow, terms
-from warehouse.verify.solver.layout import Layout, Part, may_be_null
+from warehouse.verify.solver.layout import Layout, may_be_null
+from warehouse.verify.solver.rounds import Round, begin_round
 from warehouse.verify.solver.states import Path, State, merge
 from warehouse.verify.solver.steps import Steps, Stop
 from warehouse.verify.solver.terms import FALSE, NULL, TRUE, Term
 from warehouse.verify.solver.values import Typed
 
-Slot = Var | Part | Literal["world"]
 Way = tuple[str, str | tuple[Type, ...]]  # Leaving a label, returning these types, or raising.
 
 _RAISING: Way = ("raise", "")
@@ -40,25 +40,12 @@ class Event(NamedTuple):
     results: tuple[Typed, ...]
 
 
-@dataclass(slots=True)
-class Round:
-    """Any one round of a loop, from a state of which nothing is known yet."""
-
-    entered: Term
-    repeats: Term = FALSE
-    first: dict[Slot, Term] = field(default_factory=dict)  # What the loop changes, on entering it,
-    top: dict[Slot, Term] = field(default_factory=dict)  # at the top of this round,
-    next: dict[Slot, Term] = field(default_factory=dict)  # and at the top of the next.
-    limits: list[Typed] = field(default_factory=list)  # What it reads and does not change.
-    inner: list["Round"] = field(default_factory=list)
-
-
 @dataclass(frozen=True, slots=True)
 class Loops:
-    """How loops are run: `unrolled` rounds one by one, then a Round or nothing more."""
+    """With no `rounds` to unroll, a loop is run as one Round, after its first if it is `peeled`."""
 
-    unrolled: int
-    then_any_round: bool = False
+    rounds: int = 0
+    peeled: frozenset[int] = frozenset()  # By id, since two loops may be written alike.
 
 
 class Execution:
@@ -90,8 +77,7 @@ class Execution:
         for step in body:
             if state is None:
                 break
-            if time.monotonic() > self._deadline:
-                raise TimeoutError
+            self._check_time()
             state = self._statement(step, state)
         return state
 
@@ -110,9 +96,10 @@ class Execution:
                 )
             case code.Loop():
                 self._loop(step, state)
+            case code.Call() if not self._version.is_outside(step):
+                return self._call(step, state)
             case code.Call() | code.Outside():
-                is_inlined = isinstance(step, code.Call) and not self._version.is_outside(step)
-                return (self._call if is_inlined else self._outside)(step, state)  # type: ignore[arg-type]
+                return self._outside(step, state)
             case code.Try():
                 return self._try(step, state)
             case code.Leave() | code.Return() | code.Raise() | code.Rethrow():
@@ -129,7 +116,7 @@ class Execution:
     def _exit(
         self, step: code.Leave | code.Return | code.Raise | code.Rethrow, state: State
     ) -> Exit:
-        args = [self._steps.read(state, value) for value in flow.read_by(step) if value]
+        args = [self._steps.read(state, value) for value in flow.read_by(step)]
         match step:
             case code.Leave():
                 return Exit(("leave", step.label), state)
@@ -144,78 +131,37 @@ class Execution:
         return Exit(_RAISING, state, (error,))
 
     def _loop(self, loop: code.Loop, entering: State) -> None:
-        state: State | None = entering
-        rounds, fixed = self._loops.unrolled, self._loops.unrolled * _FIXED_ROUNDS_FOR_EACH
-        while state and rounds:
-            if time.monotonic() > self._deadline:
-                raise TimeoutError
+        state = self._unrolled(loop, entering, self._loops.rounds or id(loop) in self._loops.peeled)
+        if state and self._loops.rounds:
+            self.cut_short.append(state.path.whole)
+        elif state:
+            made, outer = (
+                begin_round(self._steps, self._layout, self._stack[-1], loop, state),
+                self.rounds,
+            )
+            self.rounds = made.inner
+            if end := self._body(loop.body, state):
+                made.repeats = end.path.whole
+                made.next = {slot: self._steps.held(end, slot) for slot in made.top}
+            self.rounds = outer
+            outer.append(made)
+
+    def _unrolled(self, loop: code.Loop, state: State | None, rounds: int) -> State | None:
+        """A round that no input can end counts for little."""
+        credit = rounds * _FIXED_ROUNDS_FOR_EACH
+        while state and credit > 0:
+            self._check_time()
             mark = len(self._exits)
             state = self._body(loop.body, state)
             may_end = any(each.way != _RAISING for each in self._exits[mark:])
-            if may_end or not fixed or self._loops.then_any_round:
-                rounds -= 1
-            else:
-                fixed -= 1
-        if state and self._loops.then_any_round:
-            self._any_round(loop, state)
-        elif state:
-            self.cut_short.append(state.path.whole)
-
-    def _any_round(self, loop: code.Loop, state: State) -> None:
-        live = self._version.liveness.at(loop)
-        changed = self._changed_by(loop)
-        made = Round(state.path.whole, limits=self._limits(loop, state, live.difference(changed)))
-        state.variables = {name: x for name, x in state.variables.items() if name in live}
-        slots = [slot for slot in changed if not isinstance(slot, Var) or slot in live]
-        made.first = {slot: self._held(state, slot) for slot in (*slots, "world")}
-        for slot in slots:
-            term = self._values.theory.fresh(made.first[slot].sort())
-            if isinstance(slot, Var):
-                state.variables[slot] = self._values.admit(term, slot.type)
-            elif isinstance(slot, Part):
-                state.heap[slot] = term
-            else:
-                state.world = term
-        made.top = {slot: self._held(state, slot) for slot in made.first}
-        outer, self.rounds = self.rounds, made.inner
-        end = self._body(loop.body, state)
-        self.rounds = outer
-        outer.append(made)
-        made.repeats = end.path.whole if end else FALSE
-        made.next = {slot: self._held(end, slot) for slot in made.first} if end else made.top
-
-    def _changed_by(self, loop: code.Loop) -> list[Slot]:
-        changed: list[Slot] = [x for step in flow.walk(loop.body) for x in flow.assigned_by(step)]
-        for function, step in self._version.reached_from(self._stack[-1], loop.body):
-            changed += self._version.written(function, step)
-            if self._version.is_outside(step):
-                changed += ["world", *(x for x in self._layout.written if x.holds != "count")]
-        return list(dict.fromkeys(changed))
-
-    def _limits(self, loop: code.Loop, state: State, steady: Collection[Var]) -> list[Typed]:
-        tests = [
-            x
-            for x in flow.walk(loop.body)
-            if isinstance(x, code.Let) and x.op in ("lt", "le", "eq")
-        ]
-        constants = [arg for test in tests for arg in test.args if isinstance(arg, code.Const)]
-        variables = [name for name in state.variables if name in steady]
-        return [self._steps.read(state, value) for value in (*variables, *constants)]
-
-    def _held(self, state: State, slot: Slot) -> Term:
-        if isinstance(slot, Part):
-            return self._memory.part(state, slot)
-        if not isinstance(slot, Var):
-            return state.world
-        if slot in state.variables:
-            return state.variables[slot]
-        return self._values.unknown("unset", slot.type, [])
+            credit -= _FIXED_ROUNDS_FOR_EACH if may_end else 1
+        return state
 
     def _call(self, call: code.Call, state: State) -> State | None:
         callee = self._version.program.functions[call.function]
         if [arg.type for arg in call.args] != [param.type for param in callee.params]:
             raise UnsupportedError(f"a call of `{callee.name}` with other types than it takes")
-        if sum(each is callee for each in self._stack) > self._loops.unrolled:
+        if sum(each is callee for each in self._stack) > self._loops.rounds:
             self.cut_short.append(state.path.whole)
             return None
         mark, variables = len(self._exits), state.variables
@@ -295,6 +241,10 @@ class Execution:
             return (state, None) if condition.eq(TRUE) else (None, state)
         return state.fork(condition), state.fork(terms.negation(condition))
 
+    def _check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
     def _take(self, mark: int, is_wanted: Callable[[Way], bool]) -> list[Exit]:
         recent = self._exits[mark:]
         self._exits[mark:] = [each for each in recent if not is_wanted(each.way)]
@@ -308,10 +258,9 @@ class Execution:
         """One for each way out. The latest are merged first, since their paths forked last."""
         merged: dict[Way, Exit] = {}
         for way, state, values in reversed(exits):
-            if time.monotonic() > self._deadline:
-                raise TimeoutError
+            self._check_time()
             if later := merged.get(way):
-                state, is_first = merge(state, later.state, live, self._memory.part)
+                state, is_first = merge(state, later.state, live, self._steps.held)
                 pairs = zip(values, later.values, strict=True)
                 values = tuple(terms.choice(is_first, *pair) for pair in pairs)
             merged[way] = Exit(way, state, values)

@@ -51,7 +51,7 @@ def assigned_by(statement: Statement) -> tuple[Var, ...]:
     return ()
 
 
-def read_by(statement: Statement) -> tuple[Value | None, ...]:
+def read_by(statement: Statement) -> tuple[Value, ...]:
     match statement:
         case code.Let() | code.Pure() | code.Call() | code.Outside() | code.Raise():
             return statement.args
@@ -60,9 +60,9 @@ def read_by(statement: Statement) -> tuple[Value | None, ...]:
         case code.Resize():
             return (statement.array, statement.length)
         case code.GetField():
-            return (statement.owner,)
+            return (statement.owner,) if statement.owner else ()
         case code.SetField():
-            return (statement.owner, statement.value)
+            return (statement.owner, statement.value) if statement.owner else (statement.value,)
         case code.If():
             return (statement.condition,)
         case code.Return():

@@ -9,8 +9,9 @@ import z3
 from warehouse.verify.ir.code import Var
 from warehouse.verify.ir.types import Int, Nullable
 from warehouse.verify.solver import integers, terms
-from warehouse.verify.solver.execution import Round, Slot
 from warehouse.verify.solver.layout import SHARED, Part
+from warehouse.verify.solver.rounds import Round
+from warehouse.verify.solver.states import Slot
 from warehouse.verify.solver.terms import FALSE, NULL, Term
 
 

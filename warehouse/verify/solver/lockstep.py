@@ -13,12 +13,12 @@ import z3
 
 from warehouse.verify.solver import terms
 from warehouse.verify.solver.comparison import Comparison
-from warehouse.verify.solver.execution import Round
 from warehouse.verify.solver.guesses import Guess, guesses
-from warehouse.verify.solver.terms import FALSE, Term
+from warehouse.verify.solver.rounds import Round
+from warehouse.verify.solver.terms import Term
 
 _MOST_PAIRINGS = 6
-_NO_LOOP = Round(entered=FALSE)
+_NO_LOOP = Round()
 
 Pairing = tuple[tuple[Round, Round, "Pairing"], ...]
 
@@ -31,12 +31,15 @@ class _Pair:
     inner: list["_Pair"]
 
 
-class _OutOfStepError(Exception):
-    pass
+class OutOfStepError(Exception):
+    def __init__(self, *rounds: Round) -> None:
+        self.loops = [each.loop for each in rounds if each.loop]
 
 
-def invariants(comparison: Comparison, *, is_thorough: bool) -> Iterator[list[Term]]:
-    """What holds of the loops' last rounds, for each way of pairing them that keeps in step."""
+def invariants(
+    comparison: Comparison, *, is_thorough: bool
+) -> Iterator[list[Term] | OutOfStepError]:
+    """For each way of pairing the loops, what holds of their last rounds, or which fell apart."""
 
     def prepared(pairing: Pairing) -> list[_Pair]:
         return [
@@ -48,8 +51,8 @@ def invariants(comparison: Comparison, *, is_thorough: bool) -> Iterator[list[Te
     for pairing in islice(_pairings(comparison.old.rounds, comparison.new.rounds), _MOST_PAIRINGS):
         try:
             yield _settle_all(comparison, prepared(pairing), [is_defined])
-        except _OutOfStepError:
-            continue
+        except OutOfStepError as error:
+            yield error
 
 
 def _pairings(old: list[Round], new: list[Round]) -> Iterator[Pairing]:
@@ -97,7 +100,7 @@ def _settle(comparison: Comparison, pair: _Pair, known: list[Term]) -> list[Term
     is_apart = terms.either(terms.negation(terms.same(old.repeats, new.repeats)), has_strayed)
     for case in (together, terms.negation(together)):
         if comparison.example(*within, case, is_apart) is not None:
-            raise _OutOfStepError
+            raise OutOfStepError(old, new)
     return within
 
 

@@ -18,6 +18,7 @@ from warehouse.verify.trials.searching import replay
 from warehouse.verify.verdicts import Verdict
 
 _BOUNDS = (2, 4, 8, 16, 32, 64, 128)
+_MOST_PEELINGS = 10
 _MODELS_TRIED = 3
 _SECONDS_FOR_AN_ASIDE = 0.5
 _TIMEOUT = "the solver ran out of time"
@@ -56,31 +57,17 @@ class _Search:
         if not (self._layout.has_loops or any(self._recursive)):
             yield 1, partial(self._unroll, _BOUNDS[:1])
             return
-        induct = self._induct
-        yield 0.4, partial(induct, Precision.LINEAR, (0, 0), False)
+        yield 0.4, partial(self._induct, Precision.LINEAR)
         yield 0.4, partial(self._unroll, _BOUNDS[:1])
-        yield 0.3, partial(induct, Precision.INTEGERS, (0, 0), True)
-        if self._layout.has_loops:
-            yield 0.15, partial(induct, Precision.INTEGERS, (1, 0), True)
-            yield 0.15, partial(induct, Precision.INTEGERS, (0, 1), True)
+        yield 0.5, partial(self._induct, Precision.INTEGERS)
         yield 1, partial(self._unroll, _BOUNDS if self._best.bound is None else _BOUNDS[1:])
 
-    def _induct(
-        self, precision: Precision, peeled: tuple[int, int], is_thorough: bool, until: float
-    ) -> Verdict | None:
-        loops = Loops(peeled[0], then_any_round=True), Loops(peeled[1], then_any_round=True)
+    def _induct(self, precision: Precision, until: float) -> Verdict | None:
         proofs = []
         for layout in self._layouts():
-            comparison = Comparison(layout, precision, loops, until)
-            if comparison.old.cut_short or comparison.new.cut_short:
+            if not (proof := _in_lockstep(layout, precision, until)):
                 return None
-            fails = terms.any_of([comparison.differs(), *(gap.when for gap in comparison.gaps)])
-            for known in lockstep.invariants(comparison, is_thorough=is_thorough):
-                if comparison.example(*known, fails) is None:
-                    proofs.append((comparison, known[1:]))
-                    break
-            else:
-                return None
+            proofs.append(proof)
         how = "recursion" if any(self._recursive) else "loops"
         return self._proved(f"by induction, with the {how} in lockstep", proofs)
 
@@ -103,7 +90,7 @@ class _Search:
         for bound in bounds:
             loops = Loops(bound + 1)  # The last of them may only find that the loop is over.
             while True:
-                comparison = Comparison(self._layout, self._precision, (loops, loops), until)
+                comparison = Comparison(self._layout, self._precision, loops, until)
                 verdict = self._judge(comparison, bound)
                 if verdict.verdict != "unknown" or not comparison.theory.wanted:
                     break
@@ -174,6 +161,29 @@ class _Search:
                 )
         assumptions = dict.fromkeys(each for proof in proofs for each in _left_out(*proof))
         return Verdict(verdict="proved", reason=how, assumptions=tuple(assumptions))
+
+
+def _in_lockstep(
+    layout: Layout, precision: Precision, until: float
+) -> tuple[Comparison, list[Term]] | None:
+    """Where two loops fall out of step, a thorough search tries again with one a round ahead."""
+    is_thorough = precision > Precision.LINEAR
+    pending = [Loops()]
+    for _ in range(_MOST_PEELINGS if is_thorough else 1):
+        if not pending:
+            break
+        loops = pending.pop()
+        comparison = Comparison(layout, precision, loops, until)
+        if comparison.old.cut_short or comparison.new.cut_short:
+            break
+        fails = terms.any_of([comparison.differs(), *(gap.when for gap in comparison.gaps)])
+        for known in lockstep.invariants(comparison, is_thorough=is_thorough):
+            if not isinstance(known, lockstep.OutOfStepError):
+                if comparison.example(*known, fails) is None:
+                    return comparison, known[1:]
+            elif loops.peeled.isdisjoint(map(id, known.loops)):
+                pending += [Loops(peeled=loops.peeled | {id(loop)}) for loop in known.loops]
+    return None
 
 
 def _returns(comparison: Comparison) -> Term:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from warehouse.verify.ir.code import Var
 from warehouse.verify.solver import terms
 from warehouse.verify.solver.layout import Part
 from warehouse.verify.solver.terms import FALSE, TRUE, Term
+
+Slot = Var | Part | Literal["world"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,7 +55,7 @@ class State:
 
 
 def merge(
-    one: State, other: State, live: Collection[Var] | None, part_of: Callable[[State, Part], Term]
+    one: State, other: State, live: Collection[Var] | None, held: Callable[[State, Slot], Term]
 ) -> tuple[State, Term]:
     """Also gives the condition under which the merged state is the first."""
     fork = _fork(one.path, other.path)
@@ -60,17 +63,13 @@ def merge(
     is_whole = terms.negation(is_one).eq(is_other)
     path = fork if is_whole else fork.then(terms.either(is_one, is_other))
 
-    def chosen(first: Term, second: Term) -> Term:
+    def chosen(slot: Slot) -> Term:
+        first, second = held(one, slot), held(other, slot)
         return first if first is second else terms.choice(is_one, first, second)
 
-    variables = {
-        # Where a variable is not set, it is not read either.
-        name: chosen(one.variables.get(name, term), term)
-        for name, term in (one.variables | other.variables).items()
-        if live is None or name in live
-    }
-    heap = {x: chosen(part_of(one, x), part_of(other, x)) for x in one.heap | other.heap}
-    return State(path, variables, heap, chosen(one.world, other.world)), is_one
+    variables = {x: chosen(x) for x in one.variables | other.variables if live is None or x in live}
+    heap = {part: chosen(part) for part in one.heap | other.heap}
+    return State(path, variables, heap, chosen("world")), is_one
 
 
 def _fork(one: Path, other: Path) -> Path:

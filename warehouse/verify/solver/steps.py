@@ -12,7 +12,7 @@ from warehouse.verify.ir.types import Array
 from warehouse.verify.solver import terms
 from warehouse.verify.solver.layout import Part, Version
 from warehouse.verify.solver.memory import Memory
-from warehouse.verify.solver.states import State
+from warehouse.verify.solver.states import Slot, State
 from warehouse.verify.solver.terms import FALSE, NULL, Term
 from warehouse.verify.solver.values import Result, Typed, Values
 
@@ -38,6 +38,15 @@ class Steps:
             self.require(state, FALSE, "a variable that is read before it is set")
             return Typed(self.values.theory.fresh(self.values.sort(value.type)), value.type)
         return Typed(state.variables[value], value.type)
+
+    def held(self, state: State, slot: Slot) -> Term:
+        if isinstance(slot, Part):
+            return self.memory.part(state, slot)
+        if not isinstance(slot, Var):
+            return state.world
+        if slot in state.variables:
+            return state.variables[slot]
+        return self.values.unknown("unset", slot.type, [])
 
     def require(self, state: State, condition: Term, otherwise: str) -> None:
         fails = terms.both(state.path.whole, terms.negation(state.path.decide(condition)))
@@ -124,6 +133,6 @@ class Steps:
         return result.term
 
 
-def _check_element(array: Value, element: Value | Var) -> None:
+def _check_element(array: Value, element: Value) -> None:
     if array.type != Array(element.type):
         raise UnsupportedError("an array of more than one type")

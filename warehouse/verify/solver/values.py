@@ -191,7 +191,7 @@ class Values:
                 return Result(texts.slice(text, start, end), domain)
             case "concat" | "eq" | "lt" if args[1].type == kind:
                 operation = {"concat": texts.concat, "eq": texts.equal, "lt": texts.less}[op]
-                return Result(operation(text, other))  # type: ignore[operator]
+                return Result(operation(text, other))
             case "le" if args[1].type == kind:
                 return Result(terms.negation(texts.less(other, text)))
         raise UnsupportedError(f"`{op}` on such texts")
