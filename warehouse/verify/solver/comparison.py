@@ -32,9 +32,9 @@ class Comparison:
         self.old, self.new = self._run(layout.old, loops), self._run(layout.new, loops)
         self.gaps = [*self.old.gaps, *self.new.gaps]
         # After a gap we do not know whether the old version really gets to what is undefined.
-        self.is_left_out = terms.both(
-            terms.any_of(stop.when for stop in self.old.undefined),
-            terms.negation(terms.any_of(stop.when for stop in self.old.gaps)),
+        self._is_defined = terms.either(
+            terms.negation(terms.any_of(stop.when for stop in self.old.undefined)),
+            terms.any_of(stop.when for stop in self.old.gaps),
         )
         self.old_ends, self.new_ends = (
             terms.any_of(ending.state.path.whole for ending in each.endings)
@@ -55,9 +55,11 @@ class Comparison:
                 cases.append(terms.both(old.state.path.whole, new.state.path.whole, is_other))
         return terms.both(self.old_ends, terms.any_of(cases))
 
-    def example(self, *conditions: Term, until: float | None = None) -> Model | None:
-        """None means that there is none."""
-        goal = terms.all_of(conditions)
+    def example(
+        self, *conditions: Term, until: float | None = None, among_all: bool = False
+    ) -> Model | None:
+        """None means that there is none, among the inputs that are not left out or `among_all`."""
+        goal = terms.all_of(conditions if among_all else (*conditions, self._is_defined))
         if goal.eq(FALSE):
             return None
         seconds = min(self.deadline, until or self.deadline) - time.monotonic()

@@ -157,6 +157,7 @@ class Layout:
         parts = [part for v, function, step in steps for part in v.parts(function, step)]
         written = (part for v, function, step in steps for part in v.written(function, step))
         self.written = [part for part in dict.fromkeys(written) if part.region == SHARED]
+        self.shared = [x for x in dict.fromkeys(parts) if x.region == SHARED and x.holds != "count"]
         self.nullable = {part for part in parts if may_be_null(part.type)}
         statements = [step for _, _, step in steps]
         self.caught_kinds = sorted(

@@ -21,6 +21,7 @@ class Memory:
     def __init__(self, values: Values, layout: Layout, *, starts_untouched: bool) -> None:
         self._values, self._theory, self._layout = values, values.theory, layout
         self._starts_untouched = starts_untouched  # If not, the code may have stored nulls.
+        self._calls: list[tuple[State, Term]] = []
         self.first_world = self._theory.fresh(_WORLD)
         self._theory.know(self._made_before(self.first_world) == 0)
 
@@ -70,13 +71,22 @@ class Memory:
         seen = [self.part(state, part) for part in self._layout.written]
         signature = (name, *(arg.type for arg in args))
         operands = (state.world, *seen, *(arg.term for arg in args))
-        state.world = self._theory.apply(signature, _WORLD, *operands)
+        before, state.world = state.fork(), self._theory.apply(signature, _WORLD, *operands)
+        self._calls.append((before, state.world))
         self._theory.know(self._made_before(state.world) == self.part(state, count_in(SHARED)))
         state.heap = {
             part: term
             for part, term in state.heap.items()
             if part.region != SHARED or part.holds == "count"
         }
+
+    def is_left_alone(self) -> Term:
+        """Whether no outside call writes, which is the only kind that the interpreter replays."""
+        return terms.all_of(
+            self.left_by(world, part) == self.part(before, part)
+            for before, world in self._calls
+            for part in self._layout.shared
+        )
 
     def differs(self, old: State, new: State) -> Term:
         """Names the place that differs, so it may be asserted but never negated."""

@@ -13,6 +13,7 @@ from warehouse.verify.solver import flow, lockstep, models, terms
 from warehouse.verify.solver.comparison import Comparison, Model, holds
 from warehouse.verify.solver.execution import Loops
 from warehouse.verify.solver.layout import Layout, Version
+from warehouse.verify.solver.pairings import pairings
 from warehouse.verify.solver.terms import Precision, Term
 from warehouse.verify.trials.searching import replay
 from warehouse.verify.verdicts import Verdict
@@ -108,13 +109,12 @@ class _Search:
             self._best = verdict
 
     def _judge(self, comparison: Comparison, bound: int) -> Verdict:
-        is_defined = terms.negation(comparison.is_left_out)
         meets_gap = terms.any_of(gap.when for gap in comparison.gaps)
         differs = terms.both(comparison.differs(), terms.negation(meets_gap))
         model = comparison.example(differs)
         if model is not None and (shown := self._confirmed(comparison, differs, model)):
             return shown
-        if (stuck := comparison.example(is_defined, meets_gap)) is not None:
+        if (stuck := comparison.example(meets_gap)) is not None:
             comparison.theory.wanted.discard(Precision.FLOATS)
             whys = (gap.why for gap in comparison.gaps if holds(stuck, gap.when))
             return _unknown(f"not modelled: {next(whys, comparison.gaps[0].why)}")
@@ -123,7 +123,7 @@ class _Search:
         cut = [*comparison.old.cut_short, *comparison.new.cut_short]
         if not cut:
             return self._proved("by the solver", [(comparison, [])])
-        if comparison.example(is_defined, terms.any_of(cut)) is None:
+        if comparison.example(terms.any_of(cut)) is None:
             return self._proved("by unrolling every loop and call in full", [(comparison, [])])
         if (
             comparison.example(comparison.old_ends, comparison.new_ends, _returns(comparison))
@@ -134,7 +134,7 @@ class _Search:
         return Verdict(
             verdict="bounded",
             reason=f"the same while no loop or recursion goes past {bound} rounds",
-            assumptions=_left_out(comparison, []),
+            assumptions=_left_out(comparison),
             bound=bound,
         )
 
@@ -150,7 +150,7 @@ class _Search:
                 return None
             if found := replay(self._old, self._new, models.inputs_from(model, comparison)):
                 return Verdict(verdict="differs", reason="found by the solver", difference=found)
-            wishes.append(models.is_unlike(model, comparison))
+            wishes += [models.is_unlike(model, comparison), comparison.memory.is_left_alone()]
         return None
 
     def _proved(self, how: str, proofs: list[tuple[Comparison, list[Term]]]) -> Verdict:
@@ -159,7 +159,7 @@ class _Search:
                 return _unknown(
                     f"the old version is never defined: {comparison.old.undefined[0].why}"
                 )
-        assumptions = dict.fromkeys(each for proof in proofs for each in _left_out(*proof))
+        assumptions = dict.fromkeys(each for proof, _ in proofs for each in _left_out(proof))
         return Verdict(verdict="proved", reason=how, assumptions=tuple(assumptions))
 
 
@@ -177,12 +177,15 @@ def _in_lockstep(
         if comparison.old.cut_short or comparison.new.cut_short:
             break
         fails = terms.any_of([comparison.differs(), *(gap.when for gap in comparison.gaps)])
-        for known in lockstep.invariants(comparison, is_thorough=is_thorough):
-            if not isinstance(known, lockstep.OutOfStepError):
+        for pairs in pairings(comparison.old.rounds, comparison.new.rounds):
+            try:
+                known = lockstep.invariants(comparison, pairs, is_thorough=is_thorough)
+            except lockstep.OutOfStepError as error:
+                if loops.peeled.isdisjoint(map(id, error.loops)):
+                    pending += [Loops(peeled=loops.peeled | {id(loop)}) for loop in error.loops]
+            else:
                 if comparison.example(*known, fails) is None:
-                    return comparison, known[1:]
-            elif loops.peeled.isdisjoint(map(id, known.loops)):
-                pending += [Loops(peeled=loops.peeled | {id(loop)}) for loop in known.loops]
+                    return comparison, known
     return None
 
 
@@ -191,20 +194,20 @@ def _returns(comparison: Comparison) -> Term:
     return terms.any_of(x.state.path.whole for x in comparison.old.endings if x.way[0] == "return")
 
 
-def _left_out(comparison: Comparison, known: list[Term]) -> tuple[str, ...]:
+def _left_out(comparison: Comparison) -> tuple[str, ...]:
     cases: dict[str, list[Term]] = {}
     for when, why in comparison.old.undefined:
         cases.setdefault(why, []).append(when)
     return tuple(
         f"inputs on which the old version is undefined are left out: {why}"
         for why, whens in cases.items()
-        if _may(comparison, *known, terms.any_of(whens))
+        if _may(comparison, terms.any_of(whens))
     )
 
 
 def _may(comparison: Comparison, *conditions: Term) -> bool:
     try:
-        return comparison.example(*conditions, until=_soon()) is not None
+        return comparison.example(*conditions, until=_soon(), among_all=True) is not None
     except TimeoutError:
         return True
 

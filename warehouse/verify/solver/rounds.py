@@ -6,7 +6,7 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Const, Function, Var
 from warehouse.verify.solver import flow
 from warehouse.verify.solver.layout import Layout, Part, Version
-from warehouse.verify.solver.states import Slot, State
+from warehouse.verify.solver.states import Path, Slot, State
 from warehouse.verify.solver.steps import Steps
 from warehouse.verify.solver.terms import FALSE, Term
 from warehouse.verify.solver.values import Typed
@@ -14,13 +14,13 @@ from warehouse.verify.solver.values import Typed
 
 @dataclass(slots=True)
 class Round:
-    loop: code.Loop | None = None
-    entered: Term = FALSE
+    loop: code.Loop
+    path: Path  # To the loop.
+    first: dict[Slot, Term]  # What the loop changes, on entering it,
+    top: dict[Slot, Term]  # at the top of this round,
+    next: dict[Slot, Term]  # and at the top of the next.
+    limits: list[Typed]  # What it reads and does not change.
     repeats: Term = FALSE
-    first: dict[Slot, Term] = field(default_factory=dict)  # What the loop changes, on entering it,
-    top: dict[Slot, Term] = field(default_factory=dict)  # at the top of this round,
-    next: dict[Slot, Term] = field(default_factory=dict)  # and at the top of the next.
-    limits: list[Typed] = field(default_factory=list)  # What it reads and does not change.
     inner: list["Round"] = field(default_factory=list)
 
 
@@ -43,7 +43,7 @@ def begin_round(
         else:
             state.world = term
     top = {slot: steps.held(state, slot) for slot in first}
-    return Round(loop, state.path.whole, first=first, top=top, next=top, limits=limits)
+    return Round(loop, state.path, first, top, top, limits)
 
 
 def _changed(version: Version, layout: Layout, function: Function, loop: code.Loop) -> list[Slot]:

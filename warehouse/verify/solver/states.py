@@ -33,6 +33,10 @@ class Path:
             return TRUE
         return FALSE if terms.negation(condition).get_id() in self.known else condition
 
+    def excludes(self, other: "Path") -> bool:
+        """Whether the two plainly took different sides of one branch."""
+        return any(other.decide(step).eq(FALSE) for step in self._steps(_fork(self, other)))
+
     def since(self, ancestor: "Path") -> Term:
         return terms.all_of(reversed(list(self._steps(ancestor))))
 

@@ -253,6 +253,31 @@ def test_counters_may_be_a_constant_apart():
     assert kind_of([INT32], summing(lambda c, i: i), shifted) == "proved"
 
 
+def test_one_loop_may_start_a_round_later():
+    assert kind_of([INT32], summing(lambda c, i: i), summing(lambda c, i: i, start=1)) == "proved"
+    assert kind_of([INT32], summing(lambda c, i: 1), summing(lambda c, i: 1, start=1)) == "differs"
+
+
+def test_loops_in_two_branches_may_change_places_or_become_one():
+    def logging(c, n, name):
+        return lambda: c.count(0, n, lambda i: c.call(name, i))
+
+    def branched(c, n, flag):
+        c.when(flag, logging(c, n, "a"), logging(c, n, "b"))
+
+    def inverted(c, n, flag):
+        c.when(c.let("not", flag), logging(c, n, "b"), logging(c, n, "a"))
+
+    def joined(c, n, flag):
+        c.count(0, n, lambda i: c.when(flag, lambda: c.call("a", i), lambda: c.call("b", i)))
+
+    assert kind_of([INT32, BOOL], branched, inverted) == "proved"
+    assert kind_of([INT32, BOOL], branched, joined) == "proved"
+    assert (
+        kind_of([INT32, BOOL], branched, lambda c, n, x: joined(c, n, c.let("not", x))) == "differs"
+    )
+
+
 def test_nested_loops_over_an_array_keep_in_step_through_calls_and_early_exits():
     def scan(is_swapped):
         def write(c, items):
