@@ -1,11 +1,19 @@
 """Proves two versions of a function the same by their syntax trees."""
 
-from warehouse.verify.normal.surroundings import changed_around
+from warehouse.verify.normal.surroundings import changed_around, own_form, pair_of
 from warehouse.verify.sources import Subject
 from warehouse.verify.verdicts import Verdict
 
 
 def same_once_normalised(old: Subject, new: Subject) -> Verdict | None:
-    if old.node.text != new.node.text or changed_around(old, new).changed:
+    pair = pair_of(old, new)
+    if old.path not in pair.old.files or new.path not in pair.new.files:
         return None
-    return Verdict(verdict="proved", reason="the same once normalised")
+    if own_form(old, pair.old).digest != own_form(new, pair.new).digest:
+        return None
+    around = changed_around(old, new)
+    if around.changed:
+        return None
+    return Verdict(
+        verdict="proved", reason="the same once normalised", assumptions=around.assumptions
+    )

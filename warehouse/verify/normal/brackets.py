@@ -1,0 +1,40 @@
+"""Drops brackets that group nothing anew. Precedence is our own, as grammars have had it wrong."""
+
+from warehouse.verify.normal.dialects.description import Spelling
+from warehouse.verify.normal.terms import Term
+
+_BINARY = {"binary_expression", "binary_operator", "boolean_operator", "comparison_operator"}
+_COMPARING = 3
+_LEVELS = {
+    **dict.fromkeys(("||", "or"), 1),
+    **dict.fromkeys(("&&", "and"), 2),
+    **dict.fromkeys(("==", "!=", "===", "!==", "<", "<=", ">", ">="), _COMPARING),
+    **dict.fromkeys(("is", "is not", "in", "not in"), _COMPARING),
+    **dict.fromkeys(("+", "-"), 4),
+    **dict.fromkeys(("*", "/", "//", "%"), 5),
+}
+
+
+def drop_idle_brackets(term: Term, spelling: Spelling) -> None:
+    for at, child in enumerate(term.children):
+        while child.kind == "parenthesized_expression" and _is_idle(child, term, spelling):
+            child = term.children[at] = child.parts[0].playing(child.role)
+            child.parent = term
+        drop_idle_brackets(child, spelling)
+
+
+def _is_idle(brackets: Term, around: Term, spelling: Spelling) -> bool:
+    if len(brackets.parts) != 1 or spelling.needs_brackets(brackets):
+        return False
+    inner = brackets.parts[0]
+    if inner.kind in spelling.primaries or inner.kind == brackets.kind:
+        return True
+    if brackets.is_at(spelling.slots):
+        return True
+    outer_level, level = _level(around), _level(inner)
+    is_first = around.children[0] is brackets
+    return 0 < outer_level < level or (is_first and 0 < outer_level == level != _COMPARING)
+
+
+def _level(term: Term) -> int:
+    return _LEVELS.get(term.operator, 0) if term.kind in _BINARY else 0
