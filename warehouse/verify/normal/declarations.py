@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Literal
 
@@ -38,13 +39,23 @@ class Declaration:
     tokens: tuple[str, ...] = ()  # Of an import: those that concern its name.
     turn: int = 0  # Of a head, among those with its names.
 
-    @property
+    @cached_property
     def text(self) -> str:
         return " ".join(self.tokens) or text_of(self.nodes[-1])
 
     @property
     def is_head(self) -> bool:
         return bool(self.members)
+
+    @property
+    def is_static(self) -> bool:
+        return bool(re.match(r"(\w+ )*static ", self.text))
+
+    @property
+    def description(self) -> str:
+        if self.kind in ("statement", "ambient") or not self.names:
+            return f"line {self.nodes[-1].start_point[0] + 1} of {self.path}"
+        return f"`{'.'.join(filter(None, (self.owner, self.names[0])))}`"
 
     def holds(self, node: Node) -> bool:
         whole = self.nodes[-1]

@@ -1,6 +1,5 @@
 """The normal form of a piece of code, and the names that it takes from outside."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -33,6 +32,7 @@ class Mention(NamedTuple):
     name: str
     is_member: bool  # Of an object, a class or a module.
     line: int = 0
+    is_called: bool = False
 
 
 @dataclass
@@ -195,7 +195,9 @@ class _Writer:
         name = self.renames.classes.get(name, name)
         form.words.add(name)
         if not is_declared and not term.is_at(rules.labels) and not term.is_at(("pair.key",)):
-            form.mentions.add(Mention(name, is_member, term.line))
+            form.mentions.add(
+                Mention(name, is_member, term.line, is_member and _is_method_call(term))
+            )
             if term.is_at(("dotted_name.*", "method_invocation.name")) and (
                 is_own_call or term.role != "name"
             ):
@@ -205,6 +207,10 @@ class _Writer:
             if is_own_call:
                 form.own_calls.add(name)
         return name
+
+
+def _is_method_call(name: Term) -> bool:
+    return bool(name.parent and (name.parent.kind == "method_invocation" or is_called(name.parent)))
 
 
 def _is_own_call(name: Term) -> bool:

@@ -1,6 +1,7 @@
 """Proves two versions of a function the same by their syntax trees."""
 
-from warehouse.verify.normal.surroundings import changed_around, own_form, pair_of
+from warehouse.verify.normal.pairs import own_form, pair_of
+from warehouse.verify.normal.surroundings import changed_around
 from warehouse.verify.sources import Subject
 from warehouse.verify.verdicts import Verdict
 

@@ -62,12 +62,13 @@ class Version:
 
     @cached_property
     def ambient(self) -> dict[str, list[Declaration]]:
-        additive = self.dialect.layout.additive
         return _grouped(
-            (x.path, x)
-            for x in self.all()
-            if x.kind == "ambient" or (x.kind == "import" and additive.match(x.text.rstrip(" }")))
+            (x.path, x) for x in self.all() if x.kind == "ambient" or self.is_additive(x)
         )
+
+    def is_additive(self, declaration: Declaration) -> bool:
+        is_import = declaration.kind in ("import", "ambient")
+        return is_import and bool(self.dialect.layout.additive.match(declaration.text.rstrip(" }")))
 
     def all(self) -> Iterator[Declaration]:
         return (each for found in self.files.values() for each in found)
@@ -125,11 +126,7 @@ class Version:
 
     def _is_only(self, head: Declaration) -> bool:
         """Rather than one of the many blocks that may give a type its methods."""
-        return (
-            bool(head.names)
-            and not self.dialect.flow.has_tails
-            and not self.dialect.layout.reads_in_order
-        )
+        return bool(head.names) and not self.dialect.layout.has_open_types
 
 
 class Versions:

@@ -127,6 +127,7 @@ C = Dialect(
         macros=re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)((?:\\\r?\n|.)*)"),
         reflection=words("dlsym"),
         reads_in_order=True,
+        has_open_types=True,
         runs_on_loading=False,
     ),
 )

@@ -106,8 +106,12 @@ class Layout:
     implicit: re.Pattern[str] = NEVER  # Names of what runs without being named.
     private: re.Pattern[str] = NEVER  # The start of a function that only its own code can call.
     macros: re.Pattern[str] = NEVER  # A macro's name and body.
+    loaded: re.Pattern[str] = NEVER  # The start of a definition that runs code as it is loaded.
     reflection: Words = NONE  # Words that look a declaration up by a computed name.
     files_are_scopes: bool = False
+    has_globals: bool = False  # Even so, a name that a file does not declare may be another's.
+    exports_imports: bool = True
+    has_open_types: bool = False  # Any number of blocks may give a type its methods.
     members_are_bare: bool = False
     overloads: bool = False
     reads_in_order: bool = False

@@ -91,6 +91,8 @@ GO = Dialect(
             r"|(Read|Write|Marshal|Unmarshal)\w*"
         ),
         private=re.compile(r"func (\([^)]*\) )?(?!(init|main)\b)[a-z_]"),
+        loaded=re.compile(r"func init\("),
+        exports_imports=False,
         reflection=words("MethodByName FieldByName"),
     ),
 )

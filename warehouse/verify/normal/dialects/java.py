@@ -106,6 +106,7 @@ JAVA = Dialect(
         reflection=words("getMethod getDeclaredMethod getField getDeclaredField forName"),
         members_are_bare=True,
         overloads=True,
+        exports_imports=False,
         renames_only_class=True,
     ),
 )

@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from dataclasses import replace
+from itertools import groupby
 
 from tree_sitter import Node
 
@@ -18,7 +19,7 @@ from warehouse.verify.normal.dialects.description import (
     binders,
     words,
 )
-from warehouse.verify.normal.terms import Term, token, verbatim
+from warehouse.verify.normal.terms import Term, verbatim
 
 _PLAIN_DECORATORS = re.compile(r"@(property|staticmethod|classmethod|\w+\.setter)")
 _DEFINITIONS = ("function_definition", "class_definition")
@@ -51,15 +52,45 @@ def _prefix(string: Node) -> str:
 
 
 def _string(term: Term, node: Node) -> Term:
-    if any({"f", "t"} & set(_prefix(x)) for x in (node, *node.children) if x.type == "string"):
-        if node.type == "string":
-            term.children = [token(_prefix(node)), *term.children[1:-1]]
-        return term
+    """Its value, or the texts and fields of an f-string, however it is quoted or split."""
+    pieces: list[Term | str] = []
+    if any(x.kind == "verbatim" for x in term.children) and node.type != "string":
+        return verbatim(text_of(node))
+    strings = [node] if node.type == "string" else node.named_children
+    try:
+        if not any("f" in _prefix(x) for x in strings if x.type == "string"):
+            return Term("string", text=repr(_value(text_of(node))))
+        for part in [term] if node.type == "string" else term.children:
+            pieces += _pieces(part, _prefix(node) if node.type == "string" else "")
+    except (SyntaxError, ValueError):
+        return verbatim(text_of(node))
+    joined: list[Term] = []
+    for is_text, run in groupby(filter(None, pieces), key=lambda x: isinstance(x, str)):
+        joined += (
+            [Term("string", text=repr("".join(map(str, run))))]
+            if is_text
+            else [x for x in run if isinstance(x, Term)]
+        )
+    return Term("f_string", joined) if joined else Term("string", text=repr(""))
+
+
+def _pieces(string: Term, prefix: str) -> list[Term | str]:
+    if not prefix:  # It is one of several, each of which was respelled already.
+        return [
+            x if x.kind != "string" else str(_value(x.text)) for x in string.children or [string]
+        ]
+    quote, flags = string.children[-1].text, prefix.replace("f", "")
+    return [
+        str(_value(flags + quote + x.text.replace("{{", "{").replace("}}", "}") + quote))
+        if x.kind in ("string_content", "text")
+        else x
+        for x in string.children[1:-1]
+    ]
+
+
+def _value(literal: str) -> object:
     with warnings.catch_warnings(action="ignore"):
-        try:
-            return Term("string", text=repr(ast.literal_eval(f"({text_of(node)})")))
-        except (SyntaxError, ValueError):
-            return verbatim(text_of(node))
+        return ast.literal_eval(f"({literal})")
 
 
 def _interpolation(term: Term, node: Node) -> Term:
@@ -121,7 +152,7 @@ PYTHON = Dialect(
             **dict.fromkeys(_COMPREHENSIONS, _comprehension),
         },
         primaries=_COMPREHENSIONS
-        | words("""identifier call attribute subscript string integer
+        | words("""identifier call attribute subscript string f_string integer
             float true false none list dictionary set tuple"""),
         slots=words("""return_statement.* assignment.right augmented_assignment.right block.*
             argument_list.* keyword_argument.value if_statement.condition elif_clause.condition
@@ -187,6 +218,7 @@ PYTHON = Dialect(
         implicit=re.compile(r"__(?!version|author|doc)\w+__|_missing_"),
         private=re.compile(r"(async )?def _(?!\w*__\()"),
         reflection=words("getattr setattr hasattr attrgetter methodcaller __dict__ vars"),
+        loaded=re.compile("@"),
         files_are_scopes=True,
     ),
 )

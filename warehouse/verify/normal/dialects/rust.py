@@ -156,6 +156,7 @@ RUST = Dialect(
         additive=re.compile(r"use .*\b([A-Z]\w*|_)$"),  # It may be a trait.
         private=re.compile(r"(async |const |unsafe )*fn "),
         macros=re.compile(r"\bmacro_rules!\s*(\w+)()"),
+        has_open_types=True,
         runs_on_loading=False,
     ),
 )

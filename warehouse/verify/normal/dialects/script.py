@@ -21,6 +21,8 @@ from warehouse.verify.normal.terms import Term, token, verbatim
 _TYPES = words("""type_annotation type_parameters type_arguments asserts_annotation
     type_predicate_annotation interface_declaration type_alias_declaration implements_clause
     function_signature method_signature abstract_method_signature index_signature""")
+_PRIMARIES = words("""identifier call_expression member_expression subscript_expression this
+            string number true false null undefined array object template_string""")
 _ONLY_TYPES = re.compile(r"(import|export) (type\s+(?!from\b)[\w{*]|interface\b)")
 _FUNCTIONS = words("""function_declaration generator_function_declaration function_expression
     generator_function arrow_function method_definition class_static_block""")
@@ -70,6 +72,13 @@ def _cast(term: Term, node: Node) -> Term:
     if node.parent and node.parent.type == "binary_expression":
         return term
     return Term("parenthesized_expression", [token("("), term.parts[0].playing(""), token(")")])
+
+
+def _non_null(term: Term, node: Node) -> Term:
+    """The grammar reads `a + b! * c` as `(a + b)! * c`."""
+    inner = term.parts[0]
+    is_plain = inner.kind in _PRIMARIES or inner.kind == "parenthesized_expression"
+    return inner if is_plain else verbatim(text_of(node))
 
 
 def _parameter(term: Term, node: Node) -> Term:
@@ -132,15 +141,14 @@ SCRIPT = Dialect(
             "shorthand_property_identifier_pattern": _shorthand,
             "object_assignment_pattern": _shorthand_with_default,
             **dict.fromkeys(("as_expression", "satisfies_expression", "type_assertion"), _cast),
-            "non_null_expression": lambda term, node: term.parts[0],
+            "non_null_expression": _non_null,
             "required_parameter": _parameter,
             "optional_parameter": _parameter,
             "arrow_function": _arrow,
             "for_in_statement": _for_in,
             "variable_declaration": _var,
         },
-        primaries=words("""identifier call_expression member_expression subscript_expression this
-            string number true false null undefined array object template_string"""),
+        primaries=_PRIMARIES,
         slots=words("""return_statement.* throw_statement.* expression_statement.* arguments.*
             array.* variable_declarator.value var_declarator.value assignment_expression.right
             augmented_assignment_expression.right pair.value if_statement.condition
@@ -209,6 +217,8 @@ SCRIPT = Dialect(
         implicit=re.compile(r"toString|valueOf|toJSON|then|next|return|throw|handleEvent"),
         private=re.compile(r"(async )?function\b|(static |async )*#|private |const "),
         reflection=words("Reflect"),
+        loaded=re.compile("(export )?@"),
         files_are_scopes=True,
+        has_globals=True,
     ),
 )
