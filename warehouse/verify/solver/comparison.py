@@ -42,9 +42,19 @@ class Comparison:
         )
 
     def differs(self) -> Term:
-        cases = [stop.when for stop in self.new.undefined]
+        # The old version goes one way only, so a way that it shares need not be tried with others.
+        ways = [
+            *(x.when for x in self.old.undefined),
+            *(x.state.path.whole for x in self.old.endings),
+        ]
+        shared = {way.get_id() for way in ways}
+        undefined = {stop.when.get_id() for stop in self.old.undefined}
+        cases = [stop.when for stop in self.new.undefined if stop.when.get_id() not in undefined]
         for old in self.old.endings:
             for new in self.new.endings:
+                before, after = old.state.path.whole, new.state.path.whole
+                if after.get_id() in shared and not after.eq(before):
+                    continue
                 is_other = terms.TRUE
                 if old.way == new.way:
                     are_same = map(terms.same, old.values, new.values)
@@ -52,7 +62,7 @@ class Comparison:
                         terms.negation(terms.all_of(are_same)),
                         self.memory.differs(old.state, new.state),
                     )
-                cases.append(terms.both(old.state.path.whole, new.state.path.whole, is_other))
+                cases.append(terms.both(before, after, is_other))
         return terms.both(self.old_ends, terms.any_of(cases))
 
     def example(

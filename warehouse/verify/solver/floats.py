@@ -2,15 +2,19 @@
 
 import math
 import struct
+from functools import partial
 
 import z3
 
 from warehouse.verify.ir.types import Float, Int
 from warehouse.verify.solver import integers
 from warehouse.verify.solver.terms import (
+    TRUE,
+    Precision,
     Sort,
     Term,
     Theory,
+    all_of,
     both,
     choice,
     either,
@@ -217,7 +221,44 @@ class Ranked:
         if result.get_id() not in self._admitted:
             takes_nan = either(self._is_nan(left), self._is_nan(right))
             self._theory.know(implies(takes_nan, self._is_nan(result)))
+            self._theory.float_operations += 1
+            if self._theory.is_exact(Precision.INTEGERS):
+                laws = self._sum_laws if op == "add" else partial(self._product_laws, op)
+                self._theory.know(either(takes_nan, laws(left, right, result)))
         return self.admit(result)
+
+    def _sum_laws(self, left: Term, right: Term, result: Term) -> Term:
+        """Of operands that are not NaN. A sum never underflows to 0, so its sign is exact."""
+        cancel, are_zeros = left == -1 - right, both(self._is_zero(left), self._is_zero(right))
+        laws = [
+            self._is_nan(result) == both(cancel, self._is_infinite(left)),
+            self._is_zero(result)
+            == either(are_zeros, both(cancel, negation(self._is_infinite(left)))),
+            (result < 0) == (left + right < -1),
+        ]
+        for term, other in ((left, right), (right, left)):
+            laws.append(implies(other >= -1, result >= term))
+            laws.append(implies(both(other <= 0, term != -1, result != self._nan), result <= term))
+        return all_of(laws)
+
+    def _product_laws(self, op: str, left: Term, right: Term, result: Term) -> Term:
+        shrinks, grows = self._is_zero(right), self._is_infinite(right)
+        if op == "div":
+            shrinks, grows = grows, shrinks
+        is_zero, is_infinite = (
+            either(self._is_zero(left), shrinks),
+            either(self._is_infinite(left), grows),
+        )
+        one = self.constant(1)
+        laws = both(
+            (result < 0) == ((left < 0) != (right < 0)),
+            implies(is_zero, self._is_zero(result)),
+            implies(is_infinite, self._is_infinite(result)),
+            implies(right == one, result == left),
+            implies(left == one, result == right) if op == "mul" else TRUE,
+        )
+        is_nan = both(is_zero, is_infinite)
+        return both(self._is_nan(result) == is_nan, either(is_nan, laws))
 
     def _unsigned(self, term: Term) -> tuple[Term, bool]:
         is_negated = term.get_id() in self._negated or (is_number(term) and term.as_long() < 0)
@@ -234,6 +275,9 @@ class Ranked:
 
     def _is_nan(self, term: Term) -> Term:
         return same(term, self._nan)
+
+    def _is_infinite(self, term: Term) -> Term:
+        return either(term == self._infinity, term == ~self._infinity)
 
     def _is_zero(self, term: Term) -> Term:
         return either(same(term, self._zero), same(term, self._minus_zero))

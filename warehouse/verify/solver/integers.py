@@ -16,6 +16,7 @@ from warehouse.verify.solver.terms import (
     both,
     choice,
     folded,
+    implies,
     is_number,
     negation,
     same,
@@ -98,7 +99,11 @@ def binary(theory: Theory, op: str, left: Term, right: Term, kind: Int) -> Term:
     is_product = op in ("mul", "mul_overflows") and not known
     if (is_product or (op in DIVISIONS and known < 2)) and not theory.is_exact(Precision.INTEGERS):
         sort = z3.BoolSort() if op == "mul_overflows" else left.sort()
-        return (theory.commuting if is_product else theory.apply)((op, kind), sort, left, right)
+        term = (theory.commuting if is_product else theory.apply)((op, kind), sort, left, right)
+        if op in ("rem", "mod") and is_number(right) and value_of(right, kind) > 0:
+            is_within = both(is_natural(term, kind), less(term, right, kind))
+            theory.know(implies(is_natural(left, kind), is_within))
+        return term
     if kind.bits is None and op not in ("add", "sub", "mul", *DIVISIONS):
         return _on_unbounded_bits(theory, op, left, right)
     return folded(_exactly(op, left, right, kind), left, right)

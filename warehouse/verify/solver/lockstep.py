@@ -44,7 +44,7 @@ class _Inference:
         kept = self._surviving(self._candidates(pair), [*known, together], "first")
         while True:
             related = terms.implies(together, terms.all_of(guess.top for guess in kept))
-            within = self.settle_all(pair.inner, [*known, related, *alone])
+            within = self.settle_all(pair.inner, [*known, *_matched(pair, kept), related, *alone])
             assumed, kept = kept, self._surviving(kept, [*within, together, *repeats], "next")
             if len(kept) == len(assumed):
                 break
@@ -84,6 +84,27 @@ class _Inference:
             if not any(fail):  # A model cannot always tell whether two arrays are equal.
                 fail = [example(*known, terms.negation(claim)) is not None for claim in claims]
             candidates = [each for each, fails in zip(candidates, fail, strict=True) if not fails]
+
+
+def _matched(pair: Pair, kept: list[Guess]) -> list[Term]:
+    """Equalities that need no condition, so that Z3 can make the two bodies one term.
+
+    The state of a loop that is not entered is free to follow its partner's, one slot for one.
+    """
+    if len(pair.old) != 1 or len(pair.new) != 1:
+        return []
+    olds, news = (
+        {slot: top for slot, top in each.top.items() if not top.eq(each.first[slot])}
+        for each in (*pair.old, *pair.new)
+    )
+    claims = {guess.top.get_id() for guess in kept}
+    matched = []
+    for old in olds.values():
+        equalities = ((slot, old == new) for slot, new in news.items() if old.sort() == new.sort())
+        if found := next((each for each in equalities if each[1].get_id() in claims), None):
+            del news[found[0]]
+            matched.append(found[1])
+    return matched
 
 
 def _is_entered(stage: Stage) -> Term:

@@ -20,6 +20,7 @@ from warehouse.verify.verdicts import Verdict
 
 _BOUNDS = (2, 4, 8, 16, 32, 64, 128)
 _MOST_PEELINGS = 10
+_MOST_EXACT_FLOAT_OPERATIONS = 8  # Z3 cannot be stopped while it turns them into bits.
 _MODELS_TRIED = 3
 _SECONDS_FOR_AN_ASIDE = 0.5
 _TIMEOUT = "the solver ran out of time"
@@ -43,6 +44,7 @@ class _Search:
         self._layout = Layout(Version(old, old.entry, {}), Version(new, new.entry, {}))
         self._recursive = flow.recursive_functions(old), flow.recursive_functions(new)
         self._best = _unknown(_TIMEOUT)
+        self._is_inexact = False  # Whether linear arithmetic leaves anything out.
         self._precision = Precision.LINEAR  # The least that has not given a spurious model.
 
     def verdict(self) -> Verdict:
@@ -58,15 +60,17 @@ class _Search:
         if not (self._layout.has_loops or any(self._recursive)):
             yield 1, partial(self._unroll, _BOUNDS[:1])
             return
-        yield 0.4, partial(self._induct, Precision.LINEAR)
+        yield 0.5, partial(self._induct, Precision.LINEAR, False)
         yield 0.4, partial(self._unroll, _BOUNDS[:1])
-        yield 0.5, partial(self._induct, Precision.INTEGERS)
+        yield 0.3, partial(self._induct, Precision.LINEAR, True)
+        if self._is_inexact:
+            yield 0.5, partial(self._induct, Precision.INTEGERS, True)
         yield 1, partial(self._unroll, _BOUNDS if self._best.bound is None else _BOUNDS[1:])
 
-    def _induct(self, precision: Precision, until: float) -> Verdict | None:
+    def _induct(self, precision: Precision, is_thorough: bool, until: float) -> Verdict | None:
         proofs = []
         for layout in self._layouts():
-            if not (proof := _in_lockstep(layout, precision, until)):
+            if not (proof := _in_lockstep(layout, precision, is_thorough, until)):
                 return None
             proofs.append(proof)
         how = "recursion" if any(self._recursive) else "loops"
@@ -92,11 +96,15 @@ class _Search:
             loops = Loops(bound + 1)  # The last of them may only find that the loop is over.
             while True:
                 comparison = Comparison(self._layout, self._precision, loops, until)
+                wanted = comparison.theory.wanted
+                self._is_inexact |= Precision.INTEGERS in wanted
+                if comparison.theory.float_operations > _MOST_EXACT_FLOAT_OPERATIONS:
+                    wanted.discard(Precision.FLOATS)
                 verdict = self._judge(comparison, bound)
-                if verdict.verdict != "unknown" or not comparison.theory.wanted:
+                if verdict.verdict != "unknown" or not wanted:
                     break
                 self._keep(verdict)
-                self._precision = min(comparison.theory.wanted)
+                self._precision = min(wanted)
             if verdict.verdict in ("proved", "differs"):
                 return verdict
             self._keep(verdict)
@@ -164,10 +172,9 @@ class _Search:
 
 
 def _in_lockstep(
-    layout: Layout, precision: Precision, until: float
+    layout: Layout, precision: Precision, is_thorough: bool, until: float
 ) -> tuple[Comparison, list[Term]] | None:
     """Where two loops fall out of step, a thorough search tries again with one a round ahead."""
-    is_thorough = precision > Precision.LINEAR
     pending = [Loops()]
     for _ in range(_MOST_PEELINGS if is_thorough else 1):
         if not pending:

@@ -18,7 +18,7 @@ class Precision(IntEnum):
     """What is not exact is uninterpreted: a proof still holds, but a model may be spurious."""
 
     LINEAR = 0
-    INTEGERS = 1  # Products and quotients of integers too.
+    INTEGERS = 1  # Products and quotients of integers too, and more laws of floats.
     FLOATS = 2  # And IEEE 754 arithmetic.
 
 
@@ -28,6 +28,7 @@ class Theory:
     def __init__(self, precision: Precision) -> None:
         self.precision = precision
         self.wanted: set[Precision] = set()  # Those at which some term would be more exact.
+        self.float_operations = 0
         self.lengths: dict[int, Term] = {}  # Of arrays and texts, by id.
         self._facts: dict[int, Term] = {}
         self._functions: dict[tuple[object, ...], Term] = {}

@@ -65,7 +65,7 @@ def expected(op, kinds, to, operands):
         return None
 
 
-@pytest.mark.parametrize("precision", [Precision.LINEAR, Precision.FLOATS], ids=lambda x: x.name)
+@pytest.mark.parametrize("precision", Precision, ids=lambda x: x.name)
 @pytest.mark.parametrize("kind", [BOOL, *NUMBERS, TEXT], ids=str)
 def test_no_encoding_or_law_contradicts_the_interpreter(kind, precision):
     """One model must give every result at once, whether operands are constants or symbols."""
