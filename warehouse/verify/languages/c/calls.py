@@ -1,5 +1,7 @@
 """Calls of functions, methods and constructors that the code declares."""
 
+from functools import partial
+
 from tree_sitter import Node
 
 from warehouse.verify.ir import code
@@ -18,6 +20,7 @@ from warehouse.verify.languages.c.types import CType, Number, Pointer, Struct, U
 from warehouse.verify.sources import Site
 
 _MOST_EXPANSIONS = 500
+_POSTFIXES = ("[", "(", ".", "->", "++", "--")
 _TYPES = ("struct", "enum", "typedef")
 
 
@@ -26,6 +29,9 @@ class Calls(Overloads):
         function, nodes = child(node, "function"), child(node, "arguments").named_children
         if function.type == "field_expression":
             return self._method_call(function, nodes)
+        if self._is_cast(node):
+            kind = self.specified(syntax.only(function))
+            return self.cast(self.value(nodes[0]), kind)
         if function.type not in syntax.NAMES:
             raise UnsupportedError("a call through a pointer")
         if syntax.path_of(function) == ["static_cast"]:
@@ -69,7 +75,7 @@ class Calls(Overloads):
         return this
 
     def initialise(self, this: Place, listed: Node | None) -> None:
-        """Its fields, in the order that they are declared and not the order that they are listed."""
+        """Its fields, in the order that they are declared, however they are listed."""
         assert isinstance(this.type, Struct)
         given = {
             text(x.children[0]): x.children[-1] for x in (listed.named_children if listed else ())
@@ -85,6 +91,20 @@ class Calls(Overloads):
         if given:
             raise UnsupportedError("a constructor that calls another")
 
+    def _is_cast(self, call: Node) -> bool:
+        """The grammar takes `(T)(a)` for a call, and would apply `[0]` after it to the result."""
+        function, after = child(call, "function"), call.next_sibling
+        if (
+            function.type != "parenthesized_expression"
+            or child(call, "arguments").named_child_count != 1
+        ):
+            return False
+        name, is_followed = syntax.only(function), after and text(after).startswith(_POSTFIXES)
+        if name.type != "identifier" or is_followed:
+            return False
+        found = self.unit.find(name, self.scope)
+        return not isinstance(found, Place) and self._is_type(name, found)
+
     def _is_type(self, function: Node, found: object) -> bool:
         if not isinstance(found, list):
             return True
@@ -98,8 +118,14 @@ class Calls(Overloads):
     def _method_call(self, function: Node, nodes: list[Node]) -> Place | Operand:
         name = child(function, "field")
         owner, finding = self.watched(lambda: self.object_of(function))
+        if (
+            isinstance(owner, p.Remote)
+            and isinstance(owner.type, Unseen)
+            and self.dialect.has_classes
+        ):
+            return self.unseen_call(name, nodes, owner)
         arguments = self.arguments(nodes)
-        reads = [self.watched(lambda x=each: self._peek(x))[1] for each in arguments]  # type: ignore[misc]
+        reads = [self.watched(partial(self._peek, each))[1] for each in arguments]
         require_any_order([finding, set().union(*reads, *(each.effects for each in arguments))])
         if isinstance(owner.type, Vector) or owner.type == types.STRING:
             require_any_order(x.effects | y for x, y in zip(arguments, reads, strict=True))
@@ -212,7 +238,7 @@ class Calls(Overloads):
                 # A function that it calls may already call it back.
                 version.functions[key] = frame._refused(callee, str(error))
             version.effects[key] = {
-                x._replace(is_finished=True) for x in frame.effects if not x.is_local
+                x._replace(is_finished=True) for x in frame.effects if not (x.is_local or x.is_own)
             }
             version.partial |= {key} if frame.refusals else set()
         if key not in version.functions:
@@ -224,7 +250,7 @@ class Calls(Overloads):
         return operand_of(kinds[0], targets)
 
     def _function(self, callee: Callee) -> code.Function:
-        scope, variables = Scope(callee.scope), []
+        scope, variables = Scope(callee.scope), list[code.Var]()
         for param in callee.signature.params:
             held = tuple(self.b.variable(each, param.name) for each in types.held_as(param.type))
             scope.bound[param.name] = p.Slot(param.type, held)

@@ -93,6 +93,7 @@ class Containers(Expressions):
         match name, args:
             case "push_back" | "emplace_back", [item]:
                 value = self.number(item, kind.element)
+                self.undefined_if(b.let("add_overflows", length, ONE), "memory runs out")
                 b.emit(code.Resize(array, b.let("add", length, ONE)))
                 b.emit(code.Store(array, length, value))
             case "pop_back", []:

@@ -30,7 +30,7 @@ _HARMLESS = {
 _FUNCTION_QUALIFIERS = {"const", "noexcept", "override", "final"}
 _PARAMETERS = ("parameter_declaration", "optional_parameter_declaration")
 _TAGGED = ("struct_specifier", "class_specifier", "union_specifier", "enum_specifier")
-_PLAIN_TYPES = {**types.NUMBERS, **types.STANDARD_TYPEDEFS, "void": types.VOID}
+_PLAIN_TYPES: dict[str, CType] = {**types.NUMBERS, **types.STANDARD_TYPEDEFS, "void": types.VOID}
 
 
 class Declared(NamedTuple):

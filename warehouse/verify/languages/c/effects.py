@@ -13,6 +13,7 @@ class Effect(NamedTuple):
     mode: Literal["read", "write", "throw"]
     key: str = ANYTHING  # Places with different keys are apart.
     is_local: bool = False
+    is_own: bool = False  # Of a local array, which no caller of its function can see.
     is_finished: bool = False  # Inside a call, so done before the call's result is used.
 
 

@@ -47,7 +47,10 @@ class Expressions(Variables):
 
     def constant(self, node: Node) -> int:
         found: list[int | None] = []
-        lower = lambda: found.append(known_integer(self.value(node)))  # noqa: E731
+
+        def lower() -> None:
+            found.append(known_integer(self.value(node)))
+
         self.without_changes(lambda: self.b.written(lower), "a constant")
         if found[0] is None:
             raise UnsupportedError(f"`{text(node)}`, which is not a constant that we can work out")
@@ -58,9 +61,9 @@ class Expressions(Variables):
             case "identifier" | "qualified_identifier" | "type_identifier":
                 return self.named(node)
             case "parenthesized_expression" | "condition_clause":
-                item = self.evaluate(inner := syntax.only(node))
-                is_name = inner.type == "identifier" and isinstance(item, p.Remote)
-                if is_name and node.parent and node.parent.child_by_field_name("left") == node:
+                item = self.evaluate(syntax.only(node))
+                is_name = syntax.unwrapped(node).type == "identifier" and isinstance(item, p.Remote)
+                if is_name and node.next_sibling and text(node.next_sibling) in _AMBIGUOUS_STARTS:
                     raise UnsupportedError(f"`{text(node)}`, which may be a cast")
                 return item
             case "this" if self.routine.this:
@@ -75,6 +78,10 @@ class Expressions(Variables):
                 return self.follow(self.value(child(node, "argument")))
             case "pointer_expression":
                 return self.address(self.place(child(node, "argument")))
+        return self._computed(node)
+
+    def _computed(self, node: Node) -> Operand:
+        match node.type:
             case "unary_expression":
                 return self.unary(_sign(node), self.value(child(node, "argument")))
             case "binary_expression":
@@ -104,14 +111,19 @@ class Expressions(Variables):
 
     def object_of(self, node: Node) -> Place:
         """What is before the `.` or `->` of a member."""
-        item = self.evaluate(child(node, "argument"))
         if _sign(node) == "->":
-            return self.follow(self.loaded(item))
+            return self.follow(self.value(child(node, "argument")))
         if _sign(node) != ".":
             raise refusal(node)
-        return (
-            item if isinstance(item, Place) else self.holding(Declared("", item.type, False), item)
-        )
+        return self.materialised(child(node, "argument"))
+
+    def materialised(self, node: Node) -> Place:
+        if isinstance(item := self.evaluate(node), Place):
+            return item
+        is_object = not isinstance(item.type, Pointer | Unseen)
+        if is_object and self.dialect.has_classes and syntax.may_be_place(node):
+            raise refusal(node)  # A write would go to our copy.
+        return self.holding(Declared("", item.type, False), item)
 
     def element(self, container: Place | Operand, index: Value) -> Place:
         kind = container.type
@@ -189,6 +201,8 @@ class Expressions(Variables):
         def container() -> Place | Operand:
             item = self.evaluate(child(node, "argument"))
             is_kept = isinstance(item.type, ArrayOf | Vector) or item.type == types.STRING
+            if is_kept and syntax.may_be_place(child(node, "argument")):
+                raise refusal(node)
             return item if is_kept else self.loaded(item)
 
         whole, index = self.in_any_order(container, lambda: self.value(position))
@@ -198,11 +212,7 @@ class Expressions(Variables):
 
     def _builtin_operand(self, node: Node) -> Operand:
         operand = self.value(node)
-        if isinstance(operand, p.Whole | Scalar) and self.dialect.has_overloads:
-            if not isinstance(operand.type, Number | Pointer):
-                raise UnsupportedError(
-                    f"an operator on a `{operand.type}`, which may be overloaded"
-                )
+        self.require_no_overloads("an operator", operand)
         return operand
 
     def _binary(self, node: Node) -> Operand:
@@ -231,7 +241,7 @@ class Expressions(Variables):
             place = p.Cursor(place.type, after, place.variables[1])
         _, storing = self.watched(lambda: self.store(place, after))
         unfinished = {x for x in finding | giving if x.mode == "write" and not x.is_finished}
-        require_any_order([unfinished, storing])
+        require_any_order([unfinished, {x for x in storing if x.mode == "write"}])
         return before, after
 
     def _assigned(self, node: Node | None, kind: CType) -> Operand:

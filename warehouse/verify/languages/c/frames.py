@@ -30,6 +30,9 @@ class Version:
     unchanged: set[str]  # The expanded text of each function that both versions have.
     # What each recursive function was found to do when the version was last lowered.
     expected: dict[str, set[Effect]]
+    # Unseen functions that the versions pass different types, which may convert to one.
+    retyped: set[str]
+    labels: set[tuple[str, str]] = field(default_factory=set)  # Of outside calls, by function.
     functions: dict[str, code.Function] = field(default_factory=dict)
     effects: dict[str, set[Effect]] = field(default_factory=dict)
     partial: set[str] = field(default_factory=set)  # Functions that did not lower whole.

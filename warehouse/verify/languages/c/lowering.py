@@ -27,9 +27,14 @@ _HEADERS = "headers that were not read do not redefine the names used here"
 def readings(old: Subject, new: Subject) -> Iterator[tuple[Program, Program]]:
     units = [_unit(each) for each in (old, new)]
     unchanged = set.intersection(*map(_definitions, units))
-    (before, was), (after, now) = (
-        _lowered(subject, unit, unchanged) for subject, unit in zip((old, new), units, strict=True)
-    )
+    retyped: set[str] = set()
+    while True:
+        before, was = _lowered(old, units[0], unchanged, retyped)
+        after, now = _lowered(new, units[1], unchanged, retyped)
+        shared = {name for name, _ in was.labels} & {name for name, _ in now.labels}
+        if (found := {name for name, _ in was.labels ^ now.labels} & shared) <= retyped:
+            break
+        retyped |= found
     if was.statics.keys() != now.statics.keys():
         raise UnsupportedError("static locals that only one version has")
     for what in was.shapes | now.shapes:
@@ -47,10 +52,12 @@ def _definitions(unit: Unit) -> set[str]:
     return {syntax.text(x.node) for x in unit.entries if x.node.type == "function_definition"}
 
 
-def _lowered(subject: Subject, unit: Unit, unchanged: set[str]) -> tuple[Program, Version]:
+def _lowered(
+    subject: Subject, unit: Unit, unchanged: set[str], retyped: set[str]
+) -> tuple[Program, Version]:
     expected: dict[str, set[Effect]] = {}
     while True:  # Until what recursive calls were taken to do is all that they do.
-        version = Version(subject.sources, {unit.path: unit}, unchanged, expected)
+        version = Version(subject.sources, {unit.path: unit}, unchanged, expected, retyped)
         function = _Entry(version, unit).function(unit.focused())
         found = {key: version.effects[key] | expected.get(key, set()) for key in version.recursive}
         if all(effects == expected.get(key, set()) for key, effects in found.items()):
@@ -139,6 +146,9 @@ class _Entry(Statements):
                 array = self._param(name, ir.Array(types.held_as(to)[0]))
                 offset = self._offset(name, array, may_be_end=False)
                 return p.Element(to, p.Span(Pointer(to), array, offset))
+            case Reference(types.Unseen() as unseen):
+                pointer = Pointer(unseen, kind.is_const)
+                return self.follow(p.Scalar(pointer, self._param(name, ir.Opaque(str(pointer)))))
         place = self.blank(kind, name, is_set=True)
         held = self._param(name, types.held_as(kind)[0])
         if isinstance(kind, Pointer) and types.is_span(kind):

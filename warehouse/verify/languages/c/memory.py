@@ -44,8 +44,10 @@ class Memory(Declarators):
     def blank(self, kind: CType, name: str = "", *, is_set: bool = False) -> Place:
         """Fresh variables that hold zeros, which may be read only if `is_set`."""
         if isinstance(kind, Struct):
-            parts = {x.name: self.blank(x.type, x.name, is_set=is_set) for x in self.fields(kind)}
-            return p.Group(kind, {**parts})
+            fields = self.fields(kind)
+            return p.Group(
+                kind, {x.name: self.blank(x.type, x.name, is_set=is_set) for x in fields}
+            )
         if isinstance(kind, ArrayOf):
             return p.Group(
                 kind, {x: self.blank(kind.element, is_set=is_set) for x in indices(kind)}
@@ -122,17 +124,9 @@ class Memory(Declarators):
                 self._with_mark(at, lambda marks: self._require_set(kind, self._at(marks, at)))
                 return p.Scalar(kind, self._at(at.array, at))
             case p.Letter(_, string, index):
-                whole = values_of(self.load(string))[0]
-                inside = b.let("lt", index, b.let("length", whole, to=ir.INT64))
-                unit = b.choose(
-                    inside, lambda: b.let("at", whole, index, to=ir.UINT8), lambda: zero(ir.UINT8)
-                )
-                return p.Scalar(kind, b.let("convert", unit, to=ir.INT8))
-            case p.Field(_, owner):
-                targets = tuple(b.variable(each) for each in types.held_as(kind))
-                for target, name in zip(targets, self._touch_field(place, False), strict=False):
-                    b.emit(code.GetField(target, owner, name))
-                return operand_of(kind, targets)
+                return p.Scalar(kind, self._letter(values_of(self.load(string))[0], index))
+            case p.Field():
+                return self._get_field(place)
             case p.Chosen():
                 result = self.blank(kind, is_set=True)
                 self._for_chosen(place, lambda each: self.store(result, self.load(each)))
@@ -163,11 +157,8 @@ class Memory(Declarators):
                 self._with_mark(at, lambda marks: self.b.emit(code.Store(marks, at.offset, TRUE)))
             case p.Letter(_, string, index), p.Scalar(_, stored):
                 self._store_letter(string, index, stored)
-            case p.Field(_, owner), _:
-                for each, name in zip(
-                    values_of(value), self._touch_field(place, True), strict=False
-                ):
-                    self.b.emit(code.SetField(owner, name, each))
+            case p.Field(), _:
+                self._set_field(place, values_of(value))
             case p.Chosen(), _:
                 self._for_chosen(place, lambda each: self.store(each, value))
             case p.Remote(_, name, args), _:
@@ -256,7 +247,8 @@ class Memory(Declarators):
             is_unmoved = self.b.let("eq", length, place.length)
             self.unsupported_unless(is_unmoved, "a reference into a vector that was resized")
         self.undefined_if(self.is_outside(at.offset, length), "an access out of bounds")
-        self.effects.append(Effect("write" if is_write else "read", str(_element_type(at.array))))
+        key, is_own = str(_element_type(at.array)), at.is_tracked and not place.length
+        self.effects.append(Effect("write" if is_write else "read", key, is_own=is_own))
 
     def _touch_field(self, place: p.Field, is_write: bool) -> tuple[str, str]:
         accesses = self.version.accesses
@@ -279,6 +271,25 @@ class Memory(Declarators):
             self.b.when(is_low, lambda: among(start, middle), lambda: among(middle, end))
 
         among(0, len(place.options))
+
+    def _letter(self, string: Value, index: Value) -> Value:
+        """One past the last is the terminator."""
+        b = self.b
+        inside = b.let("lt", index, self.length(string))
+        unit = b.choose(
+            inside, lambda: b.let("at", string, index, to=ir.UINT8), lambda: zero(ir.UINT8)
+        )
+        return b.let("convert", unit, to=ir.INT8)
+
+    def _get_field(self, place: p.Field) -> Operand:
+        targets = tuple(self.b.variable(each) for each in types.held_as(place.type))
+        for target, name in zip(targets, self._touch_field(place, is_write=False), strict=False):
+            self.b.emit(code.GetField(target, place.owner, name))
+        return operand_of(place.type, targets)
+
+    def _set_field(self, place: p.Field, values: tuple[Value, ...]) -> None:
+        for value, name in zip(values, self._touch_field(place, is_write=True), strict=False):
+            self.b.emit(code.SetField(place.owner, name, value))
 
     def _store_letter(self, string: Place, index: Value, letter: Value) -> None:
         b, whole = self.b, values_of(self.load(string))[0]

@@ -158,7 +158,7 @@ class Operators(Memory):
     def remote(self, how: str, *operands: Operand) -> Place:
         if not is_opaque(operands[0]):
             raise UnsupportedError(f"`{how}` on a `{operands[0].type}`")
-        self._require_no_overloads(how, operands)
+        self.require_no_overloads(f"`{how}`", *operands)
         name = " ".join([f"({operands[0].type}){how}", *(str(x.type) for x in operands[1:])])
         outer = operands[0].type
         is_typed = isinstance(outer, Pointer) and how in ("*", "[]")
@@ -189,7 +189,11 @@ class Operators(Memory):
         return self.numbers.convert(value, held)
 
     def _is_plain(self, source: CType, to: CType) -> bool:
-        """Whether converting runs no constructor that we would have to follow."""
+        """Whether it runs no constructor, and shows no object as two that we keep apart."""
+        if isinstance(source, Pointer) and isinstance(to, Pointer):
+            sizes = [types.size_of(x.to) for x in (source, to) if types.is_integer(x.to)]
+            is_seen = all(isinstance(x.to, Number | Struct) for x in (source, to))
+            return not is_seen or source.to == to.to or sizes == [1, 1]
         is_made = isinstance(to, Unseen) and self.dialect.has_classes
         return isinstance(source, Number | Pointer | Unseen) and not is_made
 
@@ -233,17 +237,17 @@ class Operators(Memory):
         return values_of(self._of_opaque("==", left, right))[0]
 
     def _of_opaque(self, sign: str, *operands: Operand) -> Operand:
-        self._require_no_overloads(sign, operands)
+        self.require_no_overloads(f"`{sign}`", *operands)
         if not all(isinstance(x.type, Number | Pointer | Unseen | types.Builtin) for x in operands):
             raise UnsupportedError(f"`{sign}` on a `{operands[0].type}`")
         name = f"{sign}({', '.join(str(each.type) for each in operands)})"
         passed = [x for each in operands if each.type != types.NULLPTR for x in values_of(each)]
         return self.unmodelled(name, tuple(passed), BOOL if sign in COMPARISONS else Unseen(name))
 
-    def _require_no_overloads(self, sign: str, operands: tuple[Operand, ...]) -> None:
+    def require_no_overloads(self, sign: str, *operands: Operand) -> None:
         for each in operands if self.dialect.has_overloads else ():
-            if not isinstance(each.type, Number | Pointer):
-                raise UnsupportedError(f"`{sign}` on a `{each.type}`, which may be overloaded")
+            if not isinstance(each.type, Number | Pointer) and not isinstance(each, p.Blank):
+                raise UnsupportedError(f"{sign} on a `{each.type}`, which may be overloaded")
 
 
 def integer(value: int, kind: Number = types.INT) -> Scalar:

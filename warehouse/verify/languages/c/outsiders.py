@@ -67,17 +67,25 @@ class Outsiders(Containers):
                 return p.Blank(types.VOID)
         return None
 
-    def unseen_call(self, function: Node, nodes: list[Node]) -> Operand:
+    def unseen_call(self, function: Node, nodes: list[Node], owner: Place | None = None) -> Operand:
         name = syntax.words(function)
-        if name.isupper() or name.startswith(("va_", "__builtin")) or name.endswith("jmp"):
+        if (
+            name.isupper()
+            or name.startswith(("va_", "__builtin", "alloca"))
+            or name.endswith("jmp")
+        ):
             raise UnsupportedError(f"`{name}`, which is probably a macro")
         self.version.relies_on.update(syntax.path_of(function))
-        self.assume(f"`{text(function)}` is a function, or a macro that acts as one")
-        items = self.without_changes(
-            lambda: [self._unseen_argument(each) for each in nodes], f"an argument of `{name}`"
-        )
+        lowerings = [partial(self._unseen_argument, each) for each in nodes]
+        if name in known.FUNCTIONS and not owner:
+            items = self.in_any_order(*lowerings)
+        else:
+            self.assume(f"`{text(function)}` is a function, or a macro that acts as one")
+            items = [self.without_changes(each, f"an argument of `{name}`") for each in lowerings]
         if self.dialect.has_classes:
             self.assume(f"what `{text(function)}` returns has no destructor that matters")
+        if owner:
+            name, items = f"{owner.type}.{name}", [owner, *items]
         return self.outside(name, items, Unseen(f"result of {name}"), is_typed=False)
 
     def outside(
@@ -100,11 +108,14 @@ class Outsiders(Containers):
         returned = tuple(b.variable(each) for each in types.held_as(result))
         changed = tuple(x for each in lent for x in (*each.variables, each.is_set) if x)
         received = tuple(b.variable(each.type) for each in changed)
-        # Where types alone differ, the values do not show whether the callee can tell.
+        # Without a prototype, the types of the arguments may choose what runs.
         is_plain = is_typed and not lent and not marks
         label = name if is_plain else f"{name}({', '.join(each.description for each in passed)})"
         args = tuple(value for each in passed for value in each.values)
-        is_unmodelled |= bool(lent or marks)
+        self.version.labels.add((name, label))
+        has_chars = any(isinstance(each, p.Span) and each.type.to == types.CHAR for each in items)
+        may_be_literal = has_chars and self.version.accesses.has_literal_pointers
+        is_unmodelled |= bool(lent or marks) or may_be_literal or name in self.version.retyped
         b.emit(code.Outside((*returned, *received), label, args, is_unmodelled))
         for variable, value in zip(changed, received, strict=True):
             b.assign(variable, value)
@@ -150,6 +161,8 @@ class Outsiders(Containers):
                 return self._passed(place)._replace(description=f"&{place.type}")
             case p.Field(types.Struct(), Var() as owner, ""):
                 return _Passed(f"{kind} &", (owner,))
+            case p.Remote(Unseen(), name, args):
+                return _Passed(name, args)
             case p.Slot() | p.Group():
                 slots = [each for each in self.leaves(item) if isinstance(each, p.Slot)]
                 is_plain = all(not isinstance(each.type, types.Vector) for each in slots)

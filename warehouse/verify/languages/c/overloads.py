@@ -82,9 +82,9 @@ class Overloads(Outsiders):
             return lambda: self.by_default(self.loaded(argument.item))
         if isinstance(kind := param.type, Reference):
             return lambda: self.referred(kind, argument.item, argument.node)
-        return lambda: self.converted_argument(self.loaded(argument.item), kind)
+        return lambda: self._converted(self.loaded(argument.item), kind)
 
-    def converted_argument(self, value: Operand, kind: CType) -> Operand:
+    def _converted(self, value: Operand, kind: CType) -> Operand:
         is_literal = value.type == kind == types.C_STRING  # Stays text for a callee outside.
         return value if is_literal else self.convert(value, kind)
 

@@ -7,7 +7,6 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import parser_for
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.languages.c.dialects import Dialect
 from warehouse.verify.languages.c.macros import Expansion
@@ -18,6 +17,7 @@ from warehouse.verify.languages.c.syntax import (
     declared_name,
     function_declarator,
     is_static,
+    parsed,
     path_of,
     text,
 )
@@ -79,14 +79,16 @@ class Unit:
         self.entries: list[Entry] = []
         self.opened: set[str] = set()  # What `using` brings in from namespaces other than std.
         self._from_std: set[str] = set()
-        self._root = parser_for(dialect.grammar).parse(bytes(self.macros.output)).root_node
+        self._root, self._focus = parsed(
+            dialect.grammar, bytes(self.macros.output), self.macros.focus
+        )
         for node in self._root.named_children:
             self.declare(node, self.scope)
 
     def focused(self) -> Entry:
         for entry in self.entries:
             body = entry.node.child_by_field_name("body")
-            if entry.kind == "function" and body and body.start_byte == self.macros.focus:
+            if entry.kind == "function" and body and body.start_byte == self._focus:
                 return entry
         raise UnsupportedError("a function that its macros or its place make unreadable")
 
@@ -159,12 +161,10 @@ class Unit:
                 self._declare_record(node, scope, is_sure)
             case kind if kind in _DECLARATIONS:
                 self._declare_names(node, scope, is_sure)
-            case "friend_declaration":
+            case kind if kind.startswith(("preproc_if", "preproc_el", "ERROR", "friend_")):
+                home = scope.parent if kind == "friend_declaration" else scope
                 for each in node.named_children:
-                    self.declare(each, scope.parent or scope, is_sure=False)
-            case kind if kind.startswith(("preproc_if", "preproc_el", "ERROR")):
-                for each in node.named_children:
-                    self.declare(each, scope, is_sure=False)
+                    self.declare(each, home or scope, is_sure=False)
 
     def _add(
         self, kind: Kind, name: str, node: Node, scope: Scope, declarator: Node | None = None

@@ -68,6 +68,12 @@ OVERLOADED = {
     *("prev", "advance", "exchange", "midpoint", "lerp", "norm", "to_string", "isnan"),
 }
 PRINTERS = {"printf", "puts", "putchar"}
+# The standard promises that each evaluates its arguments once, even if it is a macro.
+FUNCTIONS = {
+    *("malloc", "calloc", "realloc", "free", "memcpy", "memmove", "memset", "memchr", "strcpy"),
+    *("strncpy", "strcat", "strchr", "strrchr", "strstr", "strtol", "strtod", "fprintf", "fputs"),
+    *("sprintf", "snprintf", "sscanf", "fopen", "fclose", "fread", "fwrite", "fflush", "perror"),
+}
 EXITS = {"exit", "_Exit", "abort"}
 # Their results follow from their arguments, in ways that we do not model.
 HELPERS = {

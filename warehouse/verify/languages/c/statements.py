@@ -1,5 +1,6 @@
 """Lowers statements and whole bodies."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -149,11 +150,8 @@ class Statements(Calls):
         )
 
     def _range_loop(self, node: Node) -> None:
-        b, item = self.b, self.evaluate(child(node, "right"))
+        b, whole = self.b, self.materialised(child(node, "right"))
         variable = self.declared(node, child(node, "declarator"))
-        whole = (
-            item if isinstance(item, Place) else self.holding(Declared("", item.type, False), item)
-        )
         if not isinstance(whole.type, ArrayOf | Vector) and whole.type != types.STRING:
             raise UnsupportedError(f"a loop over a `{whole.type}`")
 
@@ -280,33 +278,17 @@ class Statements(Calls):
             if variable.initial
             else ()
         )
-        constants = [
-            x for each in start if isinstance(each, code.Let) for x in (each.op, *each.args)
-        ]
-        shown = [x for x in constants if not isinstance(x, code.Var)]
-        self.version.note_shape(f"static {name}", (variable.type, shown))
+        self.version.note_shape(f"`{name}`", (variable.type, re.sub(r"%\d+", "", repr(start))))
         if self.version.statics.setdefault(name, node) != node:
             raise UnsupportedError(f"two static locals named `{variable.name}`")
         return self.lasting(name, variable)
 
-    def _is_constant(self, initial: Node) -> bool:
-        for node in syntax.below(initial):
-            if node.type == "call_expression":
-                return False
-            if (
-                node.type in ("identifier", "qualified_identifier")
-                and node.parent
-                and node.parent.type != "qualified_identifier"
-            ):
-                items: list[object] = []
-                body = self.b.written(lambda node=node: items.append(self.value(node)))  # type: ignore[misc]
-                if (
-                    body
-                    or not isinstance(item := items[0], p.Scalar)
-                    or not isinstance(item.value, code.Const)
-                ):
-                    return False
-        return True
+    def _is_constant(self, node: Node) -> bool:
+        if node.type not in ("identifier", "qualified_identifier"):
+            return node.type != "call_expression" and all(map(self._is_constant, node.children))
+        items: list[p.Operand] = []
+        body = self.b.written(lambda: items.append(self.value(node)))
+        return not body and isinstance(x := items[0], p.Scalar) and isinstance(x.value, code.Const)
 
     def _return(self, node: Node) -> None:
         kind = self.routine.result

@@ -1,15 +1,47 @@
 """Reading the nodes of the C and C++ grammars."""
 
 from collections.abc import Iterator
+from functools import cache
 
-from tree_sitter import Node
+from tree_sitter import Node, Query, QueryCursor
 
+from warehouse.graph.syntax import parser_for
 from warehouse.verify.ir.builder import UnsupportedError
 
 NAMES = {
     *("identifier", "field_identifier", "type_identifier", "qualified_identifier"),
     *("primitive_type", "operator_name", "destructor_name", "operator_cast", "template_function"),
 }
+
+
+_CASTS = """
+(cast_expression type: (type_descriptor) @cast)
+(_ declarator: (identifier) @value)
+(_ declarator: (type_identifier) @type)
+"""
+
+
+def parsed(grammar: str, source: bytes, focus: int) -> tuple[Node, int]:
+    """The tree, and where the byte at `focus` is in it.
+
+    The grammar may take `(a) * b` for a cast. Where `a` is no type, more brackets settle it.
+    """
+    root = parser_for(grammar).parse(source).root_node
+    found = QueryCursor(_casts(grammar)).captures(root)
+    values = {*map(text, found.get("value", ()))} - {*map(text, found.get("type", ()))}
+    wrong = [x for x in found.get("cast", ()) if text(x).partition("(")[0].strip() in values]
+    for node in sorted(wrong, key=lambda each: -each.start_byte):
+        start, end = node.byte_range
+        source = b"%s(%s)%s" % (source[:start], source[start:end], source[end:])
+        focus += 2 * (start < focus)
+    return parser_for(grammar).parse(source).root_node if wrong else root, focus
+
+
+@cache
+def _casts(grammar: str) -> Query:
+    language = parser_for(grammar).language
+    assert language
+    return Query(language, _CASTS)
 
 
 def text(node: Node) -> str:

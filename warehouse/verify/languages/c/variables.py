@@ -223,6 +223,7 @@ class Variables(Operators):
         name = entry.scope.qualified(entry.name)
         if self.unit is not next(iter(self.version.units.values())):
             raise UnsupportedError(f"`{name}`, a global of another file")
+        self.version.relies_on.add(entry.name)
         return self.lasting(name, variable)
 
     def constant_place(self, variable: Declared) -> Place:
