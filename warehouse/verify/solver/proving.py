@@ -23,6 +23,7 @@ _MOST_PEELINGS = 10
 _MOST_EXACT_FLOAT_OPERATIONS = 8  # Z3 cannot be stopped while it turns them into bits.
 _MODELS_TRIED = 3
 _SECONDS_FOR_AN_ASIDE = 0.5
+_SECONDS_FOR_EXACT_FLOATS = 4
 _TIMEOUT = "the solver ran out of time"
 _UNCONFIRMED = "the solver found no proof, and no input that shows a difference"
 
@@ -95,6 +96,8 @@ class _Search:
         for bound in bounds:
             loops = Loops(bound + 1)  # The last of them may only find that the loop is over.
             while True:
+                if self._precision == Precision.FLOATS:
+                    until = min(until, time.monotonic() + _SECONDS_FOR_EXACT_FLOATS)
                 comparison = Comparison(self._layout, self._precision, loops, until)
                 wanted = comparison.theory.wanted
                 self._is_inexact |= Precision.INTEGERS in wanted

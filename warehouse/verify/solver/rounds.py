@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from warehouse.verify.ir import code
-from warehouse.verify.ir.code import Const, Function, Var
+from warehouse.verify.ir.code import Const, Function, Value, Var
 from warehouse.verify.solver import flow
 from warehouse.verify.solver.layout import Layout, Part, Version
 from warehouse.verify.solver.states import Path, Slot, State
@@ -30,7 +30,10 @@ def begin_round(
     """Makes `state` forget all that the loop can change."""
     live, changed = steps.version.liveness.at(loop), _changed(steps.version, layout, function, loop)
     state.variables = {name: term for name, term in state.variables.items() if name in live}
-    steady = [*(name for name in state.variables if name not in changed), *_compared(loop)]
+    steady: list[Value] = [
+        *(name for name in state.variables if name not in changed),
+        *_compared(loop),
+    ]
     limits = [steps.read(state, value) for value in steady]
     slots = [slot for slot in changed if not isinstance(slot, Var) or slot in live]
     first = {slot: steps.held(state, slot) for slot in (*slots, "world")}

@@ -62,9 +62,9 @@ FLOAT_PAIRS = {
         lambda c, x, y: c.let("mul", x, 0.5),
         "proved",
     ),
-    "a third": (
-        lambda c, x, y: c.let("div", x, 3.0),
-        lambda c, x, y: c.let("mul", x, 1 / 3),
+    "sums round": (
+        lambda c, x, y: c.let("sub", c.let("add", x, 1.0), 1.0),
+        lambda c, x, y: x,
         "differs",
     ),
     "adding 0 to -0": (lambda c, x, y: c.let("add", x, 0.0), lambda c, x, y: x, "differs"),

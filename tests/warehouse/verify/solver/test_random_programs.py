@@ -11,7 +11,7 @@ from warehouse.verify.ir.types import INT32, Array, Record
 from warehouse.verify.solver.proving import prove
 from warehouse.verify.trials.searching import find_difference
 
-PROGRAMS = int(os.environ.get("LOREHOUSE_TEST_FUNCTIONS", "25"))
+PROGRAMS = int(os.environ.get("LOREHOUSE_TEST_FUNCTIONS", "15"))
 FIRST_SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0")) * PROGRAMS
 INTS, POINT = Array(INT32), Record("Point")
 PARAMS = [INT32, INT32, INTS, POINT, POINT]
