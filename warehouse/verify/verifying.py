@@ -18,10 +18,7 @@ from warehouse.verify.sources import Sources
 from warehouse.workers import core_count
 
 _LEAST_SECONDS = 0.5
-_UNSEEN = (
-    "what is reached only through calls that the graph cannot resolve, or lies outside this "
-    "repository's source files, is unchanged"
-)
+_UNSEEN = "libraries, data files and code that only an unresolved call reaches are unchanged"
 
 
 def verify_texts(
