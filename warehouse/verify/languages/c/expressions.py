@@ -139,7 +139,11 @@ class Expressions(Variables):
             )
             return p.Letter(types.CHAR, container, index)
         if isinstance(container, p.Group | p.Field | p.Chosen) and isinstance(kind, ArrayOf):
-            return self._one_of(self.parts(container), index)
+            options = self.parts(container)
+            if _ends_its_struct(container):
+                is_within = self.b.let("lt", index, Const(len(options), ir.INT64))
+                self.unsupported_unless(is_within, "an index past an array that ends its struct")
+            return self._one_of(options, index)
         pointer = self.loaded(container)
         if isinstance(pointer, p.Quoted):
             pointer = self.convert(pointer, pointer.type)
@@ -326,6 +330,13 @@ class Expressions(Variables):
         if isinstance(found, list):
             return any(each.kind in ("variable", "field") for each in found)
         return isinstance(found, Place)
+
+
+def _ends_its_struct(array: Place) -> bool:
+    """gcc lets such an array run on to the end of its allocation."""
+    if not isinstance(array, p.Field) or not isinstance(array.root, types.Struct):
+        return False
+    return array.path.partition(".")[0] == array.root.scope.fields[-1].name
 
 
 def _sign(node: Node) -> str:

@@ -168,6 +168,7 @@ class _Entry(Statements):
         self._offsets.append(offset)
         end = b.choose(b.let("is_null", array), lambda: ZERO, lambda: self.length(array))
         self.undefined_if(
-            self.is_outside(offset, end, may_be_end=may_be_end), f"`{name}` is invalid"
+            self.is_outside(offset, end, may_be_end=may_be_end),
+            f"`{name}` points outside its array",
         )
         return offset

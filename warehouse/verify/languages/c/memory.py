@@ -306,8 +306,7 @@ class Memory(Declarators):
 
 
 def indices(kind: ArrayOf) -> range:
-    # An array of one at the end of a struct is, by custom, as long as its allocation.
-    if not kind.length or not 1 < kind.length <= MOST_SEPARATE_ELEMENTS:
+    if not kind.length or not 0 < kind.length <= MOST_SEPARATE_ELEMENTS:
         raise UnsupportedError("an array of such a size here")
     return range(kind.length)
 

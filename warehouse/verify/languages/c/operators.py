@@ -61,6 +61,8 @@ class Operators(Memory):
             ):
                 return replace(operand, type=to)
             case Scalar() | Span(), Number() | Pointer() | Unseen() if self._is_plain(source, to):
+                pointed = (each.to for each in (source, to) if isinstance(each, Pointer))
+                self.version.accesses.note_recast(pointed)
                 return self.unmodelled(f"{source} as {to}", values_of(operand), to)
         raise UnsupportedError(f"a conversion from `{source}` to `{to}`")
 

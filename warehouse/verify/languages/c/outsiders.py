@@ -105,6 +105,8 @@ class Outsiders(Containers):
             raise UnsupportedError(f"one variable passed twice to `{name}`")
         if lent or any(isinstance(each, p.Span) and each.is_tracked for each in items):
             self.assume(f"`{name}` keeps no pointer to the variables that it is given")
+        if isinstance(result, Pointer | Unseen):
+            self._note_returnable(items)
         returned = tuple(b.variable(each) for each in types.held_as(result))
         changed = tuple(x for each in lent for x in (*each.variables, each.is_set) if x)
         received = tuple(b.variable(each.type) for each in changed)
@@ -128,6 +130,19 @@ class Outsiders(Containers):
         self.effects.append(Effect("write", is_finished=True))
         return operand_of(result, returned)
 
+    def _note_returnable(self, items: list[Place | Operand]) -> None:
+        """The result of the call may point to any local that it was lent."""
+        accesses = self.version.accesses
+        for item in items:
+            if isinstance(item, p.Span) and item.is_tracked:
+                accesses.note_recast([item.type.to])
+            elif isinstance(
+                place := item.place if isinstance(item, p.Address) else item, p.Slot | p.Group
+            ):
+                accesses.note_recast([place.type])
+                for each in (place, *self.leaves(place)):
+                    accesses.note(each.type, "named", is_write=True)
+
     def by_default(self, operand: Operand) -> Operand:
         """As it is passed to a `...`."""
         if not isinstance(operand.type, Number):
@@ -139,7 +154,7 @@ class Outsiders(Containers):
         if not self.dialect.has_overloads:
             value = self.loaded(item)
             return self.convert(value, types.INT) if value.type == types.BOOL else value
-        if isinstance(item, p.Fixed | p.Buffer):
+        if isinstance(item, p.Buffer):
             return self.load(item)
         if not isinstance(item, Place) and syntax.may_be_place(node):
             raise UnsupportedError("an argument that may be taken by reference")
@@ -161,6 +176,8 @@ class Outsiders(Containers):
                 return self._passed(place)._replace(description=f"&{place.type}")
             case p.Field(types.Struct(), Var() as owner, ""):
                 return _Passed(f"{kind} &", (owner,))
+            case p.Fixed(_, value):
+                return self._passed(value)._replace(description=f"const {kind} &")
             case p.Remote(Unseen(), name, args):
                 return _Passed(name, args)
             case p.Slot() | p.Group():
