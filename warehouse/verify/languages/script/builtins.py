@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from functools import reduce
 
-from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import FALSE, TRUE
 from warehouse.verify.ir.code import Const, Value
 from warehouse.verify.ir.types import INT64, UINT16
@@ -202,7 +201,7 @@ def _of_array(v: Values, array: Case, name: str, args: list[Cases]) -> Cases | N
 
         def last() -> Cases:
             found = properties.element(v, array, at := v.b.let("sub", size, Const(1, INT64)))
-            v.b.emit(code.Resize(array.value, at))
+            v.resize(array.value, at)
             return found
 
         return v.choose(v.b.let("lt", Const(0, INT64), size), last, lambda: kinds.NOTHING)
@@ -221,7 +220,11 @@ def _searched(v: Values, array: Case, wanted: Cases, *, is_index: bool) -> Cases
         if not is_index:
             are_nan = [operators.truth(v, operators.binary(v, "!==", x, x)) for x in (item, wanted)]
             is_same = b.let("or", is_same, b.let("and", *are_nan))
-        b.when(is_same, lambda: (b.assign(found, index[0].value if is_index else TRUE), b.break_()))
+        b.when(is_same, lambda: stop(index[0].value if is_index else TRUE))
+
+    def stop(result: Value) -> None:
+        b.assign(found, result)
+        b.break_()
 
     each_element(v, array, look)
     return kinds.whole(found, -1, 2**32) if is_index else one(BOOLEAN, found)

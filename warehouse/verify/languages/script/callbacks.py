@@ -16,7 +16,9 @@ _VERBATIM = {"string", "regex"}
 
 def as_value(cx: Context, function: Node) -> Cases:
     own = [name for x in syntax.parameters_of(function) for name in syntax.bound_by(x)]
-    renamed = {name: f"%{at}" for at, name in enumerate(own)}
+    if function.type != "method_definition" and (itself := function.child_by_field_name("name")):
+        own.append(text_of(itself))
+    renamed = {name: f"%{at}" for at, name in enumerate(dict.fromkeys(own))}
     captured = []
     if function.type == "arrow_function" and syntax.uses_this(function):
         captured.append(_captured(cx, "this", cx.frame.this))

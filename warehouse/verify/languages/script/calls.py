@@ -1,5 +1,6 @@
 """Chains of properties and calls, such as `a?.b(c)[d]`, and `new`."""
 
+import re
 from collections.abc import Callable
 
 from tree_sitter import Node
@@ -19,7 +20,7 @@ from warehouse.verify.languages.script import (
 from warehouse.verify.languages.script.context import Closure, Context
 from warehouse.verify.languages.script.kinds import NULLISH, OBJECT, UNKNOWN, Case, Cases, one
 from warehouse.verify.languages.script.properties import Key
-from warehouse.verify.languages.script.syntax import bare, child, has, parts
+from warehouse.verify.languages.script.syntax import bare, child, is_optional, parts
 from warehouse.verify.languages.script.values import TYPE_ERROR
 
 Then = Callable[[Cases], Cases]
@@ -55,12 +56,8 @@ def construct(cx: Context, node: Node) -> Cases:
     return cx.outside(f"new {name}{shape}", *args, is_real=_is_real(cx, callee) and not shape)
 
 
-def _is_optional(node: Node) -> bool:
-    return has(node, "optional_chain", "?.")
-
-
 def _unless_missing(cx: Context, node: Node, value: Cases, then: Then) -> Cases:
-    if not _is_optional(node):
+    if not is_optional(node):
         return then(value)
     return cx.choose(cx.is_kind(value, *NULLISH), lambda: kinds.NOTHING, lambda: then(value))
 
@@ -87,7 +84,7 @@ def _steady_name(cx: Context, callee: Node) -> str | None:
     """Such as `send` or `console.log`, whose first name always means one thing."""
     if callee.type == "identifier":
         return names.place_of(cx, text_of(callee)) if names.is_steady(cx, text_of(callee)) else None
-    if callee.type != "member_expression" or _is_optional(callee):
+    if callee.type != "member_expression":
         return None
     owner, member = child(callee, "object"), text_of(child(callee, "property"))
     if owner.type != "identifier" or cx.frame.module.constant(text_of(owner), cx.frame.outermost):
@@ -104,10 +101,12 @@ def _is_real(cx: Context, callee: Node) -> bool:
     if is_member and text_of(child(callee, "property")) in standard.METHODS:
         return False
     if found := names.declared(cx, text_of(start)):
-        is_required = "require(" in text_of(found.node) and found.node.type == "variable_declarator"
-        return is_required or found.node.type.endswith(
-            ("import_statement", "parameter", "identifier")
-        )
+        written = text_of(found.node)
+        if found.node.type == "import_statement":  # Under another name, it may be the same.
+            return not re.search(rf"\w\s+as\s+{re.escape(text_of(start))}\b", written)
+        if found.node.type == "variable_declarator":
+            return "require(" in written
+        return found.node.type.endswith(("parameter", "identifier"))
     return text_of(start) not in standard.GLOBALS | standard.HOST_HELPERS
 
 
@@ -123,9 +122,9 @@ def _arguments(cx: Context, call: Node) -> tuple[list[Cases], str]:
 def _call(cx: Context, call: Node, then: Then) -> Cases:
     written = child(call, "function")
     callee = bare(written)
-    if callee != written and any(map(_is_optional, syntax.walk(written))):
+    if callee != written and syntax.may_stop_short(callee):
         raise UnsupportedError("a call of an optional chain in parentheses or a cast")
-    if not _is_optional(call) and (result := _call_known(cx, call, callee)) is not None:
+    if not is_optional(call) and (result := _call_known(cx, call, callee)) is not None:
         return then(result)
     if callee.type in ("member_expression", "subscript_expression"):
         return _of_owner(cx, callee, lambda owner: _call_member(cx, call, callee, owner, then))
@@ -141,7 +140,8 @@ def _call_value(cx: Context, function: Cases, args: list[Cases], shape: str) -> 
         if case.kind in kinds.PRIMITIVE:
             return cx.fail(TYPE_ERROR)
         cx.require_present((case,))
-        return cx.outside(f"call{shape}", (case,), *args, is_real=not shape)
+        is_real = not shape and case.value not in cx.named
+        return cx.outside(f"call{shape}", (case,), *args, is_real=is_real)
 
     return cx.each(function, of)
 
@@ -151,20 +151,28 @@ def _call_known(cx: Context, call: Node, callee: Node) -> Cases | None:
     if callee.type in ("super", "import") or (parts(callee) and parts(callee)[0].type == "super"):
         return _call_super(cx, call, callee)
     closure, name = _closure_of(cx, callee), text_of(callee)
-    if not closure and not _is_steady(cx, callee):
+    if not closure and (is_optional(callee) or not _is_steady(cx, callee)):
         return None
     args, shape = _arguments(cx, call)
     if closure and not shape and (result := inlining.inlined(cx, closure, args, call)) is not None:
         cx.covers.update([name] if not closure.scopes else [])
         return result
-    if not (place := _steady_name(cx, callee)):
+    if not _is_steady(cx, callee):
         return _call_value(cx, cx.value(callee), args, shape)
-    is_standard = names.is_global(cx, parts(callee)[0] if parts(callee) else callee) and not shape
-    if is_standard and (result := builtins.function(cx, place, args)) is not None:
-        return result
-    if is_standard and place in standard.QUESTIONS:
-        return cx.query(place, *args, to=kinds.BOOLEAN)
-    return cx.outside(place + shape, *args, is_real=not (shape or closure) and _is_real(cx, callee))
+    return _call_steady(cx, callee, args, shape)
+
+
+def _call_steady(cx: Context, callee: Node, args: list[Cases], shape: str) -> Cases:
+    place = _steady_name(cx, callee) or ""
+    is_replaced = place.rpartition(".")[2] in cx.frame.module.written_properties
+    is_global = names.is_global(cx, parts(callee)[0] if parts(callee) else callee)
+    if is_global and not is_replaced and not shape:
+        if (result := builtins.function(cx, place, args)) is not None:
+            return result
+        if place in standard.QUESTIONS:
+            return cx.query(place, *args, to=kinds.BOOLEAN)
+    is_real = not shape and _is_real(cx, callee) and not _closure_of(cx, callee)
+    return cx.outside(place + shape, *args, is_real=is_real)
 
 
 def _is_steady(cx: Context, callee: Node) -> bool:
@@ -210,7 +218,7 @@ def _call_super(cx: Context, call: Node, callee: Node) -> Cases:
 
 def _call_member(cx: Context, call: Node, callee: Node, owner: Cases, then: Then) -> Cases:
     key = properties.key_in(cx, callee)
-    if _is_optional(call):
+    if is_optional(call):
         cx.assume(_LOOKUP)
         is_missing = cx.is_kind(properties.get(cx, owner, key), *NULLISH)
         return cx.choose(
@@ -221,6 +229,9 @@ def _call_member(cx: Context, call: Node, callee: Node, owner: Cases, then: Then
 
 
 def _method(cx: Context, call: Node, owner: Cases, key: Key) -> Cases:
+    callee = bare(child(call, "function"))
+    if _is_steady(cx, callee):  # With a `?.` that has let it through.
+        return _call_steady(cx, callee, *_arguments(cx, call))
     if not isinstance(key, str):
         args, shape = _arguments(cx, call)
         return cx.outside(f"call []{shape}", owner, key, *args)
@@ -238,7 +249,8 @@ def _method(cx: Context, call: Node, owner: Cases, key: Key) -> Cases:
             return result
         cx.relies_on.add(key)
         is_known = key in standard.METHODS or key in cx.frame.module.members
-        is_real = case.kind in (OBJECT, UNKNOWN) and not is_known and not shape
+        is_known = is_known or bool(shape) or case.value in cx.named
+        is_real = case.kind in (OBJECT, UNKNOWN) and not is_known
         return cx.outside(f".{key}{shape}", (case,), *args, is_real=is_real)
 
     return cx.each(owner, of)

@@ -92,7 +92,7 @@ def _unary(cx: Context, node: Node) -> Cases:
 
 def _delete(cx: Context, link: Node) -> Cases:
     is_property = link.type in ("member_expression", "subscript_expression")
-    if not is_property or any(x.type == "optional_chain" for x in syntax.walk(link)):
+    if not is_property or syntax.may_stop_short(link):
         raise UnsupportedError("this `delete`")
     owner, key = cx.value(child(link, "object")), properties.key_in(cx, link)
     if any(x.kind.element or x.kind == kinds.OBJECT for x in owner):

@@ -72,7 +72,11 @@ class Guesses:
         key = ("$" if is_variable else ".") + name.partition(" ")[0]
         declared = [*self._declared[key]]
         found = ordered(declared[0]) if len(declared) == 1 and declared[0] else self.of(key)
-        return found if "written" not in self._hints[key] or UNKNOWN not in found else (UNKNOWN,)
+        if "written" not in self._hints[key] or len(found) == 1:
+            return found
+        # What is written has one type in the IR. A primitive can be falsy without being missing.
+        is_plain = found[0] in kinds.SIMPLE and not self._hints[key] & {"nullish", "optional"}
+        return found[:1] if is_plain and not any(declared) else (UNKNOWN,)
 
     def of(self, key: str) -> tuple[Kind, ...]:
         hints = self._hints[key]
@@ -93,8 +97,10 @@ class Guesses:
             return [OBJECT]
         if "sized" in hints:
             return [STRING]
-        if "loose" in hints or ("added" in hints and not named):
-            return [NUMBER, STRING, *named]
+        if "loose" in hints:
+            return [*named, NUMBER, STRING, BOOLEAN]
+        if "added" in hints and not named:
+            return [NUMBER, STRING]
         if hints & {"tested", "nullish"} and named in ([], [BOOLEAN]):
             return [*(named or [UNKNOWN]), NUMBER]
         return named or [NUMBER if "ordered" in hints else UNKNOWN]
@@ -218,7 +224,7 @@ class _Learner:
         if sign in _ALIKE and sign != "&&":
             self._guesses.relate(left, right)
         if sign in ("&&", "||", "??"):
-            self._hint(left, "tested")
+            self._hint(left, "nullish" if sign == "??" else "tested")
             self._hint(right, "tested" if sign == "&&" else "")
             return
         hint = {"+": "added", "==": "loose", "!=": "loose", "===": "", "!==": "", "": ""}.get(

@@ -24,16 +24,22 @@ def looped(cx: Context, array: Case, name: str, callback: Node, start: Cases) ->
     result = cx.slots(name, (cx.frame.path, callback.id))
     cx.write(result, start if name == "reduce" else _SEARCHES.get(name, made))
 
+    resizing = (cx.frame.path, callback.id, "resizing")
+    may_resize = bool(cx.facts.of(resizing))
+
     def stop(found: Cases) -> None:
         cx.write(result, found)
         cx.b.break_()
 
     def visit(item: Cases, index: Cases) -> None:
         args = [cx.read(result)] * (name == "reduce") + [item, index, (array,)]
+        before = cx.effects, cx.resizes
         answer = inlining.inlined(cx, cx.closure(callback), args, callback)
+        if (cx.effects, cx.resizes) != before:
+            cx.facts.note(resizing, [(BOOLEAN, (0, 0))])
         if answer is None:
             raise UnsupportedError(f"the callback of `{name}`")
-        if name in ("map", "find", "findIndex"):  # These make or visit holes if it shrinks.
+        if may_resize and name in ("map", "find", "findIndex"):  # These would meet holes.
             has_shrunk = cx.b.let("lt", properties.length(cx, array.value)[0].value, size)
             cx.b.when(has_shrunk, lambda: cx.give_up(f"an array that shrinks during `{name}`"))
         if name == "reduce":
@@ -49,5 +55,5 @@ def looped(cx: Context, array: Case, name: str, callback: Node, start: Cases) ->
             cx.b.when(operators.truth(cx, answer), lambda: stop(found))
 
     cx.assume("no array has holes")
-    builtins.each_element(cx, array, visit, limit=size)
+    builtins.each_element(cx, array, visit, limit=size if may_resize else None)
     return cx.read(result)

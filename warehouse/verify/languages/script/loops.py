@@ -107,9 +107,9 @@ def _iterate(
         visit(item)
 
     def close() -> None:
-        b.when(
-            is_open, lambda: (b.assign(is_open, FALSE), cx.outside_giving([], "close", [iterator]))
-        )
+        was_open = b.let("copy", is_open)
+        b.assign(is_open, FALSE)
+        b.when(was_open, lambda: cx.outside_giving([], "close", [iterator]))
 
     loop = b.written(lambda: _pull(cx, iterator, opened, name, lambda: b.assign(is_open, FALSE)))
     quietly = code.Try(b.written(close), (code.Handler((), b.variable(ANY), ()),))

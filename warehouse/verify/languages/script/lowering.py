@@ -1,5 +1,6 @@
 """Lowers both versions under each reading, from the one that assumes least."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ from warehouse.verify.languages.script.values import Reading
 from warehouse.verify.sources import Subject
 
 _MOST_PASSES = 40
+_ARRAY_WRITE = re.compile(r"\.(push|pop)\b|(\]|\.length)\s*([^\w\s=!<>]*=(?!=)|\+\+|--)")
 _MODIFIERS = ("async", "static", "get", "set", "*")
 _MAKE_FIELDS = ("accessibility_modifier", "readonly", "override_modifier", "decorator")
 
@@ -48,13 +50,14 @@ def readings(old: Subject, new: Subject) -> Iterator[tuple[Program, Program]]:
     before, after = map(_convention, versions)
     if changed := [what for what in before if before[what] != after[what]]:
         raise UnsupportedError(f"a change to {changed[0]}")
-    guesses, seen = Guesses(versions), set()
+    guesses = Guesses(versions)
+    seen: set[object] = set()
     for is_quiet, is_guessing in ((False, False), (True, False), (False, True)):
         inputs = _inputs(versions, guesses, is_quiet=is_quiet, is_guessing=is_guessing)
         pair = _settled(versions, inputs, Reading(is_quiet), guesses if is_guessing else Guesses())
-        assumed = frozenset((*pair[0].assumptions, *pair[1].assumptions))
-        if assumed not in seen and not (is_quiet and assumed < frozenset().union(*seen)):
-            seen.add(assumed)
+        outline = (pair[0].assumptions, pair[1].assumptions, pair[0].entry.params)
+        if outline not in seen:
+            seen.add(outline)
             yield pair
 
 
@@ -92,13 +95,8 @@ def _inputs(
         inputs.append(_Input("this", (OBJECT if is_guessing else UNKNOWN,), is_method))
     for at, pair in enumerate(zip(*(syntax.parameters_of(x.node) for x in versions), strict=True)):
         pattern = syntax.pattern_and_default(pair[1])[0]
-        name = (
-            text_of(pattern).lstrip(". ")
-            if len([*syntax.walk(pattern)]) <= 2
-            and "{" not in text_of(pattern)
-            and "[" not in text_of(pattern)
-            else f"argument {at + 1}"
-        )
+        is_rest = pattern.type == "rest_pattern"
+        name = text_of(parts(pattern)[0] if is_rest else pattern)
         old, new = (
             annotations.of_parameter(x.node, y) for x, y in zip(versions, pair, strict=True)
         )
@@ -107,14 +105,23 @@ def _inputs(
         choices = ordered((*old, *new)) if (old and new and is_typed) or is_guessing else ()
         if is_guessing and not choices:
             choices = guesses.of(str(at))
-        if not choices or (is_quiet and any(x.element for x in choices)):
+        is_sequence = any(x.element for x in choices)
+        # The caller cannot see a write to a rest parameter, but would to an input array.
+        is_private = is_rest and (
+            len(choices) > 1 or not is_sequence or any(map(_may_write, versions))
+        )
+        if not choices or (is_quiet and is_sequence) or is_private:
             choices = (UNKNOWN,)
         is_required = is_typed and not any(has(x, "?", "=") or _may_be_missing(x) for x in pair)
-        is_present = pattern.type == "rest_pattern" or (
-            is_required and guesses.is_only_followed(str(at))
+        is_present = is_rest or (is_required and guesses.is_only_followed(str(at)))
+        inputs.append(
+            _Input(f"argument {at + 1}" if name[0] in "{[" else name, choices, is_present)
         )
-        inputs.append(_Input(name, choices, is_present))
     return inputs
+
+
+def _may_write(version: _Version) -> bool:
+    return bool(_ARRAY_WRITE.search(text_of(version.node)))
 
 
 def _may_be_missing(parameter: Node) -> bool:

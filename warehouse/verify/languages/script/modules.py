@@ -108,7 +108,9 @@ class Module:
             return None
         if found.node.type in ("function_declaration", "function_expression"):
             return found.node
-        value = _value_of(found.node)
+        holder = next((x for x in around(found.node) if "_declaration" not in x.type), self.root)
+        is_sure = found.is_constant or holder.type in ("program", "export_statement")
+        value = _value_of(found.node) if is_sure else None
         return bare(value) if value and bare(value).type in syntax.CALLBACKS else None
 
     def imported_function(self, name: Node) -> "tuple[Module, Node] | None":

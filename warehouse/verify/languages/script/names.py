@@ -105,9 +105,9 @@ def read(cx: Context, name: str) -> Cases:
     is_fixed = (
         not found or found.is_constant or found.node.type in (*syntax.FUNCTIONS, *syntax.CLASSES)
     )
-    return one(
-        UNKNOWN, cx.b.pure(f"script.value of {place}", *([] if is_fixed else [cx.moment()]), to=ANY)
-    )
+    value = cx.b.pure(f"script.value of {place}", *([] if is_fixed else [cx.moment()]), to=ANY)
+    cx.named.add(value)
+    return one(UNKNOWN, value)
 
 
 def write(cx: Context, name: str, value: Cases) -> None:

@@ -120,7 +120,7 @@ def _put_named(cx: Context, owner: Case, name: str, value: Cases) -> Cases:
         and [x.span for x in value if x.kind == kinds.WHOLE] == [(0, 0)]
         and len(value) == 1
     ):
-        cx.b.emit(code.Resize(owner.value, Const(0, INT64)))
+        cx.resize(owner.value, Const(0, INT64))
     elif owner.kind.element:
         cx.give_up(f"assigning to `{name}` of an array")
     else:
@@ -138,9 +138,7 @@ def _put_computed(cx: Context, owner: Case, key: Case, value: Cases) -> Cases:
     size, stored = _length_with_room(cx, owner), _as_element(cx, owner, value)
     is_near, index = numbers.index_within(cx, key, longer := cx.b.let("add", size, _ONE))
     cx.b.when(is_near, lambda: None, lambda: cx.give_up("a write that leaves a hole in an array"))
-    cx.b.when(
-        cx.b.let("eq", at := index(), size), lambda: cx.b.emit(code.Resize(owner.value, longer))
-    )
+    cx.b.when(cx.b.let("eq", at := index(), size), lambda: cx.resize(owner.value, longer))
     cx.b.emit(code.Store(owner.value, at, stored))
     return kinds.NOTHING
 
@@ -167,7 +165,7 @@ def _as_element(v: Values, array: Case, value: Cases) -> Value:
 
 def push(v: Values, array: Case, value: Cases) -> None:
     size, stored = _length_with_room(v, array), _as_element(v, array, value)
-    v.b.emit(code.Resize(array.value, v.b.let("add", size, _ONE)))
+    v.resize(array.value, v.b.let("add", size, _ONE))
     v.b.emit(code.Store(array.value, size, stored))
 
 

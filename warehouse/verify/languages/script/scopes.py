@@ -15,7 +15,12 @@ def hoist_vars(cx: Context, body: Node, parameters: dict[str, Binding]) -> None:
     declarers = defaultdict(list)
     for name, declarer in syntax.hoisted_in(body):
         declarers[name].append(declarer)
+    functions = {
+        text_of(child(x, "name")) for x in parts(body) if x.type in syntax.DECLARED_FUNCTIONS
+    }
     for name, nodes in declarers.items():
+        if name in functions:
+            raise UnsupportedError(f"the function `{name}`, which is bound twice")
         if name in parameters:
             continue
         is_set_first = _is_set_before_use(name, nodes[0], body)

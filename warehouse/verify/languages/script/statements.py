@@ -52,8 +52,9 @@ def _refuse_action_from_afar(function: Node) -> None:
     if "generator" in function.type or syntax.has(function, "*"):
         raise UnsupportedError("a generator")
     for each in syntax.walk(function):
-        if each.type == "identifier" and text_of(each) in ("arguments", "eval"):
-            raise UnsupportedError(f"`{text_of(each)}`")
+        name = text_of(each) if "identifier" in each.type else ""
+        if "\\" in name or (each.type in syntax.NAMES and name in ("arguments", "eval")):
+            raise UnsupportedError(f"`{name}`")
         if each.type in ("with_statement", "using_declaration", "meta_property") or syntax.has(
             each, "using"
         ):

@@ -16,9 +16,11 @@ NAMES = {"identifier", "shorthand_property_identifier", "shorthand_property_iden
 LINKS = {"member_expression", "subscript_expression", "call_expression"}
 ERASED = {"as_expression", "satisfies_expression", "non_null_expression", "type_assertion"}
 
+_PREFIXED = {"unary_expression", "await_expression"}
 _OPERATIONS = {
-    *("binary_expression", "unary_expression", "await_expression", "ternary_expression"),
-    *("update_expression", "assignment_expression", "augmented_assignment_expression"),
+    *_PREFIXED,
+    *("binary_expression", "ternary_expression", "arrow_function", "update_expression"),
+    *("assignment_expression", "augmented_assignment_expression"),
 }
 _ASSIGNS = {
     "assignment_expression": "left",
@@ -78,21 +80,41 @@ def is_misparsed(node: Node) -> bool:
     """The grammar reads `a + b! * c` as `(a + b)! * c`, and `!f<T>(x)` as `(!f)<T>(x)`."""
     if node.type in LINKS:
         return parts(node)[0].type in _OPERATIONS
-    if node.type == "type_assertion":
-        return parts(node)[-1].type in _OPERATIONS - {"unary_expression", "await_expression"}
-    if node.type not in ERASED or not node.parent:
-        return False
-    inner = node
+    if node.type == "binary_expression":  # And `a < b < c` as `a < (b < c)`.
+        right = child(node, "right")
+        is_chained = right.type == "binary_expression" and has(right, "<")
+        return is_chained and has(node, "<", "<=", ">", ">=", "in", "instanceof")
+    inner, outer = node, node.parent
     while inner.type in ERASED:
         inner = parts(inner)[-1 if inner.type == "type_assertion" else 0]
-    outer = node.parent
-    if inner.type not in _OPERATIONS or parts(outer)[0] != node:
+    if inner != node and inner.type == "new_expression":  # And `new a!.b()` as `(new a)!.b()`.
+        return not inner.child_by_field_name("arguments")
+    if inner == node or inner.type not in _OPERATIONS or not outer:
         return False
-    if outer.type == inner.type == "binary_expression":
-        return child(outer, "operator").type not in (child(inner, "operator").type, "||", "??")
-    return outer.type in (*LINKS, "update_expression") or (
-        outer.type == "binary_expression" and inner.type not in ("unary_expression",)
-    )
+    if node.type == "type_assertion" and inner.type not in _PREFIXED:
+        return True
+    return parts(outer)[0] == node and _binds_tighter(outer, inner)
+
+
+def _binds_tighter(outer: Node, inner: Node) -> bool:
+    """Whether `outer` might take only the last operand of `inner`, which is written before it."""
+    if outer.type not in (*LINKS, *_OPERATIONS - _PREFIXED):
+        return False
+    if outer.type not in ("binary_expression", "ternary_expression"):
+        return True
+    if inner.type != "binary_expression":
+        return inner.type not in _PREFIXED
+    first, second = child(inner, "operator").type, outer.child_by_field_name("operator")
+    return bool(second and (second.type == "**" or second.type not in (first, "||", "??")))
+
+
+def is_optional(link: Node) -> bool:
+    return has(link, "optional_chain", "?.")
+
+
+def may_stop_short(link: Node) -> bool:
+    """Whether there is a `?.` anywhere along a chain."""
+    return link.type in LINKS and (is_optional(link) or may_stop_short(bare(parts(link)[0])))
 
 
 def units_of(source: str) -> str:

@@ -24,8 +24,8 @@ from warehouse.verify.languages.script.kinds import (
 )
 
 TYPE_ERROR = code.Raise(("TypeError",))
-# No script can make a Text of bytes, so boxed, this is like no other value.
-BOXED_UNDEFINED = Const("undefined", Text(8))
+# No script can make a Text of this width, so boxed, this is like no other value.
+BOXED_UNDEFINED = Const("undefined", Text(7))
 ELEMENTS = "elements"
 
 _QUIET = "reading a property runs no getter, and no operator runs an object's code or throws"
@@ -53,8 +53,10 @@ class Values:
         self.b, self.reading, self.facts = Builder(), reading, facts
         self.assumptions: dict[str, None] = {}
         self.line = 0
-        self.effects = 0  # Outside calls so far.
+        self.effects = self.resizes = 0  # Outside calls, and changes of length, so far.
         self.array_kinds: set[Kind] = set()  # Of its inputs.
+        # What may hold something from around the function, which could also be called by its name.
+        self.named: set[Value] = set()
         self._branches = 0
 
     def assume(self, assumption: str) -> None:
@@ -141,6 +143,10 @@ class Values:
 
         return self.single(value, UNKNOWN, boxed)
 
+    def resize(self, array: Value, length: Value) -> None:
+        self.b.emit(code.Resize(array, length))
+        self.resizes += 1
+
     def held_in(self, place: Hashable) -> Kind:
         """A field or an element has one type in the IR, so several kinds are boxed."""
         held = [*self.reading.layouts.of(place)]
@@ -174,12 +180,15 @@ class Values:
 
     def query(self, name: str, *args: Cases, to: Kind = UNKNOWN) -> Cases:
         """An operation that does nothing but answer, unless an object is set up to."""
-        if not self.reading.is_quiet:
-            return self.outside(name, *args, to=to)
-        self.assume(_QUIET)
-        return one(
-            to, self.b.pure(f"script.{name}", self.moment(), *map(self.box, args), to=to.type)
-        )
+        if self.reading.is_quiet:
+            self.assume(_QUIET)
+            operands = (self.moment(), *map(self.box, args))
+            answer = one(to, self.b.pure(f"script.{name}", *operands, to=to.type))
+        else:
+            answer = self.outside(name, *args, to=to)
+        if not args or any(x.value in self.named for x in args[0]):
+            self.named.add(answer[0].value)
+        return answer
 
     def moment(self) -> Value:
         """A global that we never write, so it is the same until outside code has run."""
@@ -215,6 +224,8 @@ class Values:
         given = {x.kind: x for x in value}
         for slot in target:
             case = given.get(slot.kind) or (given.get(WHOLE) if slot.kind == NUMBER else None)
+            if case and case.value in self.named:
+                self.named.add(slot.value)
             if isinstance(slot.holds, Var):
                 self.b.assign(slot.holds, case.holds if case else FALSE)
             if isinstance(slot.value, Var) and not case:
