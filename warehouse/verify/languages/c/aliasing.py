@@ -41,7 +41,8 @@ class Accesses:
             raise UnsupportedError("a comparison of pointers that may be string literals")
 
     def assumptions(self) -> list[str]:
-        is_pointed = any(way != "named" for ways in self.ways.values() for way in ways)
-        if is_pointed and len(self.ways) > 1:
+        ways = [way for each in self.ways.values() for way in each]
+        has_arrays = any(way not in ("named", "pointer") for way in ways)
+        if ways.count("pointer") > 1 or (has_arrays and len(self.ways) > 1):
             return ["pointers to different types, `char` included, do not overlap"]
         return []

@@ -12,6 +12,7 @@ from warehouse.verify.languages.c.declarators import Declared
 from warehouse.verify.languages.c.effects import require_any_order
 from warehouse.verify.languages.c.frames import Routine
 from warehouse.verify.languages.c.memory import operand_of, values_of
+from warehouse.verify.languages.c.outsiders import NO_DESTRUCTOR
 from warehouse.verify.languages.c.overloads import Argument, Callee, Overloads
 from warehouse.verify.languages.c.places import Operand, Place
 from warehouse.verify.languages.c.scopes import Entry, Scope, Unit
@@ -148,7 +149,7 @@ class Calls(Overloads):
         arguments = self.arguments(nodes)
         if not (callee := self._defined_elsewhere(function, arguments)):
             raise UnsupportedError(f"`{text(function)}`, whose definition we cannot read")
-        self.assume(f"`{text(function)}` is declared as it is defined in {callee.unit.path}")
+        self.assume("these are declared as another file defines them", text(function))
         return self._run(callee, arguments, None)
 
     def _site_of(self, function: Node) -> Site | None:
@@ -210,7 +211,7 @@ class Calls(Overloads):
         self.version.relies_on.add(entry.name)
         name = entry.scope.qualified(entry.name)
         if isinstance(signature.result, Unseen) and self.dialect.has_classes:
-            self.assume(f"what `{name}` returns has no destructor that matters")
+            self.assume(NO_DESTRUCTOR, name)
         if self.dialect.has_overloads:
             name += f"({', '.join(str(each.type) for each in signature.params)})"
             if this and len(entry.scope.entries[entry.name]) > 2:

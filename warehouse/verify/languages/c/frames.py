@@ -38,7 +38,7 @@ class Version:
     partial: set[str] = field(default_factory=set)  # Functions that did not lower whole.
     started: set[str] = field(default_factory=set)
     recursive: set[str] = field(default_factory=set)
-    assumptions: list[str] = field(default_factory=list)
+    assumptions: dict[str, set[str]] = field(default_factory=dict)  # With the names they concern.
     covers: set[str] = field(default_factory=set)
     relies_on: set[str] = field(default_factory=set)
     # Types of fields and globals, and how static locals start. The versions must agree on them.
@@ -119,8 +119,8 @@ class Frame(ABC):
             raise UnsupportedError(f"a side effect in {where}")
         return result
 
-    def assume(self, what: str) -> None:
-        self.version.assumptions.append(what)
+    def assume(self, what: str, *names: str) -> None:
+        self.version.assumptions.setdefault(what, set()).update(names)
 
     def undefined_if(self, condition: Value, why: str) -> None:
         self.b.fail_if(condition, code.Undefined(why))

@@ -1,6 +1,7 @@
 """Lowers two versions of a C or C++ function, and checks that they are called alike."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
@@ -20,7 +21,7 @@ from warehouse.verify.languages.c.statements import Statements
 from warehouse.verify.languages.c.types import ArrayOf, CType, Pointer, Reference, Struct, Vector
 from warehouse.verify.sources import Subject
 
-_PLATFORM = "as gcc on x86-64: 32-bit int, 64-bit long, signed char, and a signed `<<` that wraps"
+_PLATFORM = "gcc on x86-64: 32-bit int, 64-bit long, signed char, and a signed `<<` that wraps"
 _HEADERS = "headers that were not read do not redefine the names used here"
 
 
@@ -40,7 +41,19 @@ def readings(old: Subject, new: Subject) -> Iterator[tuple[Program, Program]]:
     for what in was.shapes | now.shapes:
         if len(was.shapes.get(what, set()) | now.shapes.get(what, set())) > 1:
             raise UnsupportedError(f"a change to {what}")
-    yield before, after
+    assumptions = tuple(dict.fromkeys(_assumptions(was, now)))
+    yield replace(before, assumptions=assumptions), replace(after, assumptions=assumptions)
+
+
+def _assumptions(old: Version, new: Version) -> Iterator[str]:
+    yield _PLATFORM
+    for what in old.assumptions | new.assumptions:
+        names = sorted({name for each in (old, new) for name in each.assumptions.get(what, ())})
+        yield f"{what}: {', '.join(f'`{name}`' for name in names)}" if names else what
+    for version in (old, new):
+        yield from version.accesses.assumptions()
+        if any(unit.macros.skips_headers for unit in version.units.values()):
+            yield _HEADERS
 
 
 def _unit(subject: Subject) -> Unit:
@@ -64,15 +77,13 @@ def _lowered(
             break
         expected = expected | found
     version.accesses.require_apart()
-    assumptions = [_PLATFORM, *version.assumptions, *version.accesses.assumptions()]
-    if unit.macros.skips_headers:
-        assumptions.append(_HEADERS)
     program = Program(
         function,
         version.functions,
-        tuple(dict.fromkeys(assumptions)),
-        frozenset(version.covers.union(*(each.macros.expanded for each in version.units.values()))),
-        frozenset(version.relies_on),
+        covers=frozenset(
+            version.covers.union(*(each.macros.expanded for each in version.units.values()))
+        ),
+        relies_on=frozenset(version.relies_on),
     )
     return program, version
 

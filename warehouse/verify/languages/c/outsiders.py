@@ -21,6 +21,8 @@ from warehouse.verify.languages.c.places import Operand, Place, Scalar
 from warehouse.verify.languages.c.syntax import child, text
 from warehouse.verify.languages.c.types import DOUBLE, FLOAT, CType, Number, Pointer, Unseen
 
+NO_DESTRUCTOR = "what these return has no destructor that matters"
+
 
 class _Passed(NamedTuple):
     description: str
@@ -80,10 +82,10 @@ class Outsiders(Containers):
         if name in known.FUNCTIONS and not owner:
             items = self.in_any_order(*lowerings)
         else:
-            self.assume(f"`{text(function)}` is a function, or a macro that acts as one")
+            self.assume("these are functions, or macros that act as one", text(function))
             items = [self.without_changes(each, f"an argument of `{name}`") for each in lowerings]
         if self.dialect.has_classes:
-            self.assume(f"what `{text(function)}` returns has no destructor that matters")
+            self.assume(NO_DESTRUCTOR, text(function))
         if owner:
             name, items = f"{owner.type}.{name}", [owner, *items]
         return self.outside(name, items, Unseen(f"result of {name}"), is_typed=False)
@@ -104,7 +106,7 @@ class Outsiders(Containers):
         if len(set(lent)) < len(lent):
             raise UnsupportedError(f"one variable passed twice to `{name}`")
         if lent or any(isinstance(each, p.Span) and each.is_tracked for each in items):
-            self.assume(f"`{name}` keeps no pointer to the variables that it is given")
+            self.assume("these keep no pointer to the locals that they are given", name)
         if isinstance(result, Pointer | Unseen):
             self._note_returnable(items)
         returned = tuple(b.variable(each) for each in types.held_as(result))

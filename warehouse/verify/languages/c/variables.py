@@ -249,7 +249,7 @@ class Variables(Operators):
         if known := standard_names.CONSTANTS.get(name.removeprefix("std::")):
             return p.Scalar(known[0], Const(known[1], known[0].held))
         self.version.relies_on.update(syntax.path_of(node))
-        self.assume(f"`{text(node)}` is a variable or a constant, or a macro that acts as one")
+        self.assume("these are variables, constants, or macros that act as one", text(node))
         return p.Remote(Unseen(f"type of {syntax.words(node)}"), syntax.words(node))
 
 
