@@ -27,13 +27,25 @@ def _is_idle(brackets: Term, around: Term, spelling: Spelling) -> bool:
     if len(brackets.parts) != 1 or spelling.needs_brackets(brackets):
         return False
     inner = brackets.parts[0]
-    if inner.kind in spelling.primaries or inner.kind == brackets.kind:
+    if inner.kind == brackets.kind or brackets.is_at(spelling.slots):
         return True
-    if brackets.is_at(spelling.slots):
+    if spelling.casts_in_brackets and may_hide_a_cast(inner):
+        return False
+    if inner.kind in spelling.primaries:
         return True
     outer_level, level = _level(around), _level(inner)
     is_first = around.children[0] is brackets
     return 0 < outer_level < level or (is_first and 0 < outer_level == level != _COMPARING)
+
+
+def may_hide_a_cast(term: Term) -> bool:
+    """Only the types tell whether `(a) - b` and `(a)(b)` are casts."""
+    if term.kind == "cast_expression":
+        return term.children[-1].spelling()[0][:1] in "+-*&("
+    if term.kind == "call_expression" and term.children[0].kind == "parenthesized_expression":
+        return True
+    is_open = term.kind not in ("parenthesized_expression", "argument_list")
+    return is_open and any(map(may_hide_a_cast, term.children))
 
 
 def _level(term: Term) -> int:

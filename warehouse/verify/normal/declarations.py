@@ -187,13 +187,7 @@ class _Divider:
         choices = list(_children_at(node, self.dialect.layout.alternatives))
         parts = [self._alternatives(x) if x not in choices[1:] else [()] for x in node.children]
         if choices:
-            kept = [
-                x
-                for x in choices
-                if not x.type.endswith("comment")
-                and x.children[:1] != [x]
-                and not text_of(x).startswith("type ")
-            ]
+            kept = [x for x in choices if not x.type.endswith("comment") and not _is_type_only(x)]
             parts[node.children.index(choices[0])] = [
                 y for x in kept for y in self._alternatives(x)
             ] or [()]
@@ -220,6 +214,10 @@ def _bound_by(tokens: tuple[str, ...], kind: str) -> tuple[str, ...]:
     keywords = ("import", "export", "from", "self", "require", "with", "type")
     before = tokens[: tokens.index("from")] if "from" in tokens[1:] else tokens
     return tuple(x for x in before if _NAME.fullmatch(x) and x not in keywords)[-1:]
+
+
+def _is_type_only(specifier: Node) -> bool:
+    return bool(specifier.children) and specifier.children[0].type == "type"
 
 
 def _children_at(node: Node, places: frozenset[str]) -> Iterator[Node]:

@@ -33,6 +33,7 @@ class Mention(NamedTuple):
     is_member: bool  # Of an object, a class or a module.
     line: int = 0
     is_called: bool = False
+    is_own: bool = False  # It is of `self` or `this`.
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Normaliser:
         holes: Sequence[Node] = (),
         members: Sequence[Node] = (),
     ) -> Form:
-        """`names` are those that it declares, `holes` are compared apart, and `members` left out."""
+        """It declares `names`. `holes` are compared apart, and `members` are left out."""
         reader = Reader(self.dialect, self.macros, {x.id for x in holes}, {x.id for x in members})
         holes = [*holes, *members]
         try:
@@ -153,6 +154,7 @@ class _Writer:
     def _leaf(self, term: Term, is_target: bool) -> str:
         form, text = self.form, term.text
         if term.is_token or term.kind in (self.dialect.flow.block, "hole"):
+            form.words.update([text] if text in self.dialect.layout.triggers.values() else ())
             return text if term.is_token else ""
         if variable := term.variable:
             form.words.add(text)
@@ -185,27 +187,24 @@ class _Writer:
 
     def _name(self, term: Term, is_target: bool) -> str:
         form, rules, name = self.form, self.dialect.scoping, term.text
-        is_declared = term.start in self.declared
+        is_imported = term.is_at(("dotted_name.*",))
+        is_declared = term.start in self.declared and not is_imported
         is_member = term.kind in MEMBER_KINDS or term.is_at(rules.members)
-        is_own_call = is_member and _is_own_call(term)
-        if is_declared or is_own_call:
+        is_call = _is_method_call(term) if is_member else is_called(term)
+        is_own = is_member and _is_of_own_object(term)
+        if is_declared or (is_own and is_call):
             name = self.renames.methods.get(name, name)
-        if is_declared or (not is_member and is_called(term)):
+        if is_declared or (is_call and not is_member):
             name = self.renames.functions.get(name, name)
         name = self.renames.classes.get(name, name)
         form.words.add(name)
-        if not is_declared and not term.is_at(rules.labels) and not term.is_at(("pair.key",)):
-            form.mentions.add(
-                Mention(name, is_member, term.line, is_member and _is_method_call(term))
-            )
-            if term.is_at(("dotted_name.*", "method_invocation.name")) and (
-                is_own_call or term.role != "name"
-            ):
-                form.mentions.add(Mention(name, is_member=False))
-            if is_target:
-                form.assigns.add(name)
-            if is_own_call:
-                form.own_calls.add(name)
+        if is_declared or term.is_at(rules.labels) or term.is_at(("pair.key",)):
+            return name
+        form.mentions.add(Mention(name, is_member, term.line, is_call, is_own))
+        if is_imported:  # In a pattern, such a name is a plain one.
+            form.mentions.add(Mention(name, is_member=False))
+        form.assigns.update([name] if is_target else ())
+        form.own_calls.update([name] if is_own and is_call else ())
         return name
 
 
@@ -213,12 +212,9 @@ def _is_method_call(name: Term) -> bool:
     return bool(name.parent and (name.parent.kind == "method_invocation" or is_called(name.parent)))
 
 
-def _is_own_call(name: Term) -> bool:
-    access = name.parent
-    if access and access.kind == "method_invocation":
-        return access.children[0] is name or access.children[0].text in _SELVES
-    if not access or not is_called(access):
-        return False
-    receiver = access.children[0]
+def _is_of_own_object(member: Term) -> bool:
+    receiver = member.parent.children[0] if member.parent else member
+    if receiver is member:
+        return member.is_at(("method_invocation.name",))
     declared = receiver.variable.uses[0].ancestors() if receiver.variable else ()
     return receiver.text in _SELVES or any(x.role == "receiver" for x in declared)

@@ -13,6 +13,7 @@ from warehouse.verify.normal.versions import Version
 from warehouse.verify.sources import Site
 
 _NAME = re.compile(r"[\w$]+")
+_IMPORTS = re.compile("import|require")
 _PACKAGE_FILES = {"__init__", "index", "mod", "lib", "main"}
 _WHOLE_MODULE = {"default", "exports"}
 _PLAIN_BASES = re.compile(r"Generic|Protocol|ABC|Serializable|Cloneable|Exception|Error")
@@ -116,6 +117,8 @@ class Lookup:
         found = version.named.get(mention.name, [])
         if mention.is_member:
             found = [x for x in found if not self._is_out_of_sight(x, user, mention.name)]
+            if mention.is_own and user.owner and layout.files_are_scopes and not layout.has_globals:
+                found = [x for x in found if x.owner]
             return [*self._resolved(mention, user, found), *self._setters(mention.name, user)]
         if not layout.members_are_bare:
             # A class's body sees its members.
@@ -147,26 +150,23 @@ class Lookup:
 
     def _is_out_of_sight(self, declaration: Declaration, user: Declaration, name: str) -> bool:
         """Another file's imports matter only to code that may import from that file."""
-        if declaration.path == user.path or (
-            declaration.kind != "import" and name not in _WHOLE_MODULE
-        ):
+        layout = self.version.dialect.layout
+        is_own = declaration.kind == "import" or name in _WHOLE_MODULE
+        if declaration.path == user.path or not is_own:
             return False
-        if not self.version.dialect.layout.exports_imports:
+        if not layout.exports_imports:
             return True
         stem = _stem(declaration.path)
         if name in _WHOLE_MODULE and user.tokens:
             return stem not in _NAME.findall(user.text) and not user.text.endswith(('."', '/"'))
         is_package = PurePosixPath(declaration.path).stem in _PACKAGE_FILES
-        return not is_package and stem not in self._modules_named_in(user.path)
+        is_named = stem in self._modules_named_in(user.path) or f".{stem}." in user.text
+        return not is_package and not is_named
 
     def _modules_named_in(self, path: str) -> frozenset[str]:
         if path not in self._modules:
             version = self.version
-            imports = [
-                x
-                for x in version.files[path]
-                if x.tokens or "import" in x.text or "require" in x.text
-            ]
+            imports = [x for x in version.files[path] if _IMPORTS.search(x.text) or x.tokens]
             imports += [x for found in version.ambient.values() for x in found if "*" in x.tokens]
             words = {word for x in imports for word in _NAME.findall(x.text)}
             self._modules[path] = frozenset(words | set(PurePosixPath(path).parent.parts))

@@ -79,7 +79,7 @@ class Reader:
             term = respell(term, node)
             if not term.end:
                 term.start, term.end = node.byte_range
-        if kind == "macro_invocation" and self.macros.is_text(term.children[0].text):
+        if kind == "macro_invocation" and self.macros.is_text(text_of(node.children[0])):
             return verbatim(text_of(node))
         return term
 

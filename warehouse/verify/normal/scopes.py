@@ -14,6 +14,7 @@ from warehouse.verify.normal.terms import Term, Variable, words_in
 MEMBER_KINDS = {"property_identifier", "private_property_identifier", "field_identifier"}
 _TEXT_KINDS = {"string", "string_content", "string_fragment", "interpreted_string_literal_content"}
 _NO_VARIABLES = MEMBER_KINDS | _TEXT_KINDS | {"statement_identifier", "label_name", "jsx_text"}
+_ACCESSES = ("attribute.attribute", "field_access.field", "method_invocation.name")
 _GIVEN = ("value", "right")
 
 
@@ -89,8 +90,8 @@ class _Resolver:
     def visit(self, term: Term, scope: _Scope | None, binding: tuple[Binder, Term] | None) -> None:
         rules = self.rules
         if term.is_token:
-            return
-        if scope and (term.kind in rules.unclear or term.is_at(rules.unclear)):
+            self.unclear.add(term.text)  # A keyword here may be a name elsewhere.
+        elif scope and (term.kind in rules.unclear or term.is_at(rules.unclear)):
             self._give_up(term)
         elif not term.children:
             self._leaf(term, scope, binding)
@@ -126,11 +127,8 @@ class _Resolver:
 
     def _give_up(self, term: Term) -> None:
         for each in term.walk():
-            if not each.children and not each.is_token and each.kind not in MEMBER_KINDS:
-                if not each.is_at(
-                    ("attribute.attribute", "field_access.field", "method_invocation.name")
-                ):
-                    self.unclear |= words_in(each.text)
+            if not each.children and each.kind not in MEMBER_KINDS and not each.is_at(_ACCESSES):
+                self.unclear |= words_in(each.text)
 
     def _leaf(self, name: Term, scope: _Scope | None, binding: tuple[Binder, Term] | None) -> None:
         rules = self.rules

@@ -57,7 +57,10 @@ class Search:
 
     def first_change(self) -> str | None:
         self.reached.add(self.home)
-        waiting = deque(self._first_steps())
+        return self._follow(self._first_steps()) or self._follow(self._hooks_nearby())
+
+    def _follow(self, steps: _Steps) -> str | None:
+        waiting = deque(steps)
         while waiting:
             declaration, way = step = waiting.popleft()
             if declaration is self.home or step in self.seen:
@@ -88,10 +91,15 @@ class Search:
         yield from self._uses(self.own, lookup.used_in(self.own, home), home, "lowered")
         yield from self._uses(self.setting, lookup.used_in(self.setting, home), home, "used")
         yield from self._around(home, "used")
-        # It may be handed an object of its own class or one beside it, and use any operator.
-        for each in lookup.implicit:
-            if each.path == home.path or each.owner in ("", home.owner):
-                yield each, "implied"
+
+    def _hooks_nearby(self) -> _Steps:
+        """It may be handed an object of its own class or one beside it, and use any operator."""
+        triggers = self.version.dialect.layout.triggers
+        for each in self.lookup.implicit:
+            if each.path == self.home.path or each.owner in ("", self.home.owner):
+                keyword = triggers.get("".join(each.names))
+                if not keyword or keyword in self.words:
+                    yield each, "implied"
 
     def _uses(self, form: Form, used: list[Declaration], user: Declaration, way: Way) -> _Steps:
         self.words |= form.words

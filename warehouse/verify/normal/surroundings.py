@@ -94,7 +94,8 @@ def _order_matters(first: Declaration, second: Declaration, version: Version) ->
 
 def _assumptions(pair: Pair, before: Search, after: Search) -> Iterator[str]:
     searches = {each.version: each for each in (before, after)}
-    reflects = (before.words | after.words) & pair.new.dialect.layout.reflection
+    words = before.words | after.words
+    reflects = words & pair.new.dialect.layout.reflection
     unattributed = [
         each.description
         for version, each in pair.changed
@@ -102,6 +103,7 @@ def _assumptions(pair: Pair, before: Search, after: Search) -> Iterator[str]:
         and (each, "lowered") not in searches[version].seen
         and (
             reflects
+            or words & set(each.names)
             or each in pair.used_elsewhere
             or each in searches[version].added_imports
             or _may_act_unnamed(each, pair.lookups[version])
@@ -112,7 +114,8 @@ def _assumptions(pair: Pair, before: Search, after: Search) -> Iterator[str]:
     ]
     if names := list(dict.fromkeys(unattributed)):
         more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-        yield f"changes that it does not name leave it alone: {', '.join(names[:_MOST_LISTED])}{more}"
+        listed = ", ".join(names[:_MOST_LISTED]) + more
+        yield f"changes that it does not name leave it alone: {listed}"
 
 
 def _may_act_unnamed(declaration: Declaration, lookup: Lookup) -> bool:

@@ -7,6 +7,7 @@ declaration captures nothing.
 
 from dataclasses import dataclass, replace
 
+from warehouse.verify.normal.brackets import may_hide_a_cast
 from warehouse.verify.normal.dialects.description import Dialect
 from warehouse.verify.normal.terms import Term, token
 
@@ -67,6 +68,8 @@ class Tidier:
 
     def _negated_by(self, condition: Term) -> Term | None:
         flow, operator = self.dialect.flow, condition.operator
+        if self.dialect.spelling.casts_in_brackets and may_hide_a_cast(condition):
+            return None
         if operator in ("!", "not") and len(condition.children) == 2 and condition.parts:
             inner = condition.parts[0]
             while inner.kind == "parenthesized_expression" and len(inner.parts) == 1:
@@ -135,14 +138,14 @@ class Tidier:
         if kind in flow.declarations:
             return self._is_resolved(statement)
         if flow.has_tails:
-            return self._is_rust_statement(statement)
+            return self._is_no_value(statement)
         if kind == "expression_statement":
             return [x.kind for x in statement.parts] != ["string"]  # It could become a directive.
         is_statement = kind.endswith("_statement") or kind in ("branch", flow.block, *flow.loops)
         return is_statement and kind not in ("labeled_statement", "case_statement")
 
-    def _is_rust_statement(self, statement: Term) -> bool:
-        """Rather than a block's value, or a macro that may declare something."""
+    def _is_no_value(self, statement: Term) -> bool:
+        """Neither a block's value, nor a macro that may declare something."""
         if statement.kind == "branch":
             blocks = statement.children[1:]
             return all(self._is_movable(x.children[-1]) for x in blocks if x.children)
@@ -214,11 +217,8 @@ class Tidier:
             declared, result = site.child("type"), function.child("return_type")
             if declared and not (result and declared.spelling() == result.spelling()):
                 return False
-            return (
-                len(site.parts) == 2 + bool(declared)
-                and len(statement.parts) in (1, len(site.parts))
-                and (statement is site or len(statement.parts) == 1)
-            )
+            is_alone = statement is site or len(statement.parts) == 1
+            return is_alone and len(site.parts) == 2 + bool(declared)
         declared, result = statement.child("type"), function.child("type")
         if not declared or not result or len(statement.parts) != 2 or len(site.parts) != 2:
             return False
@@ -252,11 +252,9 @@ class Tidier:
             for each in last.children[1:]:
                 self._drop_last(each, jump)
         elif last.kind in self.dialect.flow.exits and last.spelling() in ([jump], [jump, ";"]):
-            if (
-                len(block.children) < 2
-                or not self.dialect.flow.has_tails
-                or self._is_movable(block.children[-2])
-            ):
+            # What is then last must not become the block's value.
+            before = block.children[-2:-1] if self.dialect.flow.has_tails else []
+            if all(map(self._is_movable, before)):
                 block.children.pop()
 
 

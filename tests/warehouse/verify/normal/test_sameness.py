@@ -62,6 +62,9 @@ PYTHON = r"""
 ! def «_g¦_h»(): return 1¶def f(): return «_g¦_h»
 ! def «_g¦_h»(): return 1¶def f(a): return a.«_g¦_h»()
 = class A:¶ def «_g¦_h»(self): return 1¶ def f(self): return self.«_g¦_h»()
+= def f(a): return «'{' f"{a}" 'x'¦f'{{{a}x'»
+! def f(a): return «'{a}' f'{a}'¦f'{a}{a}'»
+! def f(a): return «r¦»f'\n{a}'
 """
 
 JAVASCRIPT = r"""
@@ -117,6 +120,8 @@ TYPESCRIPT = r"""
 ! class A { constructor(private «a¦b») {} f() { return new A(1) } }
 = interface I { a: «string¦number» }¶function f(a: I) { return a }
 ! enum E { A«¦ = 1» }¶function f() { return E.A }
+! function f(a, b, c) { return a || «(b + c)¦b + c»! * a }
+! function f(a, b, c) { return «a + b!¦(a + b)» * c }
 """
 
 GO = r"""
@@ -175,6 +180,10 @@ C = r"""
 ! void f(void) { int *p; «int x = 1; p = &x;¦{ int x = 1; p = &x; }» g(p); }
 = static int «g¦h»(void) { return 1; }¶int f(void) { return «g¦h»(); }
 ! static const char *«g¦h»(void) { return __func__; }¶const char *f(void) { return «g¦h»(); }
+! void f(int a, int b) { «if (!(a) & b) g(); else h();¦if ((a) & b) h(); else g();» }
+! int f(int x, int y) { return «(x * (a) - b)¦x * (a) - b» * y; }
+! int f(void *p) { return «((T)(p))¦(T)(p)»->x; }
+! void f(void) { each(x) { g(); «return;¦» } h(); }
 """
 
 CPP = r"""
@@ -218,6 +227,8 @@ RUST = r"""
 = fn f(a: bool) { «if !a { g(); } else { h(); }¦if a { h(); } else { g(); }» }
 ! «#[cfg(test)] ¦»fn f() {}
 = fn «g¦h»() {}¶fn f() { «g¦h»(); }
+! fn f(«default¦b»: i32, «b¦default»: i32) { println!("{}", default); }
+! fn f(«w¦v»: usize, «v¦w»: usize) { println!("{:w$}", 1); }
 """
 
 CASES = cases(py=PYTHON, js=JAVASCRIPT, ts=TYPESCRIPT, go=GO, java=JAVA, c=C, cpp=CPP, rs=RUST)

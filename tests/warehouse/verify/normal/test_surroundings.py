@@ -52,6 +52,8 @@ PYTHON = r"""
 ! class A:¶ def f(self, n): return getattr(self, n)()¶ def g(self): return «1¦2»
 ! def o():¶ n = «1¦2»¶ def f(): return n¶ return f
 ! def o():¶ «a, b¦b, a» = 1, 2¶ def f(): return a¶ return f
+! class A:¶ def __exit__(self, *a): return «1¦0»¶def g(a):¶ with a: h()¶def f(a): g(a)
+= class A:¶ def __exit__(self, *a): return «1¦0»¶def f(a): g(a)
 """
 
 JAVASCRIPT = r"""
@@ -151,6 +153,8 @@ RUST = r"""
 ! mod «a¦b» { pub fn g() {} }¶fn f() { a::g(); }
 ! enum E { a }¶use E::*;¶fn f(e: E) { match e { «a¦b» => g(), _ => h() } }
 = struct S;¶impl S { fn g() { «h¦k»(); } fn f(&self) {} }
+! const N: i32 = «1¦2»;¶fn f() { info!("{N}"); }
+! impl S { fn ok(&self) -> bool { «true¦false» } }¶fn f(s: T) { assert!(s.ok()); }
 """
 
 CASES = cases(py=PYTHON, js=JAVASCRIPT, go=GO, java=JAVA, c=C, cpp=CPP, rs=RUST)
@@ -176,6 +180,14 @@ def across(files, callees=None, overridden=None):
     [
         {"a.py": "from b import g as h¶def f(): return h()", "b.py": "def g(): return «1¦2»"},
         {"a.py": "import b¶def f(): return b.g()", "b.py": "from «c¦d» import g"},
+        {"a.py": "try:¶ from b import g¶except E: pass¶def f(): g()", "b.py": "def g(): «h¦k»()"},
+        {"a.py": "def f():¶ from b import g¶ g()", "b.py": "def g(): «h¦k»()"},
+        {
+            "a.py": "import p¶def f(): p.g()",
+            "p/__init__.py": "from .b import *",
+            "p/b.py": "g = «1¦2»",
+        },
+        {"a.py": "from p import m¶def f(): m.g()", "p.py": "import b as m", "b.py": "g = «1¦2»"},
         {"a.py": "from b import *¶def f(): return N", "b.py": "N = «1¦2»"},
         {"a.py": "N = 1¶def f(): return N", "b.py": "import a¶a.N = «2¦3»"},
         {"a.js": "import g from './b'¶const f = () => g()", "b.js": "export default () => «1¦2»"},

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from warehouse.graph.syntax import text_of
 from warehouse.verify.normal.dialects.description import (
     Binder,
     Dialect,
@@ -30,6 +31,12 @@ def _function_pointer(term: Term, node: Node) -> Term:
     """Its parameters are not those of the function that returns it."""
     is_pointer = term.children[0].kind == "parenthesized_declarator"
     return replace(term, kind="outer_declaration") if is_pointer else term
+
+
+def _function(term: Term, node: Node) -> Term:
+    """Inside another, `each(x) {...}` is more likely a macro that makes a loop."""
+    is_inner = node.parent and node.parent.type in ("compound_statement", "case_statement")
+    return verbatim(text_of(node)) if is_inner else term
 
 
 def _condition(term: Term, node: Node) -> Term:
@@ -63,6 +70,7 @@ C = Dialect(
             "parameter_declaration": _declaration,
             "optional_parameter_declaration": _declaration,
             "function_declarator": _function_pointer,
+            "function_definition": _function,
             "condition_clause": _condition,
             "parenthesized_expression": _brackets,
             "preproc_arg": lambda term, node: verbatim(term.text.strip()),
@@ -72,6 +80,7 @@ C = Dialect(
         slots=words("""return_statement.* argument_list.* init_declarator.value
             assignment_expression.right subscript_expression.index if_statement.condition
             while_statement.condition"""),
+        casts_in_brackets=True,
         needs_brackets=_needs_brackets,
     ),
     Scoping(

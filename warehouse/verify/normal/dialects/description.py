@@ -45,6 +45,7 @@ class Spelling:
     respellings: Mapping[str, Callable[[Term, Node], Term]] = field(default_factory=dict)
     primaries: Words  # Expressions that never need brackets.
     slots: Words  # Places that take any expression.
+    casts_in_brackets: bool = False
     needs_brackets: Callable[[Term], bool] = lambda brackets: False
 
 
@@ -104,6 +105,7 @@ class Layout:
     additive: re.Pattern[str] = NEVER
     constructors: re.Pattern[str] = NEVER  # Besides what is named as its class.
     implicit: re.Pattern[str] = NEVER  # Names of what runs without being named.
+    triggers: Mapping[str, str] = field(default_factory=dict)  # The keyword that runs each.
     private: re.Pattern[str] = NEVER  # The start of a function that only its own code can call.
     macros: re.Pattern[str] = NEVER  # A macro's name and body.
     loaded: re.Pattern[str] = NEVER  # The start of a definition that runs code as it is loaded.

@@ -47,6 +47,7 @@ JAVA = Dialect(
             "formal_parameter": _variable,
             "constructor_body": lambda term, node: replace(term, kind="block", children=term.parts),
         },
+        casts_in_brackets=True,
         primaries=words("""identifier method_invocation field_access array_access this true false
             null_literal decimal_integer_literal decimal_floating_point_literal string_literal"""),
         slots=words("""return_statement.* throw_statement.* argument_list.* array_access.index
@@ -89,7 +90,8 @@ JAVA = Dialect(
         naming=words("""class_declaration.name interface_declaration.name enum_declaration.name
             record_declaration.name annotation_type_declaration.name method_declaration.name
             constructor_declaration.name compact_constructor_declaration.name enum_constant.name
-            field_declaration.declarator constant_declaration.declarator variable_declarator.name"""),
+            field_declaration.declarator constant_declaration.declarator
+            variable_declarator.name"""),
         classes=words(
             "class_declaration interface_declaration enum_declaration record_declaration"
         ),

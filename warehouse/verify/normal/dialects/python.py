@@ -65,12 +65,10 @@ def _string(term: Term, node: Node) -> Term:
     except (SyntaxError, ValueError):
         return verbatim(text_of(node))
     joined: list[Term] = []
-    for is_text, run in groupby(filter(None, pieces), key=lambda x: isinstance(x, str)):
-        joined += (
-            [Term("string", text=repr("".join(map(str, run))))]
-            if is_text
-            else [x for x in run if isinstance(x, Term)]
-        )
+    for is_text, group in groupby(filter(None, pieces), key=lambda x: isinstance(x, str)):
+        run = list(group)
+        text = Term("string", text=repr("".join(map(str, run)))) if is_text else None
+        joined += [text] if text else [x for x in run if isinstance(x, Term)]
     return Term("f_string", joined) if joined else Term("string", text=repr(""))
 
 
@@ -136,7 +134,8 @@ PYTHON = Dialect(
     Spelling(
         directives=re.compile(r"^#.*coding[:=](?!\s*utf-?8)"),
         idle=words("""; line_continuation function_definition.-> typed_parameter.: assignment.:
-            typed_default_parameter.: tuple.( tuple.) if_statement.: elif_clause.: else_clause.:"""),
+            typed_default_parameter.: tuple.( tuple.) if_statement.: elif_clause.:
+            else_clause.:"""),
         lists=words("argument_list parameters list set dictionary"),
         is_erased=_is_erased,
         respellings={
@@ -216,6 +215,10 @@ PYTHON = Dialect(
         ambient=re.compile(r"from __future__|#|(?s:(if|try)\b.*\simport \*)"),
         constructors=re.compile(r"__(init|new|post_init)__"),
         implicit=re.compile(r"__(?!version|author|doc)\w+__|_missing_"),
+        triggers={
+            **dict.fromkeys(words("__enter__ __exit__ __aenter__ __aexit__"), "with"),
+            **dict.fromkeys(words("__aiter__ __anext__ __await__"), "async"),
+        },
         private=re.compile(r"(async )?def _(?!\w*__\()"),
         reflection=words("getattr setattr hasattr attrgetter methodcaller __dict__ vars"),
         loaded=re.compile("@"),

@@ -34,7 +34,7 @@ def _macro(term: Term, node: Node) -> Term:
     if name.text not in _STANDARD_MACROS or any(
         set(x) & set("{|!=:") for x in inner if x not in ("::", "==")
     ):
-        return replace(term, kind="unknown_macro")
+        return replace(_unread(term, node), kind="unknown_macro")
     for before, each, after in zip(leaves, leaves[1:], leaves[2:], strict=False):
         if each.kind == "identifier" and (before.text.endswith((".", "::")) or after.text == "::"):
             each.kind = "type_identifier" if before.text != "." else "field_identifier"
@@ -46,6 +46,14 @@ def _macro(term: Term, node: Node) -> Term:
         if each.kind.endswith("string_literal"):
             is_format = position == _STANDARD_MACROS[name.text]
             each.children = _format_string("".join(each.spelling()), each, is_format)
+    return term
+
+
+def _unread(term: Term, node: Node) -> Term:
+    """Any word in it may name a variable, a method or a constant, even inside a string."""
+    for each in term.walk():
+        if each.kind in ("identifier", "string_content"):
+            each.kind = "verbatim"
     return term
 
 
@@ -95,6 +103,8 @@ RUST = Dialect(
             "macro_invocation": _macro,
             "shorthand_field_initializer": _field,
             "field_pattern": _field,
+            "macro_rule": _unread,
+            "attribute": lambda term, node: _unread(term, node) if "=" in term.spelling() else term,
             "expression_statement": _statement,
         },
         primaries=words("""identifier call_expression field_expression index_expression self

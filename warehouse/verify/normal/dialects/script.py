@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -38,10 +39,13 @@ def _is_erased(node: Node) -> bool:
         owner = owner.parent
     if not owner or owner.type != "class_body" or not owner.parent:
         return True
-    # Decorators are told the types of members.
-    return not re.search(
-        rb"(?m)(^|[(,{;]|export)\s*@\w", (owner.parent.parent or owner).text or b""
-    )
+    return not _has_decorators((owner.parent.parent or owner).text or b"")
+
+
+@lru_cache(maxsize=8)
+def _has_decorators(code: bytes) -> bool:
+    """They are told the types of a class's members."""
+    return bool(re.search(rb"(?m)(^|[(,{;]|export)\s*@\w", code))
 
 
 def _string(term: Term, node: Node) -> Term:
@@ -114,16 +118,12 @@ def _var(term: Term, node: Node) -> Term:
 
 def _needs_brackets(brackets: Term) -> bool:
     inner, around = brackets.parts[0], brackets.parent
-    if (
-        inner.kind == "sequence_expression"
-        or brackets.role == "left"
-        and brackets.is_at({"assignment_expression.*"})
-    ):
+    if inner.kind == "sequence_expression" or brackets.is_at(("assignment_expression.left",)):
         return True
     if around and around.kind == "expression_statement":
         return inner.kind == "string"  # It would be a directive.
-    is_chained = brackets.role in ("object", "function", "constructor")
-    return is_chained and any(x.text == "?." for x in inner.walk())
+    is_chained = brackets.role in ("object", "function")
+    return brackets.role == "constructor" or (is_chained and "?." in inner.spelling())
 
 
 SCRIPT = Dialect(
@@ -131,7 +131,8 @@ SCRIPT = Dialect(
     Spelling(
         directives=re.compile(r"@jsx|webpack[A-Z]|@vite-ignore|[#@]__(PURE|NO_SIDE_EFFECTS)__"),
         idle=words(
-            "; optional_parameter.? variable_declarator.! public_field_definition.? public_field_definition.!"
+            """; optional_parameter.? variable_declarator.! public_field_definition.?
+            public_field_definition.!"""
         ),
         lists=words("arguments formal_parameters array object object_pattern array_pattern"),
         is_erased=_is_erased,
