@@ -24,7 +24,7 @@ from warehouse.verify.languages.script.modules import Module
 from warehouse.verify.languages.script.syntax import bare, child, parts
 
 # What is guessed about: "0" is the first parameter, ".x" any field x, "$x" a variable around the
-# function, "0[]" an element, and "=x" a local, which only passes hints on.
+# function, "0[]" an element, and "=number" a value whose type is plain to see.
 _LITERALS = {
     **dict.fromkeys(("number", "update_expression"), "number"),
     **dict.fromkeys(("string", "template_string"), "string"),
@@ -70,7 +70,7 @@ class Guesses:
 
     def of_field(self, name: str, *, is_variable: bool) -> tuple[Kind, ...]:
         key = ("$" if is_variable else ".") + name.partition(" ")[0]
-        declared = [*self._declared[key]]
+        declared = [] if "inspected" in self._hints[key] else [*self._declared[key]]
         found = ordered(declared[0]) if len(declared) == 1 and declared[0] else self.of(key)
         if "written" not in self._hints[key] or len(found) == 1:
             return found
@@ -108,7 +108,7 @@ class Guesses:
     def _spread(self) -> None:
         for left, right in self._alike:
             for one, other in ((left, right), (right, left)):
-                if not self._hints[one] & {*_PRIMITIVES}:
+                if one[0] != "=" and not self._hints[one] & {*_PRIMITIVES}:
                     self._hints[one] |= self._hints[other] & {*_PRIMITIVES}
         for owner, index in self._indexes:
             if "number" in self._hints[index] or self._hints[owner] & {"sized", "array"}:

@@ -81,6 +81,7 @@ def _convention(version: _Version) -> dict[str, object]:
         "its parameter properties": [
             (at, text_of(x)) for at, x in enumerate(listed) if has(x, *_MAKE_FIELDS)
         ],
+        "the fields that its class sets first": _initialised_fields(node),
         "strict mode": version.module.is_strict(node),
         "what `this` means": node.type == "arrow_function" and syntax.uses_this(node),
     }
@@ -188,8 +189,23 @@ def _receive(cx: Context, given: _Input, params: list[Var]) -> Cases:
     return value
 
 
+def _is_constructor(function: Node) -> bool:
+    name = function.child_by_field_name("name")
+    is_named = name is not None and text_of(name).strip("'\"") == "constructor"
+    return is_named and function.parent is not None and function.parent.type == "class_body"
+
+
+def _initialised_fields(function: Node) -> list[list[str]]:
+    members = parts(function.parent) if function.parent and _is_constructor(function) else []
+    fields = (x for x in members if x.type.endswith("field_definition") and not has(x, "static"))
+    return [
+        [text_of(x.child_by_field_name("name") or child(x, "property")), *text_of(value).split()]
+        for x in fields
+        if (value := x.child_by_field_name("value"))
+    ]
+
+
 def _awaits_super(function: Node) -> bool:
-    name, holder = function.child_by_field_name("name"), function.parent and function.parent.parent
+    holder = function.parent and function.parent.parent
     heritage = [x for x in parts(holder) if x.type == "class_heritage"] if holder else []
-    is_derived = any(has(x, "extends", "extends_clause") for x in heritage)
-    return is_derived and name is not None and text_of(name).strip("'\"") == "constructor"
+    return _is_constructor(function) and any(has(x, "extends", "extends_clause") for x in heritage)
