@@ -4,6 +4,8 @@ from warehouse.verify.normal.dialects.description import Spelling
 from warehouse.verify.normal.terms import Term
 
 _BINARY = {"binary_expression", "binary_operator", "boolean_operator", "comparison_operator"}
+_UNARY = {"unary_expression", "unary_operator"}
+_CHOICES = {"conditional_expression", "ternary_expression"}
 _COMPARING = 3
 _LEVELS = {
     **dict.fromkeys(("||", "or"), 1),
@@ -34,6 +36,10 @@ def _is_idle(brackets: Term, around: Term, spelling: Spelling) -> bool:
     if inner.kind in spelling.primaries:
         return True
     outer_level, level = _level(around), _level(inner)
+    if around.kind in _CHOICES:
+        return level > 0
+    if outer_level and inner.kind in _UNARY and inner.operator in ("!", "-"):
+        return len(inner.parts) == 1 and inner.parts[0].kind in spelling.primaries
     is_first = around.children[0] is brackets
     return 0 < outer_level < level or (is_first and 0 < outer_level == level != _COMPARING)
 

@@ -25,6 +25,7 @@ _CALLS = (
     "decorator",
     "object_creation_expression",
 )
+_REBINDS_THIS = {"function_expression", "function_declaration", "generator_function", "object"}
 _SUBSCRIPTS = ("subscript_expression.index",)
 
 
@@ -216,5 +217,12 @@ def _is_of_own_object(member: Term) -> bool:
     receiver = member.parent.children[0] if member.parent else member
     if receiver is member:
         return member.is_at(("method_invocation.name",))
-    declared = receiver.variable.uses[0].ancestors() if receiver.variable else ()
-    return receiver.text in _SELVES or any(x.role == "receiver" for x in declared)
+    if not (variable := receiver.variable):
+        # An inner function may be called on anything.
+        return receiver.text in _SELVES and not any(
+            x.kind in _REBINDS_THIS for x in member.ancestors()
+        )
+    around = list(variable.uses[0].ancestors())
+    is_outermost = sum(x.kind == "function_definition" for x in around) == 1
+    is_self = receiver.text in _SELVES and variable.declarations == 1 and is_outermost
+    return (is_self and around[0].kind == "parameters") or any(x.role == "receiver" for x in around)

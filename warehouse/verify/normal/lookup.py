@@ -1,6 +1,7 @@
 """The declarations that a piece of code may depend on directly. In doubt, it depends."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -53,7 +54,7 @@ class Lookup:
         version = self.version
         is_inherited = any(x not in version.named for x in form.own_calls)
         is_dispatched = is_inherited and self._has_outside_base(user.owner)
-        reflects = form.words & version.dialect.layout.reflection
+        reflects = version.dialect.layout.dispatch.search(user.text)
         return version.owned.get(user.owner, []) if reflects or is_dispatched else []
 
     def governing(self, declaration: Declaration) -> Iterator[Declaration]:
@@ -116,10 +117,7 @@ class Lookup:
         version, layout = self.version, self.version.dialect.layout
         found = version.named.get(mention.name, [])
         if mention.is_member:
-            found = [x for x in found if not self._is_out_of_sight(x, user, mention.name)]
-            if mention.is_own and user.owner and layout.files_are_scopes and not layout.has_globals:
-                found = [x for x in found if x.owner]
-            return [*self._resolved(mention, user, found), *self._setters(mention.name, user)]
+            return self._members(mention, user, found)
         if not layout.members_are_bare:
             # A class's body sees its members.
             found = [
@@ -138,6 +136,27 @@ class Lookup:
         if layout.members_are_bare:
             return [*found, *self._setters(mention.name, user)]
         return found or self.loading.writers_of(mention.name)
+
+    def _members(
+        self, mention: Mention, user: Declaration, found: list[Declaration]
+    ) -> list[Declaration]:
+        layout, name = self.version.dialect.layout, mention.name
+        if user.owner and layout.constructors.fullmatch(name):  # As `super().__init__`.
+            return self.version.named.get(user.owner, [])
+        found = [x for x in found if not self._is_out_of_sight(x, user, name)]
+        if mention.is_own and user.owner and layout.files_are_scopes and user.parent:
+            kin = self._kin.get(user.owner, set()) | ({""} if layout.has_globals else set())
+            found = [x for x in found if x.owner in kin or x.owner == user.owner]
+        return [*self._resolved(mention, user, found), *self._setters(name, user)]
+
+    @cached_property
+    def _kin(self) -> dict[str, set[str]]:
+        """By class, all that one object may be an instance of along with it."""
+        kin: dict[str, set[str]] = defaultdict(set)
+        for name in {x for each in self.version.all() if each.kind == "type" for x in each.names}:
+            for base in (lineage := self.lineage(name)):
+                kin[base] |= lineage
+        return kin
 
     def _setters(self, name: str, user: Declaration) -> Iterator[Declaration]:
         """Of a field: what assigns it on loading, and its own class's constructors that do."""
@@ -208,9 +227,17 @@ class Lookup:
         return self._lineages[type_name]
 
     def _bases(self, type_name: str) -> set[str]:
-        """With whatever else its head names."""
-        heads = (x for x in self.version.named.get(type_name, ()) if x.kind == "type" and x.is_head)
-        return {x.name for head in heads for x in self.version.form(head).mentions}
+        """With whatever else its head names, and what it is an alias of or made by."""
+        version, bases = self.version, set()
+        is_dynamic = version.dialect.layout.files_are_scopes
+        for each in version.named.get(type_name, ()):
+            if each.kind == "import" and "as" in each.tokens:
+                bases.add(each.tokens[each.tokens.index("as") - 1])
+            elif each.kind == "import" and "default" in version.form(each).words:
+                bases |= {x.names[0] for x in version.named.get("default", ())}
+            elif each.is_head or (is_dynamic and each.kind != "import" and not each.owner):
+                bases |= {x.name for x in version.form(each).mentions}
+        return bases
 
     def _has_outside_base(self, type_name: str) -> bool:
         """Code that we cannot see may call any method of such a type."""

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -88,9 +88,17 @@ class Search:
 
     def _first_steps(self) -> _Steps:
         home, lookup = self.home, self.lookup
-        yield from self._uses(self.own, lookup.used_in(self.own, home), home, "lowered")
+        yield from self._uses(self.own, lookup.used_in(self._as_used(), home), home, "lowered")
         yield from self._uses(self.setting, lookup.used_in(self.setting, home), home, "used")
         yield from self._around(home, "used")
+        if home.owner and lookup.is_constructor(home):  # Bases and fields are initialised with it.
+            yield from ((x, "used") for x in self._types_named(home.owner))
+
+    def _as_used(self) -> Form:
+        """The `self` of a function inside a method need not be of that method's class."""
+        if self.subject.node in (self.home.nodes[-1], *self.home.nodes[-1].children):
+            return self.own
+        return replace(self.own, mentions={x._replace(is_own=False) for x in self.own.mentions})
 
     def _hooks_nearby(self) -> _Steps:
         """It may be handed an object of its own class or one beside it, and use any operator."""

@@ -96,7 +96,7 @@ class Version:
             digest=form.digest + declaration.text.encode(),
             mentions=form.mentions
             | {Mention(x, is_member=True) for x in found | _default(declaration)},
-            words=form.words | found,
+            words=form.words | found | _default(declaration),
         )
 
     def rename(self, renames: dict[str, Renames]) -> None:

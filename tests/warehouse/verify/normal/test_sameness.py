@@ -111,6 +111,8 @@ JAVASCRIPT = r"""
 ! function f(a) { h(); if (a) { return } «else { function h() {} }¦function h() {}» }
 ! function f(a) { «{ using x = g() }¦using x = g();» h() }
 = class A { «#g¦#h»() { return 1 } f() { return this.«#g¦#h»() } }
+= function f(a) { g(«(a < 1) ? (-a) * 2 : (a + 1)¦a < 1 ? -a * 2 : a + 1») }
+! function f(a) { g(«(a ? b : c)¦a ? b : c» ? d : e) }
 """
 
 TYPESCRIPT = r"""

@@ -54,6 +54,13 @@ PYTHON = r"""
 ! def o():¶ «a, b¦b, a» = 1, 2¶ def f(): return a¶ return f
 ! class A:¶ def __exit__(self, *a): return «1¦0»¶def g(a):¶ with a: h()¶def f(a): g(a)
 = class A:¶ def __exit__(self, *a): return «1¦0»¶def f(a): g(a)
+! class B:¶ def __init__(self): g(«1¦2»)¶class A(B):¶ def f(self): super().__init__()
+= class B:¶ def g(self): return «1¦2»¶class A:¶ def g(self): return 1¶ def f(self): return self.g()
+! class B:¶ def g(self): return «1¦2»¶class A:¶ def f(self): return self.g()¶class C(A, B): pass
+! class B:¶ def g(self): return «1¦2»¶Z = B¶class A(Z):¶ def f(self): return self.g()
+! class B:¶ def g(self): return «1¦2»¶class A:¶ def h(self):¶  def f(self): return self.g()
+! class B:¶ def g(self): return «1¦2»¶def z(): return B¶class A(z()):¶ def f(self): return self.g()
+! class B:¶ def g(self): return «1¦2»¶class A:¶ def f(self):¶  self = B()¶  return self.g()
 """
 
 JAVASCRIPT = r"""
@@ -73,6 +80,8 @@ JAVASCRIPT = r"""
 ! class A { 'g'() { return «1¦2» } f() { return this.g() } }
 ! class A { [Symbol.iterator]() { return «1¦2» } f() { return [...this] } }
 ! class A { «static ¦»f() { return this } }
+! class B { g() { return «1¦2» } }¶class A { f() { return function () { return this.g() } } }
+! class B { constructor() { g(«1¦2») } }¶class A extends B { constructor() { super() } f() { return new A() } }
 """
 
 GO = r"""
@@ -101,6 +110,8 @@ JAVA = r"""
 ! class A { enum E { «X, Y¦Y, X» } int f() { return E.X.ordinal(); } }
 ! class A { enum E { X«¦, Y» } int f() { return E.values().length; } }
 ! class A { static class T extends Thread { public void run() { g(«1¦2»); } } void f() { new T().start(); } }
+! class B { B() { g(«1¦2»); } } class f extends B { f() { h(); } }
+! class f { int n = «1¦2»; f() { h(); } }
 """
 
 C = r"""
@@ -207,7 +218,7 @@ def test_a_change_is_followed_into_other_files(files):
 
 def test_a_namesake_elsewhere_blocks_only_a_call_that_the_graph_left_open():
     files = {
-        "a.py": "class A:¶ def get(self): return 1¶ def f(self): return self.get()",
+        "a.py": "class A:¶ def get(self): return 1¶ def f(self): return A().get()",
         "b.py": "class B:¶ def get(self): return «1¦2»",
     }
     callees = {Site("a.py", 3, "get"): Site("a.py", 2, "get")}

@@ -110,6 +110,7 @@ class Layout:
     macros: re.Pattern[str] = NEVER  # A macro's name and body.
     loaded: re.Pattern[str] = NEVER  # The start of a definition that runs code as it is loaded.
     reflection: Words = NONE  # Words that look a declaration up by a computed name.
+    dispatch: re.Pattern[str] = NEVER  # Code that so picks a method of its own class.
     files_are_scopes: bool = False
     has_globals: bool = False  # Even so, a name that a file does not declare may be another's.
     exports_imports: bool = True

@@ -93,6 +93,7 @@ GO = Dialect(
         private=re.compile(r"func (\([^)]*\) )?(?!(init|main)\b)[a-z_]"),
         loaded=re.compile(r"func init\("),
         exports_imports=False,
+        dispatch=re.compile("MethodByName"),
         reflection=words("MethodByName FieldByName"),
     ),
 )

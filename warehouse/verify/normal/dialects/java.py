@@ -105,6 +105,7 @@ JAVA = Dialect(
             r"|(read|write)(Object|Resolve|Replace)"
         ),
         private=re.compile(r"(\w+ )*private "),
+        dispatch=re.compile(r"\bget(Declared)?Methods?\("),
         reflection=words("getMethod getDeclaredMethod getField getDeclaredField forName"),
         members_are_bare=True,
         overloads=True,

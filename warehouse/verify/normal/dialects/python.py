@@ -221,6 +221,9 @@ PYTHON = Dialect(
         },
         private=re.compile(r"(async )?def _(?!\w*__\()"),
         reflection=words("getattr setattr hasattr attrgetter methodcaller __dict__ vars"),
+        dispatch=re.compile(
+            r"""getattr\(\s*(self|cls|type\()[^,]*,(?!\s*["']\w+["']\s*[,)])|methodcaller"""
+        ),
         loaded=re.compile("@"),
         files_are_scopes=True,
     ),

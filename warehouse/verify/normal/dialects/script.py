@@ -218,6 +218,7 @@ SCRIPT = Dialect(
         implicit=re.compile(r"toString|valueOf|toJSON|then|next|return|throw|handleEvent"),
         private=re.compile(r"(async )?function\b|(static |async )*#|private |const "),
         reflection=words("Reflect"),
+        dispatch=re.compile(r"\bthis( as \w+\))?\[|\bReflect\."),
         loaded=re.compile("(export )?@"),
         files_are_scopes=True,
         has_globals=True,
