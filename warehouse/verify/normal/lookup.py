@@ -242,7 +242,7 @@ class Lookup:
     def _has_outside_base(self, type_name: str) -> bool:
         """Code that we cannot see may call any method of such a type."""
         return any(
-            re.fullmatch(r"[A-Z]\w+|dict|list", name)
+            re.fullmatch(r"(?![TKV]$)[A-Z]\w*|dict|list", name)
             and not _PLAIN_BASES.fullmatch(name)
             and not any(x.kind in ("type", "value") for x in self.version.named.get(name, ()))
             for name in self.lineage(type_name)

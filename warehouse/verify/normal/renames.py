@@ -73,6 +73,12 @@ def _is_exposed(version: Version, function: Declaration) -> bool:
     name = function.names[0]
     users = [x for x in _users(version, name) if not x.is_head]
     outer = function.parent
+    # What is private by custom alone may override a base's method.
+    is_by_custom = name.startswith("_") and version.dialect.layout.files_are_scopes
+    if outer and is_by_custom and version.form(outer).mentions:
+        return True
+    if name in (version.sources.overridden or ()):
+        return True
     return any(
         x.path != function.path or (outer and outer.kind == "type" and x.owner != function.owner)
         for x in users

@@ -61,6 +61,7 @@ PYTHON = r"""
 ! def «_g¦_h»(): return «1¦2»¶def f(): return «_g¦_h»()
 ! def «_g¦_h»(): return 1¶def f(): return «_g¦_h»
 ! def «_g¦_h»(): return 1¶def f(a): return a.«_g¦_h»()
+! class A(B):¶ def «_g¦_h»(self): return 1¶ def f(self): return self.run()
 = class A:¶ def «_g¦_h»(self): return 1¶ def f(self): return self.«_g¦_h»()
 = def f(a): return «'{' f"{a}" 'x'¦f'{{{a}x'»
 ! def f(a): return «'{a}' f'{a}'¦f'{a}{a}'»
