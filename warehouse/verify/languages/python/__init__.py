@@ -1,0 +1,1 @@
+"""Lowers Python, under each of a few readings of its inputs' types."""
