@@ -79,9 +79,10 @@ def _call_fixed(frame: Frame, node: ast.Call, name: str, is_only_tested: bool) -
     ):
         return known
     callee = callee_of(frame, node)
-    if callee and not args.is_spread:
-        if result := inlined(frame, node, callee, args.positional, args.named, is_only_tested):
-            return result
+    if (callee and not args.is_spread) and (
+        result := inlined(frame, node, callee, args.positional, args.named, is_only_tested)
+    ):
+        return result
     version.relies_on.update(parts)
     definition = frame.module.definition(parts[0])
     is_ours = any(isinstance(x, ast.FunctionDef) for x in frame.module.bindings.get(parts[0], []))
@@ -111,11 +112,10 @@ def _call_method(frame: Frame, node: ast.Call, method: ast.Attribute, is_only_te
     steps = frame.b.written(lambda: found.append(_arguments(frame, node)))
     for each in steps:
         frame.b.emit(each)
-    if is_unknown(owner) or not (is_list(owner) or has_type(owner, STR)):
-        if any(
-            isinstance(x, code.Outside | code.Raise | code.SetField) for x in statements_in(steps)
-        ):
-            v.assume("looking up a method neither fails nor depends on its arguments' effects")
+    if not (is_list(owner) or has_type(owner, STR)) and any(
+        isinstance(x, code.Outside | code.Raise | code.SetField) for x in statements_in(steps)
+    ):
+        v.assume("looking up a method neither fails nor depends on its arguments' effects")
     args, callee = found[0], callee_of(frame, node)
     if callee and not args.is_spread:
         given = args.positional if callee.is_static else [owner, *args.positional]

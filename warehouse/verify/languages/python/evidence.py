@@ -143,7 +143,7 @@ class _Gatherer:
     def _visit_all(self, nodes: Iterable[ast.AST]) -> list[Place]:
         return [self._visit(each) for each in nodes]
 
-    def _visit(self, node: ast.AST) -> Place:
+    def _visit(self, node: ast.AST) -> Place:  # noqa: C901  One case for each kind of node.
         e, visit = self._e, self._visit
         match node:
             case ast.Name():
@@ -167,7 +167,8 @@ class _Gatherer:
                 for operator, left, right in zip(node.ops, places, places[1:], strict=False):
                     self._compare(operator, left, right)
             case ast.BoolOp():
-                return [e.note(each, "operand") for each in self._visit_all(node.values)][0]
+                first, *_ = [e.note(each, "operand") for each in self._visit_all(node.values)]
+                return first
             case ast.Subscript():
                 return self._subscript(node)
             case ast.Call():

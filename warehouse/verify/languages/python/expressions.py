@@ -75,7 +75,7 @@ def test(frame: Frame, node: ast.expr) -> Value:
     return frame.v.truth(item)
 
 
-def value(frame: Frame, node: ast.expr) -> Item:
+def value(frame: Frame, node: ast.expr) -> Item:  # noqa: C901  One case for each kind of node.
     v = frame.v
     match node:
         case ast.Constant():

@@ -76,7 +76,7 @@ class Statements(Frame):
             case _:
                 raise UnsupportedError(f"assigning to `{ast.unparse(target)}`")
 
-    def _statement(self, node: ast.stmt, following: ast.stmt | None) -> None:
+    def _statement(self, node: ast.stmt, following: ast.stmt | None) -> None:  # noqa: C901
         match node:
             case ast.Pass() | ast.Global() | ast.AnnAssign(value=None, target=ast.Name()):
                 pass
