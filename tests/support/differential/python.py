@@ -7,8 +7,13 @@ from tests.support.differential.dialects import Dialect, filled, infix
 from warehouse.verify.ir import types
 
 _PARAMS = {
-    **{"a": "int", "b": "int", "x": "float", "p": "bool", "s": "str"},
-    **{"xs": "list[int]", "ys": "list[int]"},
+    "a": "int",
+    "b": "int",
+    "x": "float",
+    "p": "bool",
+    "s": "str",
+    "xs": "list[int]",
+    "ys": "list[int]",
 }
 _SIGNATURE = ", ".join(f"{name}: {kind}" for name, kind in _PARAMS.items())
 _FILE = """
@@ -63,8 +68,11 @@ def _of_any_number(kind):
 PYTHON = Dialect(
     suffix="py",
     types={
-        **{"int": types.INTEGER, "float": types.FLOAT64, "bool": types.BOOL},
-        **{"str": types.Text(21), "list[int]": types.Array(types.INTEGER)},
+        "int": types.INTEGER,
+        "float": types.FLOAT64,
+        "bool": types.BOOL,
+        "str": types.Text(21),
+        "list[int]": types.Array(types.INTEGER),
     },
     params=_PARAMS,
     results=("int", "int", "int", "float", "bool", "str"),

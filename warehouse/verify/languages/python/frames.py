@@ -90,7 +90,7 @@ class Frame(ABC):
         for node in own_nodes(function.body):
             for name in node.names if isinstance(node, ast.Global) else ():
                 self.bindings.pop(name, None)
-        self.places = {name: self.v.place(name) for name in self.bindings}
+        self.places = {name: f"{name}${key}" for name in self.bindings}  # The same in each pass.
         self.own_places = self.places  # `places` also has the variables of a comprehension.
         self._watchers: list[list[Flow | None]] = []
 
@@ -108,7 +108,8 @@ class Frame(ABC):
 
     def site(self, node: ast.expr | ast.stmt, part: object = "") -> str:
         """The same in each pass."""
-        return f"{self.key} {node.lineno}:{node.col_offset}-{node.end_lineno}:{node.end_col_offset}{part}"
+        span = f"{node.lineno}:{node.col_offset}-{node.end_lineno}:{node.end_col_offset}"
+        return f"{self.key} {span}{part}"
 
     def put(self, place: str, item: Item) -> None:
         forms = self.v.store(place, item)

@@ -88,7 +88,9 @@ def comprehend(frame: Frame, node: Comprehension, give: Callable[[], object]) ->
     if any(each.is_async for each in node.generators):
         raise UnsupportedError("`async for`")
     first, outer = cursor_for(frame, node.generators[0].iter), frame.places
-    own = {x: frame.v.place(x) for x in sorted(names_in(x.target for x in node.generators))}
+    own = {
+        x: f"{x}${frame.site(node)}" for x in sorted(names_in(x.target for x in node.generators))
+    }
     frame.places = {**outer, **own}
     try:
         for place in own.values():

@@ -170,7 +170,8 @@ def _search(v: Values, item: Single, array: Value) -> Value:
 
     def check(index: Value) -> None:
         matches = v.truth(compare(v, "==", item, sequences.at(v, array, index)))
-        v.b.when(matches, lambda: (v.b.assign(found, TRUE), v.b.break_()))
+        v.b.assign(found, matches)
+        v.b.when(matches, v.b.break_)
 
     sequences.count_up(v, integer(0), v.length(array), check)
     return found

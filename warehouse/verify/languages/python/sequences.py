@@ -1,6 +1,7 @@
 """Lists, and the indexing and slicing that they share with strings and tuples."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
@@ -111,7 +112,7 @@ def set_item(v: Values, owner: Single, index: Single, item: Item) -> Item:
 def sliced(v: Values, site: str, owner: Single, lower: Single, upper: Single) -> Item:
     bounds = [x for x in (lower, upper) if x is NONE or is_whole(x)]
     if isinstance(owner, Tuple):
-        fixed = [x.value for x in bounds if isinstance(x, Const)]
+        fixed = [cast(int | None, x.value) for x in bounds if isinstance(x, Const)]
         if len(fixed) == 2:
             return Tuple(owner.items[slice(*fixed)])
     elif is_sequence(owner) and len(bounds) == 2:

@@ -200,7 +200,7 @@ def _any_or_all(frame: Frame, iterable: ast.expr, wanted: bool) -> Item:
 
 
 def _sum(frame: Frame, iterable: ast.expr, start: Item) -> Item:
-    v, total = frame.v, frame.v.place("total")
+    v, total = frame.v, f"total${frame.site(iterable)}"
 
     def add(one: Single, other: Single) -> Item:
         if is_whole(one) and is_whole(other):
@@ -213,7 +213,7 @@ def _sum(frame: Frame, iterable: ast.expr, start: Item) -> Item:
 
 
 def _extreme_of(frame: Frame, which: str, iterable: ast.expr) -> Item:
-    v, best = frame.v, frame.v.place("best")
+    v, best = frame.v, f"best${frame.site(iterable)}"
 
     def take(item: Item) -> None:
         kept = v.each(

@@ -122,7 +122,7 @@ def method_of_str(v: Values, owner: Value, name: str, args: Sequence[Item]) -> I
         affixes = [each for each in choices if has_type(each, STR)]
         if len(affixes) == len(choices):
             tests = [_has_affix(v, owner, each, name == "startswith") for each in affixes]
-            return reduce(lambda either, test: v.b.let("or", either, test), tests, FALSE)
+            return reduce(lambda either, test: v.b.let("or", either, test), [FALSE, *tests])
     return None
 
 

@@ -60,8 +60,8 @@ class Values:
         if len(self._input_lists) > 1:
             self.assume("lists of different types are different lists")
 
-    def place(self, name: str = "") -> str:
-        return f"{name}${next(self._places)}"
+    def place(self) -> str:
+        return f"${next(self._places)}"
 
     def store(self, place: str, item: Item) -> Forms:
         if item is NEVER:
@@ -250,7 +250,7 @@ class Values:
             return self.b.let("copy", NONE)
         if isinstance(single.type, Opaque):
             return single
-        kind = single.type
+        kind: Type = single.type
         while isinstance(kind, Array):
             self.lessons.give_up("tuples without lists")
             kind = kind.element

@@ -17,7 +17,8 @@ TRAPS = {
     "division by zero": ("a: int", "return 0 // a", "return 0 % a", "return 0"),
     "true division": ("a: int", "return a / 1", "b = a; return b / 1", "return a"),
     "bool is another result": ("a: bool", "return a + 0", "return 1 if a else 0", "return a"),
-    "& before ^": ("a: int, b: int", "return a & 6 ^ b", "c = a & 6; return c ^ b", "return a & (6 ^ b)"),
+    "& before ^": (
+        "a: int, b: int", "return a & 6 ^ b", "c = a & 6; return c ^ b", "return a & (6 ^ b)"),
     "power": ("a: int", "return a ** 2", "return a * a", "return a ** 2.0"),
     "NaN": ("x: float, y: float", "return x < y", "return y > x", "return not x >= y"),
     "-0": ("x: float", "return -x", "y = x; return -y", "return 0 - x"),
@@ -67,7 +68,8 @@ TRAPS = {
         "n = i = 0; while i < len(xs):;   n += xs[i];   i += 1;   xs.pop(); return n",
         "n = 0; for x in xs[:]:;   n += x;   xs.pop(); return n",
     ),
-    "swap": ("a: int, b: int", "a, b = b, a; return a, b", "return b, a", "a = b; b = a; return a, b"),
+    "swap": (
+        "a: int, b: int", "a, b = b, a; return a, b", "return b, a", "a = b; b = a; return a, b"),
     "unbound local": (
         "a: int",
         "if a:;   b = 1; return b",
