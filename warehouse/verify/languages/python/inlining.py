@@ -7,7 +7,7 @@ from typing import NamedTuple
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.languages.python.frames import Frame, Result
-from warehouse.verify.languages.python.items import UNBOUND, Item
+from warehouse.verify.languages.python.items import UNBOUND, Item, is_unknown
 from warehouse.verify.languages.python.places import literal
 from warehouse.verify.languages.python.pruning import statements_in
 from warehouse.verify.languages.python.scopes import (
@@ -69,7 +69,10 @@ def inlined(
     callers = (*frame.callers, frame.function)
     if function in callers or len(callers) > _DEEPEST or len(version.inlined) >= _MOST_INLINED:
         return None
-    if _is_better_outside(frame, callee) or (bound := _bound(function, positional, named)) is None:
+    if (
+        _is_better_outside(frame, callee, [*positional, *named.values()])
+        or (bound := _bound(function, positional, named)) is None
+    ):
         return None
     inner = type(frame)(version, callee.module, function, callee.owner, frame.site(node))
     result = Result(frame.b.label(), frame.v.place(), is_only_tested)
@@ -120,12 +123,14 @@ def _own_method(frame: Frame, receiver: str, name: str) -> Callee | None:
     )
 
 
-def _is_better_outside(frame: Frame, callee: Callee) -> bool:
+def _is_better_outside(frame: Frame, callee: Callee, args: Sequence[Item]) -> bool:
     function, version = callee.function, frame.version
     keywords = (each.arg for each in ast.walk(function) if isinstance(each, ast.keyword))
     if is_generator(function) or "stacklevel" in keywords:
         return True
     if version.reading.is_guessed or function.name not in version.called_by_both:
+        return False
+    if not any(map(is_unknown, args)):
         return False
     other = version.other_module
     namesakes = other.members if callee.owner else other.bindings
