@@ -116,7 +116,8 @@ class Evidence:
                 self._leaders[gone] = kept
                 self._hints[kept] |= self._hints.pop(gone, set())
                 if gone in self._elements:
-                    self.link(self.element(kept), self._elements.pop(gone))
+                    element = self._elements.pop(gone)
+                    self.link(self._elements.setdefault(kept, element), element)
         return first
 
     def _leader(self, place: Place) -> Place:

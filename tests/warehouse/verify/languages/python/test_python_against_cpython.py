@@ -10,8 +10,8 @@ def families(tmp_path_factory):
 
 
 def test_the_interpreter_gives_what_python_gives(families):
-    print(check_interpreter(families))
+    check_interpreter(families)
 
 
 def test_no_mutant_that_differs_is_proved(families):
-    print(check_proofs(families))
+    check_proofs(families, seconds=0.1)

@@ -46,3 +46,11 @@ def test_an_extracted_helper_is_inlined(operator, expected):
     old = "def f(a):\n    if a < 0:\n        a = 0\n    return a * 2\n"
     helper = f"def g(n, least=0):\n    return least if n {operator} least else n\n"
     assert verdict("py", old, helper + "def f(a):\n    return g(a) * 2\n").verdict == expected
+
+
+def test_a_value_that_is_its_own_element_gets_a_verdict():
+    template = (
+        "def f(a, b):\n    a = a[0]\n    b = b[0]\n    if @:\n        return 1\n    return 2\n"
+    )
+    old, new = template.replace("@", "a == b"), template.replace("@", "bool(a == b)")
+    assert verdict("py", old, new).verdict == "proved"
