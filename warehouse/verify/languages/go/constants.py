@@ -16,13 +16,23 @@ from warehouse.verify.languages.go import types
 from warehouse.verify.languages.go.types import UNTYPED, Constant, GoType, Operand
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "==": operator.eq, "!=": operator.ne, "<": operator.lt,
-    "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
 }
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "&": operator.and_,
-    "|": operator.or_, "^": operator.xor, "&^": lambda a, b: a & ~b,
-    "/": lambda a, b: Fraction(a) / b, "%": lambda a, b: a - b * int(Fraction(a, b)),
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "&^": lambda a, b: a & ~b,
+    "/": lambda a, b: Fraction(a) / b,
+    "%": lambda a, b: a - b * int(Fraction(a, b)),
 }
 LITERALS = {f"{x}_literal" for x in ("int", "float", "rune", "raw_string", "interpreted_string")}
 _MOST_BITS = 4000  # Beyond about this, the compiler rounds.
@@ -64,7 +74,7 @@ def typed(value: Constant, to: GoType) -> Operand:
         return Operand(to, (Const(rounded, kind),), Fraction(rounded))
     elif isinstance(kind, Int) and value == int(value) and kind.least <= value <= kind.greatest:
         return Operand(to, (Const(int(value), kind),), int(value))
-    refuse(f"a constant that is no {to.name}")
+    return refuse(f"a constant that is no {to.name}")
 
 
 def fold(symbol: str, left: Operand, right: Operand) -> Operand:

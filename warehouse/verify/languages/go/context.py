@@ -5,6 +5,7 @@ from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -169,11 +170,11 @@ class Context(ABC):
         """A name that holds the static types, since they choose conversions and instances."""
         names, row = [], list[Value]()
         for each in args:
-            if each.type.kind == "untyped" and not isinstance(each.constant, bytes | bool):
-                if each.type == types.UNTYPED[types.FLOAT] or abs(each.constant or 0) >= 1 << 31:
-                    names.append(f"{each.type.name} {each.constant}")
-                    row.append(self.b.pure("go.unseen constant", to=ir.ANY))
-                    continue
+            number = each.constant if each.type.kind == "untyped" else None
+            if isinstance(number, Fraction) or (isinstance(number, int) and abs(number) >= 1 << 31):
+                names.append(f"{each.type.name} {number}")
+                row.append(self.b.pure("go.unseen constant", to=ir.ANY))
+                continue
             each = self.settled(each) if each.type.kind == "untyped" else each
             names.append(each.type.name)
             row += each.row

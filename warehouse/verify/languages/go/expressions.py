@@ -147,7 +147,7 @@ class Expressions(Places):
                 return self.composite(self._literal_type(node), child(node, "body"))
             case "slice_expression":
                 return self._slice(node)
-        refuse_node(node)
+        return refuse_node(node)
 
     def _literal_type(self, node: Node) -> GoType:
         kind = child(node, "type")

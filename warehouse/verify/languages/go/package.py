@@ -170,9 +170,12 @@ class Package:
         return GoType(spelling(node), "struct", members=members)
 
     def _field(self, node: Node, *, is_pointer: bool) -> GoType:
-        if node.type in ("slice_type", "map_type") and self._open & set(spelling(node).split()):
-            if "*" not in spelling(node):
-                return GoType(spelling(node), "reference")
+        if (
+            node.type in ("slice_type", "map_type")
+            and self._open & set(spelling(node).split())
+            and "*" not in spelling(node)
+        ):
+            return GoType(spelling(node), "reference")
         return self._pointer(node) if is_pointer else self.type(node)
 
 

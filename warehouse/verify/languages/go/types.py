@@ -9,9 +9,9 @@ from warehouse.verify.ir.code import Value
 from warehouse.verify.languages.flattened import Row, Slot, prefixed
 
 Kind = Literal[
-    *("bool", "int", "float", "string", "struct", "array", "slice", "pointer", "map"),
-    *("interface", "reference", "unknown", "untyped", "nil"),
-]
+    "bool", "int", "float", "string", "struct", "array", "slice", "pointer", "map",
+    "interface", "reference", "unknown", "untyped", "nil",
+]  # fmt: skip
 Constant = bool | int | Fraction | bytes
 
 

@@ -207,14 +207,9 @@ class Calls(Methods):
             self.assume(_NO_TRAIT_HIDES)
             return found
         self.unit.relies_on.add(name)
-        if (
-            args
-            and not self.is_unseen(on)
-            and isinstance(on.place, Variables)
-            and on.place.is_writable
-        ):
-            if re.search(r"[^=!<>]=[^=>]|&\s*mut", " ".join(map(text_of, args))):
-                refuse("an assignment among a method's arguments")
+        is_read_early = isinstance(on.place, Variables) and on.place.is_writable
+        if is_read_early and re.search(r"[^=!<>]=[^=>]|&\s*mut", " ".join(map(text_of, args))):
+            refuse("an assignment among a method's arguments")
         label = f"{'' if is_direct else receiver.type.name} .{name}{given}".lstrip()
         return self.unseen(node, label, [handle(on), *self.for_outside(args)])
 
@@ -261,7 +256,12 @@ class Calls(Methods):
                 row += [target.record] if target and target.record else each.row
         found = new_variables(b, result.slots)
         call = code.Call(found, key, (*row, IS_DEBUG))
-        back = b.written(lambda: [to.place.store(b, copy.load(b)) for copy, to in copies])
+
+        def copy_back() -> None:
+            for copy, to in copies:
+                to.place.store(b, copy.load(b))
+
+        back = b.written(copy_back)
         b.emit(code.Try((call,), cleanup=back) if back else call)
         return Operand(result, found)
 

@@ -101,7 +101,7 @@ def _lowered(unit: Unit, node: Node) -> code.Function:
         else:
             if len(inference.filled) == known and not inference.take_defaults():
                 return function
-    refuse("types that take too long to infer")
+    return refuse("types that take too long to infer")
 
 
 class _Function(Control):
@@ -114,6 +114,8 @@ class _Function(Control):
                 name = text_of(pattern) if pattern else "self"
                 is_named = name.isidentifier() and name != "_"
                 value = self._received(name if is_named else f"#{at + 1}", kind, params)
+                if kind.kind not in ("&", "&mut") and "mut" in text_of(node):
+                    value = self._hidden_from_caller(value)
                 is_mutable = has_token(each, "mutable_specifier") and not has_token(each, "&")
                 if pattern and not is_named:
                     self.bind(pattern, value if value.target else self.own(value, "locals"))
@@ -135,6 +137,11 @@ class _Function(Control):
         if any(" is " in x.path for x in place.slots):  # So that writing it back changes nothing.
             place.store(self.b, self.valid(kind.inner, place.load(self.b)))
         return Operand(kind, target=Located(kind.inner, place, record=record))
+
+    def _hidden_from_caller(self, value: Operand) -> Operand:
+        """A write to a Vec that was moved here is not a write to an argument."""
+        has_vector = any(isinstance(x.type, ir.Array) for x in value.row)
+        return self.outside("moved", [value], value.type) if has_vector else value
 
     def lower_callee(self, key: str) -> bool:
         unit = self.unit

@@ -95,9 +95,10 @@ class Macros(Calls):
 
     def _assert(self, node: Node, symbol: str, args: list[Node]) -> None:
         def fail() -> None:
-            if values := self._formatted(args[2 if symbol else 1 :])[1]:
-                if not all(_is_data(x) for each in values for x in each.row):
-                    self.outside("format", values, types.UNIT)
+            if (values := self._formatted(args[2 if symbol else 1 :])[1]) and not all(
+                _is_data(x) for each in values for x in each.row
+            ):
+                self.outside("format", values, types.UNIT)
             self.panic_if(Const(True, ir.BOOL))
 
         def holds() -> Value:

@@ -26,7 +26,9 @@ _HARMLESS = {
 }
 _PRELUDE = {
     "Option": "std::option::Option",
-    "Result": "std::result::Result", "Vec": "std::vec::Vec", "String": "std::string::String",
+    "Result": "std::result::Result",
+    "Vec": "std::vec::Vec",
+    "String": "std::string::String",
     **{x: f"std::option::Option::{x}" for x in ("Some", "None")},
     **{x: f"std::result::Result::{x}" for x in ("Ok", "Err")},
     "drop": "std::mem::drop",

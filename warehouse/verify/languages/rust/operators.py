@@ -77,13 +77,15 @@ class Operators(Places):
         if symbol not in COMPARISONS:
             return self.unseen(node, symbol, [left, right])
         is_modelled = symbol in ("==", "!=") and not (a.target or b.target)
-        if is_modelled and (_is_compared(a.type) or _is_compared(b.type)):
-            if not (a.type.is_unseen or b.type.is_unseen) and _same_shape(a.type, b.type):
-                a, b = self.coerced(a, b.type), self.coerced(b, a.type)
-                equal = all_of(
-                    self.b, [self.b.let("eq", *x) for x in zip(a.row, b.row, strict=False)]
-                )
-                return Operand(BOOL, (equal if symbol == "==" else self.b.let("not", equal),))
+        if (
+            is_modelled
+            and (_is_compared(a.type) or _is_compared(b.type))
+            and not (a.type.is_unseen or b.type.is_unseen)
+            and _same_shape(a.type, b.type)
+        ):
+            a, b = self.coerced(a, b.type), self.coerced(b, a.type)
+            equal = all_of(self.b, [self.b.let("eq", *x) for x in zip(a.row, b.row, strict=False)])
+            return Operand(BOOL, (equal if symbol == "==" else self.b.let("not", equal),))
         return self.outside(symbol, [left, right], BOOL)
 
     def of_scalars(self, symbol: str, left: Value, right: Value) -> Value:

@@ -140,6 +140,7 @@ class Patterns(Operators):
     def _is_shape(self, pattern: Node, found: Located) -> Value:
         head = self._head(pattern)
         if self._is_hidden(found):
+            self.unit.relies_on.add(head.rpartition("::")[2])
             if head == "()":
                 return TRUE
             test = f"is {_OPPOSITES.get(head, head)}"

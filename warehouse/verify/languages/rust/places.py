@@ -78,9 +78,13 @@ class Places(Context):
             case "parenthesized_expression":
                 return self.find(parts(node)[0])
             case "identifier" | "self" if text_of(node) in self.scope:
-                found = self.scope[text_of(node)]
+                found: Located | Operand = self.scope[text_of(node)]
                 kind = self.types.resolved(found.type)
-                return found._replace(type=kind) if kind.slots == found.type.slots else found
+                if kind.slots != found.type.slots:
+                    return found
+                if isinstance(found, Located):
+                    return Located(kind, *found[1:])
+                return Operand(kind, *found[1:])
             case "identifier" | "scoped_identifier":
                 return self.path_value(node)
             case "field_expression":
@@ -126,8 +130,8 @@ class Places(Context):
         return self.unseen_part(node, base, f".{name}")
 
     def unseen_part(self, node: Node, base: Located, step: str, *args: Operand) -> Located:
-        for each in (base, *args):
-            self.types.expose(each.type)
+        for each in (base.type, *(x.type for x in args)):
+            self.types.expose(each)
         origin = f"{base.type.name} {step} {', '.join(x.type.name for x in args)}"
         kind = self.types.unseen((node.id, step), origin)
         return Located(kind, Unseen(self, base, step, args, kind))
