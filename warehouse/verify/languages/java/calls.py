@@ -38,20 +38,20 @@ class Calls(Expressions):
         if not target:
             return self._unqualified(node, name)
         if target.type == "super":
-            return self._unseen(f"super.{name}", self._with_this(self._arguments(node)), node)
+            return self._unseen_call(f"super.{name}", self._with_this(self._arguments(node)), node)
         if spelling(target) in _STREAMS and self.owner.file.is_standard("System"):
-            return self._unseen(f"{text_of(target)}.{name}", self._arguments(node), node)
+            return self._unseen_call(f"{text_of(target)}.{name}", self._arguments(node), node)
         base, args = self.qualifier(target), self._arguments(node)
         if isinstance(base, Named):
             return self._of_class(node, base, name, args)
         if base.type == STRING:
             self.check_not_null(base)
             known = standard.string_call(self, base.value, name, args)
-            return known or self._unseen(f".{name}", [base, *args], node, is_real=False)
+            return known or self._unseen_call(f".{name}", [base, *args], node, is_real=False)
         declared = self.class_of(base.type)
         if method := declared and self._chosen(declared, declared.methods(name), args):
             return self._invoke(node, method, base, args)
-        return self._unseen(f".{name}", [base, *args], node)
+        return self._unseen_call(f".{name}", [base, *args], node)
 
     def creation(self, node: Node) -> Operand:
         written = child(node, "type")
@@ -86,8 +86,8 @@ class Calls(Expressions):
         is_imported = not home and not any(each.inherits for each in self.owner.outwards())
         if is_imported and sources == {"static java.lang.Math"}:
             known = standard.static_call(self, f"Math.{name}", args)
-            return known or self._unseen(f"Math.{name}", args, node, is_real=False)
-        return self._unseen(name, self._with_this(args), node)
+            return known or self._unseen_call(f"Math.{name}", args, node, is_real=False)
+        return self._unseen_call(name, self._with_this(args), node)
 
     def _of_class(self, node: Node, base: Named, name: str, args: list[Operand]) -> Operand:
         declared = base.declared or self._in_another_file(node, base.name)
@@ -98,7 +98,7 @@ class Calls(Expressions):
         if is_standard and (known := standard.static_call(self, f"{base.name}.{name}", args)):
             return known
         label = f"{declared.name if declared else base.name}.{name}"
-        return self._unseen(label, args, node, is_real=base.name not in standard.HELPERS)
+        return self._unseen_call(label, args, node, is_real=base.name not in standard.HELPERS)
 
     def _in_another_file(self, node: Node, class_name: str) -> Class | None:
         name = child(node, "name")
@@ -129,7 +129,7 @@ class Calls(Expressions):
     ) -> Operand:
         is_generic = any(_is_generic(each) for each in (method.node, method.owner.node))
         if is_generic and not all(x.type.is_primitive for x in method.params):
-            return self._unseen(method.key, [*filter(None, [receiver]), *args], node)
+            return self._unseen_call(method.key, [*filter(None, [receiver]), *args], node)
         given = self._passed(method, args)
         receivers = [receiver] if receiver and not method.is_static else []
         for each in receivers:
@@ -169,7 +169,9 @@ class Calls(Expressions):
         self.unit.covers.add(method.name)
         return True
 
-    def _unseen(self, name: str, args: list[Operand], node: Node, is_real: bool = True) -> Operand:
+    def _unseen_call(
+        self, name: str, args: list[Operand], node: Node, is_real: bool = True
+    ) -> Operand:
         self.unit.relies_on.add(text_of(child(node, "name")))
         return self.outside(name, args, VOID if _is_statement(node) else UNKNOWN, is_real=is_real)
 

@@ -89,7 +89,7 @@ class Context:
     def outside(
         self, name: str, args: Sequence[Operand], gives: JavaType, *, is_real: bool = False
     ) -> Operand:
-        """The static types choose the overload, and the class in which it is written the meaning."""
+        """Static types choose the overload, and the class around it says what a name means."""
         where = f" in {self.owner.name}" * (self.owner.name != self.unit.home)
         label = f"{name}<{', '.join(each.type.name for each in args)}>" if args else name
         targets = () if gives == VOID else (self.b.variable(gives.form),)

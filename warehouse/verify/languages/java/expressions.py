@@ -185,4 +185,4 @@ def _joined(left: JavaType, right: JavaType) -> JavaType:
         return promoted(left, right)
     if NULL in kinds and (other := (kinds - {NULL}).pop()) != UNKNOWN and not other.is_primitive:
         return other
-    refuse("a conditional whose type is not known")
+    return refuse("a conditional whose type is not known")

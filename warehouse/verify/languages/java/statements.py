@@ -62,8 +62,8 @@ class Statements(Calls):
         }
         writers.get(node.type, refuse_node)(node)
 
-    def _effect(self, node: Node) -> object:
-        return self._switch(node) if node.type == "switch_expression" else self.value(node)
+    def _effect(self, node: Node) -> None:
+        (self._switch if node.type == "switch_expression" else self.value)(node)
 
     def _declaration(self, node: Node) -> None:
         written = child(node, "type")

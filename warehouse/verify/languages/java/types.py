@@ -25,13 +25,17 @@ class Operand(NamedTuple):
     value: Value
 
 
-PRIMITIVES = {
-    name: JavaType(name, form)
-    for name, form in {
-        "boolean": ir.BOOL, "byte": ir.INT8, "short": ir.INT16, "char": ir.UINT16,
-        "int": ir.INT32, "long": ir.INT64, "float": ir.FLOAT32, "double": ir.FLOAT64,
-    }.items()
+_FORMS: dict[str, ir.Type] = {
+    "boolean": ir.BOOL,
+    "byte": ir.INT8,
+    "short": ir.INT16,
+    "char": ir.UINT16,
+    "int": ir.INT32,
+    "long": ir.INT64,
+    "float": ir.FLOAT32,
+    "double": ir.FLOAT64,
 }
+PRIMITIVES = {name: JavaType(name, form) for name, form in _FORMS.items()}
 BOOLEAN, BYTE, SHORT, CHAR, INT, LONG, FLOAT, DOUBLE = PRIMITIVES.values()
 STRING = JavaType("String", ir.Text(16, may_be_null=True))
 NULL = JavaType("null", ir.ANY)
