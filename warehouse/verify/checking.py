@@ -14,6 +14,7 @@ from warehouse.verify.verdicts import Verdict
 
 DEFAULT_SECONDS = 10.0
 _SHARE_FOR_TRIALS = 0.25
+_SHARE_WITHOUT_A_PROOF = 0.2
 
 
 def compare(old: Subject, new: Subject, seconds: float = DEFAULT_SECONDS) -> Verdict:
@@ -56,13 +57,15 @@ def _solve(
 
     verdicts = []
     for reading, until in _in_turns(readings, deadline):
+        around = changed_around(old, new, reading)
+        # No proof would stand then, but the solver may still find a difference quickly.
+        until = _part_of(until, _SHARE_WITHOUT_A_PROOF) if around.changed else until
         verdict = _assuming(prove(*reading, until), *reading)
-        if verdict.verdict in ("proved", "bounded"):
-            around = changed_around(old, new, reading)
+        if around.changed and verdict.verdict != "differs":
+            verdict = unknown(f"it depends on {around.changed[0]}, which changed too")
+        elif verdict.verdict in ("proved", "bounded"):
             assumptions = (*verdict.assumptions, *around.assumptions)
             verdict = replace(verdict, assumptions=tuple(dict.fromkeys(assumptions)))
-            if around.changed:
-                verdict = unknown(f"it depends on {around.changed[0]}, which changed too")
         if verdict.verdict in ("proved", "differs"):
             return verdict
         verdicts.append(verdict)
