@@ -87,7 +87,7 @@ def check_interpreter(families, least_share=0.7):
                 given_up[outcome.detail] += 1
             elif outcome.ending == "undefined":
                 tally["undefined"] += 1
-            elif outcome.guesses or outcome.is_rounded or "Unknown(" in repr(outcome):
+            elif outcome.guesses or outcome.is_rounded or _holds_unknowns(outcome):
                 given_up["rests on unmodelled code"] += 1
             else:
                 agrees = _agrees(sample.dialect, row, outcome, line)
@@ -121,6 +121,11 @@ def check_proofs(families, seconds=0.2):
                 tally[f"called {verdict.verdict}"] += 1
     assert tally["differ"] >= len(families) / 5, tally
     return tally
+
+
+def _holds_unknowns(outcome):
+    left = [write.after for write in outcome.writes.values()]
+    return "Unknown(" in repr((outcome.values, [event.args for event in outcome.events], left))
 
 
 def _first_difference(old, new):

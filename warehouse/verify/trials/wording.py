@@ -34,6 +34,7 @@ from warehouse.verify.verdicts import Difference
 
 _MOST_ITEMS = 12
 _MOST_CALLS = 3
+_WORD = Text(7)  # No string has such units, so lowerings box values like `undefined` as these.
 
 
 def worded(witness: Witness, old: Function, new: Function) -> Difference:
@@ -207,6 +208,8 @@ def _listed(items: Iterable[str]) -> str:
 
 
 def _scalar(value: bool | int | float | str, kind: Type) -> str:
+    if kind == _WORD:
+        return str(value)
     if isinstance(value, str):
         return json.dumps(
             _decoded(value, kind), ensure_ascii=not _decoded(value, kind).isprintable()
