@@ -1,6 +1,6 @@
 """The functions of a file, and which of two versions belong together."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ _FUNCTIONS = {
     *("method_definition", "method_declaration", "constructor_declaration"),
     "compact_constructor_declaration",
 }
+_ANY_FUNCTIONS = {*_FUNCTIONS, "lambda", "lambda_expression", "func_literal", "closure_expression"}
 # Between a definition's name and the function that it is given.
 _WRAPPERS = {
     *("decorated_definition", "export_statement", "template_declaration", "expression_statement"),
@@ -35,13 +36,34 @@ class Found(NamedTuple):
 def functions_in(sources: Sources, path: str, language: Language) -> list[Found]:
     root, found = sources.root(path, language.grammar), []
     source = sources.texts[path].encode()
-    for each in extract(language, sources.texts[path]).definitions:
-        if "hidden" not in each.flags and (node := _function_of(root, each)):
-            subject = Subject(sources, path, language.grammar, node)
-            is_local = any(x.type in _FUNCTIONS for x in _around(node))
-            text = source[each.start_byte : each.end_byte].decode(errors="replace")
-            found.append(Found(each, subject, is_local, text))
+    shown = (
+        x for x in extract(language, sources.texts[path]).definitions if "hidden" not in x.flags
+    )
+    named = [(each, node) for each in shown if (node := _function_of(root, each))]
+    nodes = {node for _, node in named}
+    for each, node in named:
+        subject = Subject(sources, path, language.grammar, node)
+        text = source[each.start_byte : each.end_byte].decode(errors="replace")
+        found.append(Found(each, subject, not nodes.isdisjoint(_around(node)), text))
     return found
+
+
+def unnamed_functions(root: Node, named: list[Found]) -> Counter[tuple[bytes | None, ...]]:
+    """The tokens of each outermost function that gets no verdict, without those that get one."""
+    covered = {each.subject.node for each in named}
+    tokens: dict[Node, list[bytes | None]] = defaultdict(list)
+    waiting: list[tuple[Node, Node | None]] = [(root, None)]
+    while waiting:
+        node, outer = waiting.pop()
+        if node in covered or node.type.endswith("comment"):
+            continue
+        if not outer and node.type in _ANY_FUNCTIONS and node.child_by_field_name("body"):
+            outer = node
+        if outer and (not node.child_count or "string" in node.type):
+            tokens[outer].append(node.text)
+        else:
+            waiting += [(x, outer) for x in node.children]
+    return Counter(map(tuple, tokens.values()))
 
 
 def paired(old: list[Found], new: list[Found]) -> Iterator[tuple[Found | None, Found | None]]:

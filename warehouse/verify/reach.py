@@ -1,6 +1,9 @@
 """Gathers the files that a proof must see, by following the graph from the changed functions."""
 
+import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
+from pathlib import PurePosixPath
 
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, Graph
@@ -10,6 +13,10 @@ from warehouse.verify.sources import Site, Sources
 Reader = Callable[[Collection[str]], Mapping[str, str]]  # From paths to the texts that it has.
 
 _STEPS_TO_INLINE = 3
+_LOADED = re.compile(
+    r"""(?:\b(?:include(?:_str|_bytes)?!?|import|from|require)[ \t(]*["'<]|//go:embed[ \t]+"?)"""
+    r"""([^\s"'>?]+)"""
+)
 
 
 def files_between(graph: Graph, starts: Collection[Node], changed: Collection[str]) -> set[str]:
@@ -32,7 +39,16 @@ def files_between(graph: Graph, starts: Collection[Node], changed: Collection[st
         more = set(users[pending.pop()]) - between
         between |= more
         pending += more
-    return near | {each.path for each in between}
+    return near | {each.path for each in between} | _guessed(graph, repo, starts, changed)
+
+
+def _guessed(
+    graph: Graph, repo: str, starts: Collection[Node], changed: Collection[str]
+) -> set[str]:
+    """Of what `starts` may call, going by its name alone, if that uses a `changed` file itself."""
+    edges = graph.edges.out_of(starts, ALL_KINDS)
+    namesakes = {x.target for x in edges if x.doubt == "name" and x.target.repo == repo}
+    return {user.path for user, used in _uses(graph, repo, namesakes) if used.path in changed}
 
 
 def _uses(graph: Graph, repo: str, nodes: set[Node]) -> list[tuple[Node, Node]]:
@@ -44,6 +60,18 @@ def _uses(graph: Graph, repo: str, nodes: set[Node]) -> list[tuple[Node, Node]]:
         members = ((x.node._replace(key=x.parent), x) for x in graph.symbols_in(repo, path))
         uses += [(outer, each.node) for outer, each in members if each.parent and outer in nodes]
     return uses
+
+
+def loaded_among(paths: Collection[str], texts: Mapping[str, str]) -> dict[str, list[str]]:
+    """Those of `paths` that `texts` include, import or embed, going by their last name."""
+    users = defaultdict(list)
+    for user, text in texts.items() if paths else ():
+        for written in _LOADED.findall(text):
+            name = PurePosixPath(written).name
+            users[name].append(user)
+            if written.startswith("."):  # Node tries this suffix too.
+                users[f"{name}.json"].append(user)
+    return {x: users[name] for x in paths if (name := PurePosixPath(x).name) in users}
 
 
 def sources_of(graph: Graph, texts: Mapping[str, str]) -> Sources:

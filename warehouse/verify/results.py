@@ -5,6 +5,13 @@ import msgspec
 from warehouse.verify.verdicts import Verdict
 
 OUT_OF_TIME = "out of time"
+UNREADABLE = "not readable as text"
+UNPARSED = "no longer parses"
+BARE_RETURN = "a line ends in a bare carriage return"
+UNNAMED = "an unnamed function changed"
+MOVED = "moved and changed"
+# With these, a function may have changed unseen.
+_DOUBTS = (OUT_OF_TIME, UNREADABLE, UNPARSED, BARE_RETURN, UNNAMED, MOVED)
 
 
 class Checked(Verdict, frozen=True, kw_only=True):
@@ -33,4 +40,5 @@ class Verification(msgspec.Struct, kw_only=True):
 
     @property
     def is_proved(self) -> bool:
-        return all(each.verdict == "proved" for each in self.functions)
+        is_doubtful = any(each.reason in _DOUBTS for each in self.unchecked)
+        return not is_doubtful and all(each.verdict == "proved" for each in self.functions)

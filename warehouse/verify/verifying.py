@@ -1,24 +1,33 @@
 """Gives a verdict on each function of two files, or on each that a change touches."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from warehouse.errors import InputError
 from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
 from warehouse.selection.leads import FileChange
+from warehouse.verify.checking import unknown
 from warehouse.verify.functions import Found
 from warehouse.verify.isolation import verdicts_of
-from warehouse.verify.reach import Reader, files_between, sources_of
-from warehouse.verify.results import OUT_OF_TIME, Checked, Unchecked, Verification
-from warehouse.verify.scope import Pair, mentions_any, scope_of, verifiable_language
+from warehouse.verify.reach import Reader, files_between, loaded_among, sources_of
+from warehouse.verify.results import OUT_OF_TIME, UNREADABLE, Checked, Unchecked, Verification
+from warehouse.verify.scope import (
+    Pair,
+    mentions_any,
+    moved_and_changed,
+    scope_of,
+    verifiable_language,
+)
 from warehouse.verify.sources import Sources
 from warehouse.workers import core_count
 
 _LEAST_SECONDS = 0.5
-_UNSEEN = "libraries, data files and code that only an unresolved call reaches are unchanged"
+_UNSEEN = (
+    "libraries, data files and code that only an unresolved call or import reaches are unchanged"
+)
 
 
 def verify_texts(
@@ -70,8 +79,20 @@ def verify_files(
             sources_of(graph, {**shared, **own})
             for graph, own in zip((old, new), texts, strict=True)
         )
-        found.functions = _checked(pairs, before, after, seconds)
+        others = [each.path for each in files if each.path not in changed]
+        loaded = loaded_among(others, after.texts)
+        found.functions = [_doubted(x, loaded) for x in _checked(pairs, before, after, seconds)]
     return found
+
+
+def _doubted(checked: Checked, loaded: Mapping[str, Collection[str]]) -> Checked:
+    """`loaded` has the changed files that we cannot read, each with the files that load it."""
+    if checked.verdict not in ("proved", "bounded") or not loaded:
+        return checked
+    if own := next((path for path, users in loaded.items() if checked.path in users), None):
+        return replace(checked, **asdict(unknown(f"its file loads {own}, which changed too")))
+    assumption = f"the changes to {', '.join(loaded)} leave it alone"
+    return replace(checked, assumptions=(*checked.assumptions, assumption))
 
 
 def _touched(
@@ -84,13 +105,9 @@ def _touched(
     unchecked = [each for scope in scopes for each in scope.unchecked]
     if name:
         return _named(pairs, name, unchecked)
-    found.unchecked += unchecked
-    return [
-        pair
-        for scope in scopes
-        for pair in scope.pairs
-        if pair.is_edited or mentions_any(pair.new, scope.changed_names)
-    ]
+    found.unchecked += [*unchecked, *moved_and_changed(scopes)]
+    changed_names = {each for scope in scopes for each in scope.changed_names}
+    return [each for each in pairs if each.is_edited or mentions_any(each.new, changed_names)]
 
 
 def _named(pairs: list[Pair], name: str, unchecked: list[Unchecked]) -> list[Pair]:
@@ -107,7 +124,7 @@ def _named(pairs: list[Pair], name: str, unchecked: list[Unchecked]) -> list[Pai
 def _not_code(files: Sequence[FileChange], code: set[str]) -> list[Unchecked]:
     def reason(file: FileChange) -> str:
         if verifiable_language(file.path):
-            return "not readable as text"
+            return UNREADABLE
         language = language_of(file.path)
         return f"{language.name} is not verified" if language else "not code"
 

@@ -2,6 +2,7 @@
 
 from warehouse.verify.normal.pairs import own_form, pair_of
 from warehouse.verify.normal.surroundings import changed_around
+from warehouse.verify.normal.unseen_macros import assumed_of_macros
 from warehouse.verify.sources import Subject
 from warehouse.verify.verdicts import Verdict
 
@@ -15,6 +16,5 @@ def same_once_normalised(old: Subject, new: Subject) -> Verdict | None:
     around = changed_around(old, new)
     if around.changed:
         return None
-    return Verdict(
-        verdict="proved", reason="the same once normalised", assumptions=around.assumptions
-    )
+    assumptions = (*around.assumptions, *assumed_of_macros(pair, old, new))
+    return Verdict(verdict="proved", reason="the same once normalised", assumptions=assumptions)

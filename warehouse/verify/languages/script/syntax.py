@@ -79,7 +79,8 @@ def bare(node: Node) -> Node:
 def is_misparsed(node: Node) -> bool:
     """The grammar reads `a + b! * c` as `(a + b)! * c`, and `!f<T>(x)` as `(!f)<T>(x)`."""
     if node.type in LINKS:
-        return parts(node)[0].type in _OPERATIONS
+        first = parts(node)[0]
+        return first.type in _OPERATIONS or (first.type in ERASED and is_misparsed(first))
     if node.type == "binary_expression":  # And `a < b < c` as `a < (b < c)`.
         right = child(node, "right")
         is_chained = right.type == "binary_expression" and has(right, "<")
