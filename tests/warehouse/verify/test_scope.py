@@ -80,3 +80,14 @@ def test_a_c_proof_names_what_would_break_it_as_a_macro(body):
     found = verdict("c", *versions(f"int f(int x) {{ other(x); {body} return x; }}"))
     [assumption] = found.assumptions
     assert "macros" in assumption and assumption.endswith(": `twice`")
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text"),
+    [
+        ("js", "function f(a, «b¦b = 1») { return a + f.length }"),
+        ("ts", "class A { constructor(«private ¦»x: number) {} f() { return «this.x¦(this.x)» } }"),
+    ],
+)
+def test_a_proof_does_not_outlive_a_parameter_that_it_can_observe(suffix, text):
+    assert verdict(suffix, *versions(text)).verdict != "proved"

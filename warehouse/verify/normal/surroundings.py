@@ -35,6 +35,8 @@ def changed_around(old: Subject, new: Subject, programs: tuple[Program, ...] = (
     changed = after.first_change() or before.first_change() or _first_reordering(before, after)
     if changed:
         return Around((changed,))
+    if programs and _sees_new_parameters(before, after):
+        return Around(("its own signature",))
     if _is_replaced(before, after):
         return Around(("an import",))
     erased = before.erased_changes() or before.own.erased != after.own.erased
@@ -44,6 +46,15 @@ def changed_around(old: Subject, new: Subject, programs: tuple[Program, ...] = (
     if erased and pair.new.dialect.family == "python":
         assumptions.append("nothing reads docstrings or annotations at run time")
     return Around(assumptions=tuple(assumptions))
+
+
+def _sees_new_parameters(before: Search, after: Search) -> bool:
+    """A function that takes itself as a value can ask for them, as with `f.length`."""
+    old, new = (x.subject.node.child_by_field_name("parameters") for x in (before, after))
+    return (old and old.text) != (new and new.text) and any(
+        each.name in after.home.names and not each.is_member and not each.is_called
+        for each in after.own.mentions
+    )
 
 
 def _is_replaced(before: Search, after: Search) -> bool:

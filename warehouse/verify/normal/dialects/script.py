@@ -182,7 +182,7 @@ SCRIPT = Dialect(
         mirrors=words("eval with_statement"),
         named_values=_FUNCTIONS | {"class"},
         targets=words("""assignment_expression.left augmented_assignment_expression.left
-            update_expression.argument for_in_statement.left"""),
+            update_expression.argument for_in_statement.left parameter_property.pattern"""),
         hoists_var=True,
     ),
     Flow(
