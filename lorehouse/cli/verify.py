@@ -31,7 +31,7 @@ def verify(
     function: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one.")] = None,
     seconds: Annotated[float, typer.Option(help="The limit for each function.")] = 10,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit with 1 unless every function is proved.")
+        bool, typer.Option("--check", help="Exit with 1 if any behaviour may have changed.")
     ] = False,
     remember: Annotated[bool, typer.Option(help="Keep a change's verdicts in memory.")] = True,
     repo: Repo = None,

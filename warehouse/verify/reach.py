@@ -54,7 +54,9 @@ def _guessed(
 def _uses(graph: Graph, repo: str, nodes: set[Node]) -> list[tuple[Node, Node]]:
     """To use a class is to use its members, and to use anything is to load its file."""
     edges = graph.edges.out_of(nodes, ALL_KINDS)
-    uses = [(x.origin, x.target) for x in edges if x.doubt != "name" and x.target.repo == repo]
+    # An import that does not resolve, such as one from `@/rates`, may mean any namesake.
+    followed = (x for x in edges if x.doubt != "name" or x.kind == "import")
+    uses = [(x.origin, x.target) for x in followed if x.target.repo == repo]
     uses += [(each, each._replace(key="")) for each in nodes if each.key]
     for path in {each.path for each in nodes if each.key}:
         members = ((x.node._replace(key=x.parent), x) for x in graph.symbols_in(repo, path))

@@ -10,8 +10,9 @@ UNPARSED = "no longer parses"
 BARE_RETURN = "a line ends in a bare carriage return"
 UNNAMED = "an unnamed function changed"
 MOVED = "moved and changed"
+REDEFINED = "changed, and is no function"
 # With these, a function may have changed unseen.
-_DOUBTS = (OUT_OF_TIME, UNREADABLE, UNPARSED, BARE_RETURN, UNNAMED, MOVED)
+_DOUBTS = (OUT_OF_TIME, UNREADABLE, UNPARSED, BARE_RETURN, UNNAMED, MOVED, REDEFINED)
 
 
 class Checked(Verdict, frozen=True, kw_only=True):

@@ -13,7 +13,7 @@ from warehouse.verify.functions import Found, functions_in, paired, unnamed_func
 from warehouse.verify.languages import PACKAGES
 from warehouse.verify.normal.declarations import declarations_in
 from warehouse.verify.normal.dialects import DIALECTS
-from warehouse.verify.results import BARE_RETURN, MOVED, UNNAMED, UNPARSED, Unchecked
+from warehouse.verify.results import BARE_RETURN, MOVED, REDEFINED, UNNAMED, UNPARSED, Unchecked
 from warehouse.verify.sources import Sources
 
 # Compilers end a line there, and our grammars let a comment run on.
@@ -61,7 +61,8 @@ def scope_of(old: Sources, new: Sources, path: str, language: Language) -> Scope
         is_told = change != "changed" and any(each.startswith(f"{key}.") for each in functions)
         if key not in functions and not key.startswith(inside) and not is_told:
             name = key.partition("~")[0]
-            reason = "changed outside any function" if change == "changed" else change
+            edited = REDEFINED if name else "changed outside any function"
+            reason = edited if change == "changed" else change
             scope.unchecked.append(Unchecked(path, name, reason))
             scope.changed_names.update(name.split(".")[-1:] if name else ())
     roots = [each.root(path, language.grammar) for each in (old, new)]

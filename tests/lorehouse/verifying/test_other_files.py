@@ -12,6 +12,9 @@ FILES = {
     "carts.py": "import limits¶class Cart:¶ def capacity(self): return limits.MOST",
     "shop.py": "def room(cart):¶ return «cart.capacity()¦(cart.capacity())»",
     "till.py": "from limits import MOST¶«¦# Note.»¶def most(): return MOST",
+    "src/law.ts": "export const VAT = «20¦21»",
+    "src/rate/index.ts": "import { VAT } from '@/law'¶export function rate() { return VAT }",
+    "src/net.ts": "import { rate } from '@/rate'¶function net() { return «rate()¦(rate())» }",
     "plain.py": "def same(x):¶ return «x¦(x)»",
 }
 
@@ -23,7 +26,7 @@ def test_no_proof_overlooks_a_change_in_another_file(workspace, tmp_path):
     place = indexed_place(workspace, repo)
     repo.write(new)
     found = {each.name: each for each in verify_change(place, base).functions}
-    assert found.keys() == {"vat", "size", "room", "most", "same"}
+    assert found.keys() == {"vat", "size", "room", "most", "net", "same"}
     assert [name for name, each in found.items() if each.verdict == "proved"] == ["same"]
     assert "rates.json" in found["vat"].reason and "table.inc" in found["size"].reason
     assert "rates.json" in found["same"].assumptions[-1]

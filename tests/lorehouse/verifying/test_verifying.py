@@ -94,7 +94,7 @@ def test_each_touched_function_gets_a_verdict_and_the_rest_is_named(shop):
         ("dropped", "removed"),
         ("fresh", "added"),
         ("notes.txt", "not code"),
-        ("LIMIT", "changed outside any function"),
+        ("LIMIT", "changed, and is no function"),
     }
 
 
