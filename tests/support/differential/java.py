@@ -10,8 +10,17 @@ from warehouse.verify.ir import types
 _WHOLE, _REAL = ("int", "long"), ("float", "double")
 _NUMBERS = (*_WHOLE, *_REAL, "byte", "short", "char")
 _PARAMS = {
-    **{"a": "int", "b": "int", "c": "long", "x": "double", "y": "float", "p": "boolean"},
-    **{"s": "String", "xs": "int[]", "ys": "int[]", "box": "Box", "other": "Box"},
+    "a": "int",
+    "b": "int",
+    "c": "long",
+    "x": "double",
+    "y": "float",
+    "p": "boolean",
+    "s": "String",
+    "xs": "int[]",
+    "ys": "int[]",
+    "box": "Box",
+    "other": "Box",
 }
 _SIGNATURE = ", ".join(f"{kind} {name}" for name, kind in _PARAMS.items())
 
@@ -57,7 +66,8 @@ public class Main {
     }
     public static void main(String[] none) throws Exception {
         Map<String, java.lang.reflect.Method> methods = new HashMap<>();
-        for (java.lang.reflect.Method each : Code.class.getDeclaredMethods()) methods.put(each.getName(), each);
+        for (java.lang.reflect.Method each : Code.class.getDeclaredMethods())
+            methods.put(each.getName(), each);
         StringBuilder out = new StringBuilder();
         for (String name : "@{names}".split(" ")) {
             for (int row = 0; input(row) != null; row++) {
@@ -94,10 +104,13 @@ def _literal(value, kind):
     return f"({value}{ {'long': 'L', 'float': 'f'}.get(kind, '') })"
 
 
+def _declared(row):
+    return " ".join(f"{kind} {name} = {text};" for name, kind, text in JAVA.arguments(row))
+
+
 def _run(functions, inputs, folder):
     rows = (
-        f"case {n}: {{ {' '.join(f'{kind} {name} = {text};' for name, kind, text in JAVA.arguments(row))}"
-        f" return new Object[] {{{', '.join(_PARAMS)}}}; }}\n"
+        f"case {n}: {{ {_declared(row)} return new Object[] {{{', '.join(_PARAMS)}}}; }}\n"
         for n, row in enumerate(inputs)
     )
     driver = filled(_DRIVER, rows="".join(rows), names=" ".join(x.name for x in functions))
@@ -148,16 +161,25 @@ _ELEMENT = "@{$int[]}[@{int} & 3]"
 JAVA = Dialect(
     suffix="java",
     types={
-        **{"byte": types.INT8, "short": types.INT16, "char": types.UINT16, "int": types.INT32},
-        **{"long": types.INT64, "float": types.FLOAT32, "double": types.FLOAT64},
-        **{"boolean": types.BOOL, "String": types.Text(16), "int[]": types.Array(types.INT32)},
+        "byte": types.INT8,
+        "short": types.INT16,
+        "char": types.UINT16,
+        "int": types.INT32,
+        "long": types.INT64,
+        "float": types.FLOAT32,
+        "double": types.FLOAT64,
+        "boolean": types.BOOL,
+        "String": types.Text(16),
+        "int[]": types.Array(types.INT32),
         "Box": types.Record("Box"),
     },
     records={"Box": {"count": "int", "weight": "double"}},
     params=_PARAMS,
     results=("int", "int", "int", "long", "double", "float", "boolean", "String"),
     literal=_literal,
-    function=f"static @{{type}} @{{name}}({_SIGNATURE}) {{\n    @{{block}}\n    return @{{result}};\n}}",
+    function=(
+        f"static @{{type}} @{{name}}({_SIGNATURE}) {{\n    @{{block}}\n    return @{{result}};\n}}"
+    ),
     declaration="@{type} @{name} = @{value};",
     file=_FILE,
     expressions={
@@ -218,8 +240,8 @@ JAVA = Dialect(
         ),
         "for (int @{new int} : @{$int[]}) {\n    @{loop}\n}",
         tuple(
-            f"switch (@{{int}} & 3) {{\ncase 0:\n    @{{block}}\n    {end}\ncase 1:\n    @{{block}}\n"
-            "    break;\ndefault:\n    @{block}\n}"
+            f"switch (@{{int}} & 3) {{\ncase 0:\n    @{{block}}\n    {end}\n"
+            "case 1:\n    @{block}\n    break;\ndefault:\n    @{block}\n}"
             for end in ("break;", "")
         ),
         tuple(
