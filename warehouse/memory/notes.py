@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from warehouse.errors import LorehouseError
+from warehouse.formats import require_format
 from warehouse.memory.entries import (
     BULLET,
     LEAD,
@@ -259,11 +259,8 @@ def _read_header_line(note: Note, number: int, line: str) -> None:
     if found and found[1] in _HEADER_TYPES:
         try:
             value = read_value(found[2] or "", _HEADER_TYPES[found[1]])
-            if found[1] == "format" and int(value) > FORMAT_VERSION:
-                raise LorehouseError(
-                    f"the note {note.name} has format {value}, and this lorehouse reads up to "
-                    f"{FORMAT_VERSION}: upgrade lorehouse"
-                )
+            if found[1] == "format":
+                require_format(f"the note {note.name}", int(value), FORMAT_VERSION)
             note.header[found[1]] = value
             return
         except ValueError:
