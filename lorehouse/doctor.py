@@ -23,7 +23,7 @@ from warehouse.progress import Progress
 from warehouse.search.index import check_index, discard_index, indexed_versions
 from warehouse.settings import RepoSettings
 from warehouse.store.batches import salvage
-from warehouse.store.parquet import verify_segment
+from warehouse.store.manifest import verify_segment
 from warehouse.store.shared import SHARED, is_shared_behind, shared_store
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore

@@ -1,5 +1,9 @@
 """Failures that a user can act on. Each message is one line, shown without a traceback."""
 
+import errno
+
+DISK_FULL = "the disk is full: free some space and try again. What was stored before is intact"
+
 
 class LorehouseError(Exception):
     """The request was sound, but could not be carried out."""
@@ -17,7 +21,16 @@ class DamagedError(LorehouseError):
     """Something that the workspace stored cannot be read."""
 
 
+def is_disk_full(error: BaseException) -> bool:
+    """Or over its quota."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
+
+
 def one_line(error: BaseException) -> str:
     """Our own errors speak for themselves; any other is named by its type."""
+    if is_disk_full(error):
+        return DISK_FULL
     message = " ".join(str(error).split())
     return message if isinstance(error, LorehouseError) else f"{type(error).__name__}: {message}"

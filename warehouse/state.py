@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from warehouse.errors import DamagedError, LorehouseError
+from warehouse.errors import DISK_FULL, DamagedError, LorehouseError, is_disk_full
 from warehouse.workspace import Workspace
 
 _WAIT_SECONDS = 30
@@ -21,8 +21,10 @@ def open_state(workspace: Workspace, schema: str) -> Iterator[sqlite3.Connection
             with database:
                 yield database
     except sqlite3.OperationalError as error:
-        raise LorehouseError(f"cannot use {path}: {error}") from error
+        reason = DISK_FULL if is_disk_full(error) else f"cannot use {path}: {error}"
+        raise LorehouseError(reason) from error
     except sqlite3.DatabaseError as error:
         if type(error) is not sqlite3.DatabaseError:
             raise  # A broken constraint, which is the caller's to explain.
-        raise DamagedError(f"{path} is damaged ({error}): restore it, or delete it") from error
+        advice = "run `lorehouse doctor --repair`"
+        raise DamagedError(f"{path} is damaged ({error}): {advice}") from error

@@ -13,6 +13,7 @@ from warehouse.settings import SourceSettings
 from warehouse.store.counts import counts_of
 from warehouse.store.snapshot import Snapshot, read
 from warehouse.store.source import SourceStore
+from warehouse.store.tables import TABLES
 from warehouse.workspace import Workspace
 
 
@@ -81,6 +82,8 @@ def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None
     manifest = snapshot.manifests.get(known.name)
     if not manifest:
         return known
+    for table in manifest.tables.keys() & TABLES.keys():
+        snapshot.verify(table)
     [(redactions,)] = snapshot.rows("select coalesce(sum(redactions), 0) from files")
     problems = snapshot.rows("select path, outcome, reason from problems order by all")
     return replace(

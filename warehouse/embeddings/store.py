@@ -11,6 +11,7 @@ import msgspec
 from warehouse.disk import write_atomically
 from warehouse.embeddings.model import Model
 from warehouse.errors import DamagedError
+from warehouse.integrity import sealed, unbroken
 from warehouse.settings.embeddings import EmbeddingSettings
 from warehouse.store.manifest import Segment
 from warehouse.workspace import Workspace
@@ -57,7 +58,7 @@ class VectorStore:
 
     def published(self) -> Embedded | None:
         try:
-            return msgspec.json.decode(self._manifest.read_bytes(), type=Embedded)
+            return msgspec.json.decode(unbroken(self._manifest.read_bytes()), type=Embedded)
         except FileNotFoundError:
             return None
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -65,7 +66,7 @@ class VectorStore:
 
     def publish(self, embedded: Embedded) -> None:
         """A reader that loses a file to this finds a newer manifest."""
-        write_atomically(self._manifest, msgspec.json.encode(embedded))
+        write_atomically(self._manifest, sealed(embedded))
         named = {self._manifest.name, *(segment.file for segment in embedded.segments())}
         for path in self.folder.iterdir():
             if path.name not in named:

@@ -1,6 +1,7 @@
 """What each detector found in a repository, kept with the inputs that it was found from."""
 
 import shutil
+import zlib
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
@@ -9,6 +10,7 @@ import msgspec
 
 from warehouse.disk import write_atomically
 from warehouse.errors import DamagedError
+from warehouse.integrity import sealed, unbroken
 from warehouse.workspace import Workspace
 
 T = TypeVar("T")
@@ -31,7 +33,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 class ResultStore:
-    """A file is a line with its outcome, and then the items. All of it can be computed again."""
+    """A file's lines are its outcome, the items and their checksum. All can be computed again."""
 
     def __init__(self, workspace: Workspace, repo: str) -> None:
         self._workspace, self._repo = workspace, repo
@@ -45,13 +47,15 @@ class ResultStore:
             suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError),
             (self._folder / f"{name}.jsonl").open("rb") as file,
         ):
-            return msgspec.json.decode(file.readline(), type=Outcome)
+            return msgspec.json.decode(unbroken(file.readline().rstrip()), type=Outcome)
         return None
 
     def items(self, name: str, kind: type[T]) -> list[T]:
         path = self._folder / f"{name}.jsonl"
         try:
-            body = path.read_bytes().partition(b"\n")[2]
+            body, _, checksum = path.read_bytes().partition(b"\n")[2].partition(b"\n")
+            if checksum and checksum != _checksum(body):  # Older files have none.
+                raise msgspec.DecodeError
             return msgspec.json.decode(body, type=list[kind])  # type: ignore[valid-type]
         except FileNotFoundError:
             return []
@@ -59,7 +63,8 @@ class ResultStore:
             raise DamagedError(f"{path} is damaged: run `lorehouse doctor --repair`") from None
 
     def save(self, name: str, outcome: Outcome, items: object) -> None:
-        content = b"\n".join(map(msgspec.json.encode, (outcome, items)))
+        body = msgspec.json.encode(items)
+        content = b"\n".join([sealed(outcome), body, _checksum(body)])
         write_atomically(self._folder / f"{name}.jsonl", content)
 
     def verify(self) -> None:
@@ -69,6 +74,10 @@ class ResultStore:
     def delete(self) -> None:
         with self.lock(), suppress(FileNotFoundError):
             shutil.rmtree(self._folder)
+
+
+def _checksum(body: bytes) -> bytes:
+    return b"%d" % zlib.crc32(body)
 
 
 def errors_of(outcomes: Mapping[str, Outcome]) -> str:

@@ -5,8 +5,9 @@ import sqlite3
 import stat
 import time
 import weakref
+import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import msgspec
 
 from warehouse.errors import LorehouseError
+from warehouse.integrity import recent_checksum
 from warehouse.memory.facts import Fact, redacted
 from warehouse.memory.folder import NoteFolder
 from warehouse.memory.note_names import folded, is_note, is_overview, is_safe
@@ -41,6 +43,7 @@ class NoteIndex:
     def __init__(self, folder: NoteFolder, file: Path) -> None:
         self._folder = folder
         self._file = file.with_name(f"{file.name}.{_VERSION}.sqlite")
+        self._seal = self._file.with_suffix(".crc")
         self._database: sqlite3.Connection | None = None
         self._is_current = False
 
@@ -61,15 +64,31 @@ class NoteIndex:
     def discard(self) -> None:
         self._database, self._is_current = None, False
         with suppress(OSError):
+            self._seal.unlink(missing_ok=True)
             self._file.unlink()
 
     def _rows(self, query: str, values: Sequence[object]) -> list[Any]:
         if self._database is None:
             self._database = self._connect(self._location())
         if not self._is_current:
-            self._catch_up(self._database)
+            is_on_disk = any(file for *_, file in self._database.execute("pragma database_list"))
+            if is_on_disk:
+                self._check_seal()
+            if self._catch_up(self._database) and is_on_disk:
+                with suppress(OSError):
+                    self._seal.write_bytes(_state_of(self._file).to_bytes(8))
             self._is_current = True
         return self._database.execute(query, values).fetchall()
+
+    def _check_seal(self) -> None:
+        """SQLite has no checksums. A seal of another transaction, or none, says nothing."""
+        with suppress(OSError):
+            kept, found = (
+                self._seal.read_bytes(),
+                recent_checksum(self._file, _state_of).to_bytes(8),
+            )
+            if kept[:4] == found[:4] and kept != found:
+                raise sqlite3.DatabaseError("it fails its checksum")
 
     def _location(self) -> str:
         if self._folder.path.is_dir():
@@ -92,10 +111,11 @@ class NoteIndex:
             database.executescript(f"begin immediate; {'; '.join(statements)}; commit")
         return database
 
-    def _catch_up(self, database: sqlite3.Connection) -> None:
+    def _catch_up(self, database: sqlite3.Connection) -> bool:
+        """False if there was nothing to do."""
         known = database.execute("select listing from state").fetchall()
         if known == [(_summary(self._stamps()),)]:
-            return
+            return False
         database.execute("begin immediate")
         with database:
             stamps = self._stamps()  # Again, now that no other process can overtake us.
@@ -113,6 +133,7 @@ class NoteIndex:
             database.execute("delete from state")
             state = (_summary(stamps), _summary(digests)[:16], _problems(database))
             database.execute("insert into state values (?, ?, ?)", state)
+        return True
 
     def _stamps(self) -> dict[str, str]:
         now = time.time_ns()
@@ -145,6 +166,16 @@ class NoteIndex:
         problems = msgspec.json.encode(note.problems) if note.problems else None
         row = (name, folded(name), stamp, digest, overview, problems)
         database.execute("insert into notes values (?, ?, ?, ?, ?, ?)", row)
+
+
+def _state_of(file: Path | str) -> int:
+    """The number of its last transaction, and below that a checksum of the whole database."""
+    # Through SQLite, since to close the file ourselves would drop this process's locks on it.
+    with closing(sqlite3.connect(file, _WAIT_SECONDS)) as database:
+        database.execute("begin")
+        is_empty = not database.execute("select 1 from sqlite_master").fetchone()
+        content = b"" if is_empty else database.serialize()
+    return int.from_bytes(content[24:28]) << 32 | zlib.crc32(content)
 
 
 def _stamp(status: os.stat_result, now: int) -> str:

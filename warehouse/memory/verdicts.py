@@ -1,6 +1,7 @@
 """A cache of what is dear to judge. It is safe to delete, and failing to use it is no error."""
 
 import sqlite3
+import zlib
 from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
@@ -11,7 +12,7 @@ import msgspec
 
 T = TypeVar("T")
 
-VERSION = b"2"  # Raise it when the same code would be judged differently.
+VERSION = b"3"  # Raise it when the same code would be judged differently.
 MOST_ENTRIES = 50_000
 _WAIT_SECONDS = 0.2
 
@@ -39,11 +40,13 @@ class Cache:
         with suppress(sqlite3.Error, msgspec.DecodeError):
             query = "select value from cache where key = ?"
             if self._database and (row := self._database.execute(query, [_short(key)]).fetchone()):
-                return msgspec.msgpack.decode(row[0], type=kind)
+                body = row[0][4:] if isinstance(row[0], bytes) else b""
+                if row[0] == _sealed(key, body):  # SQLite has no checksums of its own.
+                    return msgspec.msgpack.decode(body, type=kind)
         return None
 
     def put(self, key: bytes, value: object) -> None:
-        self._new[_short(key)] = msgspec.msgpack.encode(value)
+        self._new[_short(key)] = _sealed(key, msgspec.msgpack.encode(value))
 
     @cached_property
     def _database(self) -> sqlite3.Connection | None:
@@ -61,6 +64,10 @@ class Cache:
                     self._file.unlink()
             return None
         return database
+
+
+def _sealed(key: bytes, body: bytes) -> bytes:
+    return zlib.crc32(body, zlib.crc32(key)).to_bytes(4) + body
 
 
 def _short(key: bytes) -> bytes:

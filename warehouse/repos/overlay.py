@@ -15,7 +15,7 @@ from warehouse.errors import DamagedError, NotIndexedError
 from warehouse.progress import unwatched
 from warehouse.repos.inputs import inputs_of
 from warehouse.repos.tree import Tree
-from warehouse.store.manifest import Manifest, load_manifest, save_manifest
+from warehouse.store.manifest import Manifest, load_manifest, save_manifest, verify_segment
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import GRACE_SECONDS, SourceStore
 
@@ -64,7 +64,10 @@ def _build(store: SourceStore, base: Manifest, tree: Tree, commit: str | None) -
 def _whole(store: SourceStore, file: Path) -> Manifest | None:
     with suppress(DamagedError):
         manifest = load_manifest(file)
-        if manifest and all((store.data_dir / each.file).exists() for each in manifest.segments()):
+        segments = manifest.segments() if manifest else []
+        for segment in (each for each in segments if each.file.startswith(_FOLDER)):
+            verify_segment(store.data_dir, segment, afresh=False)
+        if all((store.data_dir / each.file).exists() for each in segments):
             return manifest
     return None
 

@@ -15,8 +15,7 @@ from warehouse.repos.inputs import Revision, inputs_of, is_current
 from warehouse.repos.tree import Tree
 from warehouse.settings import RepoSettings
 from warehouse.store.draft import Draft
-from warehouse.store.manifest import Manifest
-from warehouse.store.parquet import verify_segment
+from warehouse.store.manifest import Manifest, verify_segment
 from warehouse.store.source import SourceStore
 
 

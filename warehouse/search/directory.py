@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -10,12 +9,12 @@ from pathlib import Path
 
 from tantivy import Index, Searcher
 
+from warehouse.integrity import checksum_of, recent_checksum
 from warehouse.search.layout import INDEX_VERSION, SCHEMA, with_analyzer
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 # tantivy reports with ValueError. The others come of the nonsense that bad bytes can decode to.
 _SYMPTOMS = (ValueError, OSError, LookupError, TypeError, ArithmeticError)
-_BLOCK_BYTES = 1 << 20
 
 
 class IndexFailure(Exception):
@@ -50,7 +49,11 @@ class IndexDirectory:
         """The latest commit. Its files are mapped, so they outlive a writer's collection."""
         try:
             meta = self._meta.read_bytes()
-            times = tuple((self._path / name).stat().st_mtime_ns for name in _files_named_by(meta))
+            files = [self._path / name for name in _files_named_by(meta)]
+            times = tuple(file.stat().st_mtime_ns for file in files)
+            # tantivy writes checksums, but would search bad bytes without a look at them.
+            if any(recent_checksum(file, _mismatch) for file in files):
+                raise IndexFailure("a file fails its checksum")
         except _SYMPTOMS:
             return self.open().searcher()  # A writer moved on, or tantivy will say what is wrong.
         return _searcher(self._path, (meta, times))
@@ -93,7 +96,7 @@ class IndexDirectory:
     def _problem_in(self, meta: bytes) -> str | None:
         try:
             for name in _files_named_by(meta):
-                if not _checksum_holds(self._path / name):
+                if _mismatch(self._path / name):
                     return f"{name} fails its checksum"
             with tantivy_failures():
                 if self.open().schema != SCHEMA:
@@ -127,17 +130,17 @@ def _files_named_by(meta: bytes) -> Iterator[str]:
             yield f"{stem}.{deletes['opstamp']}.del"
 
 
-def _checksum_holds(path: Path) -> bool:
-    """tantivy ends a file with JSON holding a CRC, that JSON's length, and four magic bytes."""
-    with path.open("rb") as file:
+def _mismatch(path: Path | str) -> int:
+    """The bits in which a file's checksum is not the one that it states.
+
+    tantivy ends a file with JSON holding a CRC, that JSON's length, and four magic bytes.
+    """
+    with Path(path).open("rb") as file:
         try:
             footer_end = file.seek(-8, 2)
             footer_length = int.from_bytes(file.read(4), "little")
             body_length = file.seek(footer_end - footer_length)
-            expected: int = json.loads(file.read(footer_length))["crc"]
+            expected = int(json.loads(file.read(footer_length))["crc"])
         except (OSError, ValueError, LookupError, TypeError):
-            return False
-        checksum = file.seek(0)
-        for offset in range(0, body_length, _BLOCK_BYTES):
-            checksum = zlib.crc32(file.read(min(_BLOCK_BYTES, body_length - offset)), checksum)
-    return checksum == expected
+            return -1
+    return checksum_of(path, body_length) ^ expected

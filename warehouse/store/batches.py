@@ -1,16 +1,19 @@
 """How a service's rows are stored: a batch at a time, each with the cursor that follows it."""
 
+import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
+from warehouse.aside import move_aside, new_aside
 from warehouse.errors import DamagedError
 from warehouse.store.draft import Draft
-from warehouse.store.manifest import Segment
-from warehouse.store.parquet import verify_segment
+from warehouse.store.manifest import Segment, save_manifest
 from warehouse.store.source import SourceStore
+from warehouse.store.spares import is_whole
 from warehouse.store.tables import TABLES
 
 STAMPS = "stamps"  # The table that says which items need not be fetched again.
@@ -46,16 +49,24 @@ def _tie_mentions(draft: Draft, repo: str | None) -> None:
         draft.replace("mention_ties", [name for (name,) in stored], wanted)
 
 
-def salvage(store: SourceStore) -> None:
-    """Keep every file that can still be read, since a service may no longer have those rows."""
+def salvage(store: SourceStore) -> Path:
+    """Keep every file that can still be read, since a service may no longer have those rows.
+
+    Returns the folder that now holds the others.
+    """
     try:
         manifest = store.published()
     except DamagedError:
-        store.set_aside()
-        return
+        return move_aside(store.workspace, store.name, store.folder)
+    aside = new_aside(store.workspace, store.name)
     if manifest:
+        damaged = [each for each in manifest.segments() if not is_whole(store.data_dir, each)]
+        save_manifest(aside / "manifest.json", manifest)
+        for segment in damaged:
+            with suppress(OSError):  # It is missing, or the disk cannot read it.
+                shutil.copy(store.data_dir / segment.file, aside)
         tables = {
-            table: tuple(each for each in segments if _is_whole(store, each))
+            table: tuple(each for each in segments if each not in damaged)
             for table, segments in manifest.tables.items()
             if table != STAMPS  # They would vouch for the rows that were lost.
         }
@@ -63,6 +74,7 @@ def salvage(store: SourceStore) -> None:
         lost = {table for table in tables if tables[table] != manifest.tables[table]}
         _mark_emptied_reports(draft, lost)
         store.publish(draft.manifest(cursor={}))
+    return aside
 
 
 def _mark_emptied_reports(draft: Draft, damaged_tables: Collection[str]) -> None:
@@ -79,14 +91,6 @@ def _mark_emptied_reports(draft: Draft, damaged_tables: Collection[str]) -> None
                 emptied.add(each["build"])
     rows = [tuple(each.values()) for each in reports if each["build"] in emptied]
     draft.replace("build_reports", emptied, rows)
-
-
-def _is_whole(store: SourceStore, segment: Segment) -> bool:
-    try:
-        verify_segment(store.data_dir, segment)
-    except DamagedError:
-        return False
-    return True
 
 
 def _filled(tables: dict[str, tuple[Segment, ...]]) -> dict[str, tuple[Segment, ...]]:

@@ -1,5 +1,6 @@
 """A manifest names the files that make up one version of a source."""
 
+import errno
 from datetime import datetime
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import msgspec
 
 from warehouse.disk import write_atomically
 from warehouse.errors import DamagedError, LorehouseError
+from warehouse.integrity import checksum_of, recent_checksum, sealed, unbroken
 
 FORMAT_VERSION = 1
 
@@ -48,7 +50,7 @@ class _Header(msgspec.Struct):
 
 def load_manifest(path: Path) -> Manifest | None:
     try:
-        content = path.read_bytes()
+        content = unbroken(path.read_bytes())
         found = msgspec.json.decode(content, type=_Header).format
         if found > FORMAT_VERSION:
             raise LorehouseError(
@@ -63,4 +65,16 @@ def load_manifest(path: Path) -> Manifest | None:
 
 
 def save_manifest(path: Path, manifest: Manifest) -> None:
-    write_atomically(path, msgspec.json.encode(manifest))
+    write_atomically(path, sealed(manifest))
+
+
+def verify_segment(folder: Path, segment: Segment, *, afresh: bool = True) -> None:
+    """Parquet's own checksums leave out the footer and page headers, and DuckDB ignores them."""
+    path = f"{folder}/{segment.file}"
+    try:
+        if (checksum_of if afresh else recent_checksum)(path) == segment.checksum:
+            return
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.EIO):
+            raise  # No fault of the file's, so no repair should discard it.
+    raise DamagedError(f"{path} is missing or damaged: run `lorehouse doctor --repair`")

@@ -1,7 +1,6 @@
 """Reading and writing single Parquet files with pyarrow."""
 
 import os
-import zlib
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,8 @@ from pyarrow.fs import LocalFileSystem
 
 from warehouse.disk import flush
 from warehouse.errors import DamagedError
-from warehouse.store.manifest import Segment
+from warehouse.integrity import checksum_of
+from warehouse.store.manifest import Segment, verify_segment
 from warehouse.store.tables import TABLES
 
 _LEAST_ROWS_FOR_DICTIONARY = 1000  # Smaller groups hold large values, which never repeat.
@@ -66,7 +66,8 @@ class SegmentWriter:
             return None
         self._writer.close()
         flush(self._path)
-        return Segment(self._path.name, self._path.stat().st_size, _crc(self._path), self._rows)
+        size, checksum = self._path.stat().st_size, checksum_of(self._path)
+        return Segment(self._path.name, size, checksum, self._rows)
 
     def _write(self, count: int) -> None:
         if count:
@@ -89,16 +90,6 @@ class SegmentWriter:
         )
 
 
-def verify_segment(folder: Path, segment: Segment) -> None:
-    path = folder / segment.file
-    if not path.exists() or _crc(path) != segment.checksum:
-        raise DamagedError(f"{path} is missing or damaged: run `lorehouse doctor --repair`")
-
-
-def _crc(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
-
-
 def read_segments(
     folder: Path,
     table: str,
@@ -111,6 +102,7 @@ def read_segments(
     wanted = None if keys is None else sorted(keys)
     parts = [schema_of(table).empty_table().select(needed)]
     for segment in segments:
+        verify_segment(folder, segment, afresh=False)
         rows = _read_file(folder / segment.file, needed, wanted)
         if wanted is not None:
             rows = rows.filter(_among(rows[key], wanted))
@@ -129,6 +121,7 @@ class KeyedCells:
         self._files: dict[Path, pq.ParquetFile] = {}
         self._group = lru_cache(_CACHED_GROUPS)(self._read_group)
         for segment in segments:
+            verify_segment(folder, segment, afresh=False)
             path, dead = folder / segment.file, set(segment.dead_keys)
             with _reading(path):
                 file = self._files[path] = _open(path)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from warehouse.errors import DamagedError, LorehouseError
 from warehouse.store.graph_views import INNER_VIEWS
-from warehouse.store.manifest import Manifest, Segment
+from warehouse.store.manifest import Manifest, Segment, verify_segment
 from warehouse.store.shared import SHARED, shared_store
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
@@ -27,6 +27,7 @@ _DUCKDB_SETTINGS: dict[str, Any] = {
     "python_enable_replacements": False,
     "temp_directory": "",  # The default would spill into the user's current folder.
 }
+_STORED = {f"stored_{table}": table for table in TABLES}
 _SOURCE_COLUMNS = {
     "source": "varchar",
     "branch": "varchar",
@@ -57,7 +58,7 @@ class Snapshot:
         for name in scope or ():
             settings.source(name)
         names = settings.sources if scope is None else scope
-        found = {name: SourceStore(workspace, name).published() for name in names}
+        found = {name: SourceStore(workspace, name).shown() for name in names}
         manifests = {name: manifest for name, manifest in found.items() if manifest}
         unsynced = [name for name in found if name not in manifests]
         shared = shared_store(workspace).published() if len(manifests) > 1 else None
@@ -69,7 +70,7 @@ class Snapshot:
         manifests, shared = {}, None
         for name in workspace.settings().sources if scope is None else scope:
             with suppress(DamagedError):
-                if manifest := SourceStore(workspace, name).published():
+                if manifest := SourceStore(workspace, name).shown():
                     manifests[name] = manifest
         with suppress(DamagedError):
             shared = shared_store(workspace).published()
@@ -112,7 +113,20 @@ class Snapshot:
             raise _damaged(error) from error
 
     def define_views(self, sql: str) -> None:
-        """Define the views that `sql` mentions. Each costs a read, so the rest wait."""
+        """Check the files that `sql` can reach, and define the views that it mentions."""
+        for table in _tables_in(sql):
+            self.verify(table)
+        self._define(sql)
+
+    def verify(self, table: str) -> None:
+        for name, manifest in self._holders(table).items():
+            if segments := manifest.tables.get(table):
+                folder = SourceStore(self.workspace, name).data_dir
+                for segment in segments:
+                    verify_segment(folder, segment, afresh=False)
+
+    def _define(self, sql: str) -> None:
+        """Each view costs a read, so the rest wait."""
         import duckdb
 
         for name in re.findall(r"\w+", sql):
@@ -120,7 +134,7 @@ class Snapshot:
                 continue
             self._defined.add(name)
             if not name.startswith("stored_"):
-                self.define_views(definition)
+                self._define(definition)
             try:
                 self.connection.execute(f"create view {name} as {definition}")
             except (duckdb.IOException, duckdb.InvalidInputException) as error:
@@ -146,7 +160,7 @@ class Snapshot:
     def _table_sql(self, table: str) -> str:
         whole: list[str] = []
         scans = []
-        for name, manifest in (self._shared() if TABLES[table].shared else self.manifests).items():
+        for name, manifest in self._holders(table).items():
             for segment in manifest.tables.get(table, ()):
                 path = self._path(name, segment)
                 if segment.dead_keys:
@@ -164,6 +178,9 @@ class Snapshot:
             for name, each in self.manifests.items()
         ]
         return _constant_rows(_SOURCE_COLUMNS, rows)
+
+    def _holders(self, table: str) -> dict[str, Manifest]:
+        return self._shared() if TABLES[table].shared else self.manifests
 
     def _shared(self) -> dict[str, Manifest]:
         return {SHARED: self.shared} if self.shared else {}
@@ -192,6 +209,24 @@ def literals(values: Iterable[str | datetime | None]) -> str:
     return ", ".join(
         "null" if value is None else "'" + str(value).replace("'", "''") + "'" for value in values
     )
+
+
+def _tables_in(sql: str) -> frozenset[str]:
+    return frozenset().union(*map(_tables_under, _views_in(sql)))
+
+
+def _views_in(sql: str) -> set[str]:
+    return {x for x in re.findall(r"\w+", sql) if x in VIEWS or x in INNER_VIEWS or x in _STORED}
+
+
+@cache
+def _tables_under(view: str) -> frozenset[str]:
+    reached = [view]
+    for name in reached:
+        if name not in _STORED:
+            sql = VIEWS[name].sql if name in VIEWS else INNER_VIEWS[name]
+            reached += _views_in(sql).difference(reached)
+    return frozenset(_STORED[name] for name in reached if name in _STORED)
 
 
 def _scan(paths: Sequence[str]) -> str:

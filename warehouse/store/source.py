@@ -13,13 +13,17 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from warehouse.disk import flush, write_atomically
+from warehouse.errors import DamagedError
 from warehouse.store.manifest import Manifest, Segment, load_manifest, save_manifest
+from warehouse.store.spares import KINDS_WITH_SPARES, Spares
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 GRACE_SECONDS = 600
+
+_WITHHELD = "withheld"
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -40,11 +44,26 @@ class SourceStore:
         self._staged = self.folder / "staged.json"
         self._failure = self.folder / "failure.json"
 
+    @property
+    def spares(self) -> Spares:
+        return Spares(self.folder / "spare", self.data_dir)
+
     def lock(self) -> AbstractContextManager[None]:
         return self.workspace.lock(f"source-{self.name}")
 
     def published(self) -> Manifest | None:
         return load_manifest(self._published)
+
+    def shown(self) -> Manifest | None:
+        """What readers get: nothing, from `withhold` until a sync succeeds."""
+        manifest = self.published()
+        is_withheld = manifest and manifest.kind != "repo" and (self.folder / _WITHHELD).exists()
+        return None if is_withheld else manifest
+
+    def withhold(self, reason: str) -> None:
+        """For a service's tables that are about to lose rows. Part of them would mislead."""
+        self.record_failure(reason)
+        write_atomically(self.folder / _WITHHELD, b"")
 
     def staged(self) -> Manifest | None:
         return load_manifest(self._staged)
@@ -72,17 +91,28 @@ class SourceStore:
     def publish(self, manifest: Manifest) -> None:
         """Show readers the whole of a new version at once."""
         previous = self.published()
-        for segment in previous.segments() if previous else ():
+        for file in _files_of(previous) - _files_of(manifest):
             with suppress(FileNotFoundError):
-                os.utime(self.data_dir / segment.file)  # Its grace period starts now, if at all.
+                os.utime(self.data_dir / file)  # Its grace period starts now.
+        if manifest.kind in KINDS_WITH_SPARES:
+            self.spares.keep(manifest)
         self._save_after_data(manifest, staged=False)
         self.unstage()
+        self.spares.collect(_files_of(manifest))
         self.collect()
+
+    def restore_manifest(self) -> bool:
+        """In place of one that is damaged. False if there is no spare that can be read."""
+        with suppress(DamagedError):
+            if manifest := self.spares.manifest():
+                self.spares.exchange(manifest)
+                self._save_after_data(manifest, staged=False)
+                return True
+        return False
 
     def garbage(self, grace_seconds: float = GRACE_SECONDS) -> Iterator[Path]:
         """The files that no manifest has named for `grace_seconds`."""
-        manifests = filter(None, (self.published(), self.staged()))
-        named = {segment.file for manifest in manifests for segment in manifest.segments()}
+        named = _files_of(self.published()) | _files_of(self.staged())
         cutoff = time.time() - grace_seconds
         for path in (*self.data_dir.glob("*"), *self.folder.glob(".*.tmp")):
             with suppress(FileNotFoundError):
@@ -111,25 +141,24 @@ class SourceStore:
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder)
 
-    def set_aside(self) -> None:
-        """Out of the store, but not off the disk."""
-        aside = self.workspace.home / "damaged" / f"{self.name}-{os.urandom(4).hex()}"
-        aside.parent.mkdir(exist_ok=True)
-        self.folder.rename(aside)
-
     def last_failure(self) -> Failure | None:
         try:
             return msgspec.json.decode(self._failure.read_bytes(), type=Failure)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
             return None
 
     def record_failure(self, message: str) -> None:
         write_atomically(self._failure, msgspec.json.encode(Failure(message, datetime.now(UTC))))
 
     def clear_failure(self) -> None:
+        (self.folder / _WITHHELD).unlink(missing_ok=True)
         self._failure.unlink(missing_ok=True)
 
     def _save_after_data(self, manifest: Manifest, *, staged: bool) -> None:
         self.data_dir.mkdir(parents=True, exist_ok=True)
         flush(self.data_dir)
         save_manifest(self._staged if staged else self._published, manifest)
+
+
+def _files_of(manifest: Manifest | None) -> set[str]:
+    return {segment.file for segment in manifest.segments()} if manifest else set()

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from warehouse.disk import write_atomically
+from warehouse.integrity import sealed, unbroken
 from warehouse.store.manifest import Manifest
 from warehouse.store.source import SourceStore
 from warehouse.wiki.documents import Link
@@ -43,13 +44,13 @@ class StoredWiki(msgspec.Struct, frozen=True, kw_only=True):
 
 def load_wiki(workspace: Workspace, repo: str) -> StoredWiki | None:
     try:
-        return msgspec.json.decode(_file(workspace, repo).read_bytes(), type=StoredWiki)
+        return msgspec.json.decode(unbroken(_file(workspace, repo).read_bytes()), type=StoredWiki)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
         return None
 
 
 def save_wiki(workspace: Workspace, repo: str, wiki: StoredWiki) -> None:
-    write_atomically(_file(workspace, repo), msgspec.json.encode(wiki))
+    write_atomically(_file(workspace, repo), sealed(wiki))
 
 
 def _file(workspace: Workspace, repo: str) -> Path:

@@ -297,7 +297,7 @@ def test_the_index_rereads_only_what_changed_and_survives_damage(book, notes, mo
     assert read == ["src/app.py.md"]
     assert before != (after := book().version())
 
-    [index] = notes.parent.glob("index*")
+    [index] = notes.parent.glob("index*.sqlite")
     index.write_bytes(b"junk" * 2000)
     assert (len(book().facts()), book().version()) == (2, after)
 
