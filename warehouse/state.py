@@ -2,11 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from warehouse.errors import DISK_FULL, DamagedError, LorehouseError, is_disk_full
+from warehouse.formats import require_format
 from warehouse.workspace import Workspace
 
+# Raise it, and store it as `user_version`, when an older release could no longer use the tables.
+FORMAT_VERSION = 1
 _WAIT_SECONDS = 30
 
 
@@ -17,6 +20,8 @@ def open_state(workspace: Workspace, schema: str) -> Iterator[sqlite3.Connection
     path = workspace.state_file
     try:
         with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level="IMMEDIATE")) as database:
+            (found,) = database.execute("pragma user_version").fetchone()
+            require_format(path, found, FORMAT_VERSION)
             database.executescript(schema)
             with database:
                 yield database
@@ -28,3 +33,9 @@ def open_state(workspace: Workspace, schema: str) -> Iterator[sqlite3.Connection
             raise  # A broken constraint, which is the caller's to explain.
         advice = "run `lorehouse doctor --repair`"
         raise DamagedError(f"{path} is damaged ({error}): {advice}") from error
+
+
+def require_state_format(workspace: Workspace) -> None:
+    if workspace.state_file.exists():
+        with suppress(DamagedError), open_state(workspace, ""):
+            pass

@@ -6,6 +6,7 @@ from typing import Literal
 
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import DamagedError
+from warehouse.formats import NewerFormatError
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -42,6 +43,8 @@ def embedding_status(workspace: Workspace, source: str) -> EmbeddingStatus:
     store = VectorStore(workspace, source)
     try:
         embedded, manifest = store.published(), SourceStore(workspace, source).published()
+    except NewerFormatError as error:
+        return EmbeddingStatus("failed", settings.model, error=str(error))
     except DamagedError as error:
         return EmbeddingStatus("damaged", settings.model, error=str(error))
     if embedded and not (embedded.model.settings == settings and embedded.model.is_unchanged()):

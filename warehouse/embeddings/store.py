@@ -11,13 +11,14 @@ import msgspec
 from warehouse.disk import write_atomically
 from warehouse.embeddings.model import Model
 from warehouse.errors import DamagedError
+from warehouse.formats import require_layout
 from warehouse.integrity import sealed, unbroken
 from warehouse.settings.embeddings import EmbeddingSettings
 from warehouse.store.manifest import Segment
 from warehouse.workspace import Workspace
 
 _FOLDER = "embeddings"
-_LAYOUT = "v1"  # Raise it with any change to the files, or to the text that a chunk is read as.
+_LAYOUT = 1  # Raise it with any change to the files, or to the text that a chunk is read as.
 
 
 class Embedded(msgspec.Struct, frozen=True, kw_only=True):
@@ -49,7 +50,7 @@ class VectorStore:
         self.workspace = workspace
         self.name = name
         self._root = workspace.home / _FOLDER / name
-        self.folder = self._root / _LAYOUT
+        self.folder = self._root / f"v{_LAYOUT}"
         self._manifest = self.folder / "manifest.json"
         self._failure = self._root / "failure.json"
 
@@ -60,6 +61,7 @@ class VectorStore:
         try:
             return msgspec.json.decode(unbroken(self._manifest.read_bytes()), type=Embedded)
         except FileNotFoundError:
+            require_layout(self._root, _LAYOUT)
             return None
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise self._damaged("manifest.json cannot be read") from None

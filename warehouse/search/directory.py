@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tantivy import Index, Searcher
 
+from warehouse.formats import require_layout
 from warehouse.integrity import checksum_of, recent_checksum
 from warehouse.search.layout import INDEX_VERSION, SCHEMA, with_analyzer
 
@@ -40,7 +41,11 @@ class IndexDirectory:
         self._damage_mark = self._path / "damaged"
 
     def exists(self) -> bool:
-        return self._meta.exists()
+        """Raises NewerFormatError if a later release's index has taken its place."""
+        if self._meta.exists():
+            return True
+        require_layout(self._search_dir, INDEX_VERSION)
+        return False
 
     def open(self) -> Index:
         return _open(self._path)
@@ -68,7 +73,8 @@ class IndexDirectory:
         Index(SCHEMA, str(self._path))
 
     def discard(self) -> None:
-        """Remove the index of every layout version."""
+        """Remove the index of this and every earlier layout version."""
+        require_layout(self._search_dir, INDEX_VERSION)
         self._meta.unlink(missing_ok=True)  # First, so that what a crash leaves is no index.
         shutil.rmtree(self._search_dir, ignore_errors=True)
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from warehouse.disk import write_atomically
-from warehouse.errors import DamagedError, LorehouseError
+from warehouse.errors import DamagedError
+from warehouse.formats import require_format
 from warehouse.integrity import checksum_of, recent_checksum, sealed, unbroken
 
 FORMAT_VERSION = 1
@@ -51,12 +52,7 @@ class _Header(msgspec.Struct):
 def load_manifest(path: Path) -> Manifest | None:
     try:
         content = unbroken(path.read_bytes())
-        found = msgspec.json.decode(content, type=_Header).format
-        if found > FORMAT_VERSION:
-            raise LorehouseError(
-                f"{path} has format {found}, and this lorehouse reads up to {FORMAT_VERSION}: "
-                "upgrade lorehouse"
-            )
+        require_format(path, msgspec.json.decode(content, type=_Header).format, FORMAT_VERSION)
         return msgspec.json.decode(content, type=Manifest)
     except FileNotFoundError:
         return None
