@@ -8,9 +8,10 @@ from warehouse.verify.interpreter.effects import UndefinedError
 from warehouse.verify.interpreter.heap import Heap, RaisedError
 from warehouse.verify.interpreter.outcomes import GiveUpError, Outcome
 from warehouse.verify.interpreter.state import State
-from warehouse.verify.interpreter.steps import Routine, statements_in
+from warehouse.verify.interpreter.steps import Routine
 from warehouse.verify.ir.code import Outside, Program, Pure, Statement
 from warehouse.verify.ir.types import ANY, Float
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.library import lookup
 from warehouse.verify.trials.inputs import Inputs, Param
 

@@ -1,7 +1,7 @@
 """Turns a function's statements into closures over a frame, so that a run does no dispatching."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Protocol
 
 from warehouse.verify.interpreter.effects import action
@@ -13,6 +13,7 @@ from warehouse.verify.interpreter.values import computing, passing_unknowns
 from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Body, Const, Statement, Value
 from warehouse.verify.ir.types import Bool, Float, Int, Text
+from warehouse.verify.ir.walking import assigned_by, statements_in
 
 Frame = list[Any]
 # Gives None to go on, the label of a Block to leave, or the values to return.
@@ -27,19 +28,6 @@ class Host(Protocol):
 
     def number(self) -> int: ...
     def call(self, name: str, args: list[Any]) -> tuple[Any, ...]: ...
-
-
-def statements_in(body: Body) -> Iterator[Statement]:
-    for each in body:
-        yield each
-        match each:
-            case code.If():
-                yield from statements_in(each.then + each.otherwise)
-            case code.Block() | code.Loop():
-                yield from statements_in(each.body)
-            case code.Try():
-                for part in (each.body, *(x.body for x in each.handlers), each.cleanup):
-                    yield from statements_in(part)
 
 
 class Routine:
@@ -209,7 +197,7 @@ def _constants_in(function: code.Function) -> set[Value]:
     statements = list(statements_in(function.body))
     sets = Counter[Value](function.params)
     for each in statements:
-        sets.update(getattr(each, "targets", ()) or filter(None, [getattr(each, "target", None)]))
+        sets.update(assigned_by(each))
     found: set[Value] = set()
     for each in statements:
         match each:

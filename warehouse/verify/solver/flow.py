@@ -1,26 +1,13 @@
 """What can be told of a program without running it: its calls, and its live variables."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from warehouse.verify.ir import code
-from warehouse.verify.ir.code import Body, Function, Program, Statement, Value, Var
+from warehouse.verify.ir.code import Body, Function, Program, Statement, Var
+from warehouse.verify.ir.walking import assigned_by, read_by, statements_in
 
 Live = frozenset[Var]
-
-
-def walk(body: Body) -> Iterator[Statement]:
-    for statement in body:
-        yield statement
-        match statement:
-            case code.If():
-                yield from walk(statement.then + statement.otherwise)
-            case code.Block() | code.Loop():
-                yield from walk(statement.body)
-            case code.Try():
-                for part in (statement.body, *(x.body for x in statement.handlers)):
-                    yield from walk(part)
-                yield from walk(statement.cleanup)
 
 
 def called_from(program: Program, body: Body) -> dict[str, Function]:
@@ -28,7 +15,7 @@ def called_from(program: Program, body: Body) -> dict[str, Function]:
     found: dict[str, Function] = {}
     pending = [body]
     while pending:
-        for statement in walk(pending.pop()):
+        for statement in statements_in(pending.pop()):
             if isinstance(statement, code.Call) and statement.function not in found:
                 found[statement.function] = program.functions[statement.function]
                 pending.append(found[statement.function].body)
@@ -38,38 +25,6 @@ def called_from(program: Program, body: Body) -> dict[str, Function]:
 def recursive_functions(program: Program) -> list[str]:
     callees = called_from(program, program.entry.body)
     return [name for name, each in callees.items() if name in called_from(program, each.body)]
-
-
-def assigned_by(statement: Statement) -> tuple[Var, ...]:
-    match statement:
-        case code.Let() | code.Pure() | code.GetField():
-            return (statement.target,)
-        case code.Call() | code.Outside():
-            return statement.targets
-        case code.Try():
-            return tuple(handler.caught for handler in statement.handlers)
-    return ()
-
-
-def read_by(statement: Statement) -> tuple[Value, ...]:
-    match statement:
-        case code.Let() | code.Pure() | code.Call() | code.Outside() | code.Raise():
-            return statement.args
-        case code.Store():
-            return (statement.array, statement.index, statement.value)
-        case code.Resize():
-            return (statement.array, statement.length)
-        case code.GetField():
-            return (statement.owner,) if statement.owner else ()
-        case code.SetField():
-            return (statement.owner, statement.value) if statement.owner else (statement.value,)
-        case code.If():
-            return (statement.condition,)
-        case code.Return():
-            return statement.values
-        case code.Rethrow():
-            return (statement.caught,)
-    return ()
 
 
 class Liveness:

@@ -10,6 +10,7 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Body, Function, Program, Statement, Value, Var
 from warehouse.verify.ir.types import BOOL, INTEGER, Array, Int, Nullable, Opaque, Record, Type
+from warehouse.verify.ir.walking import assigned_by, statements_in
 from warehouse.verify.solver import flow
 
 SHARED = "shared"
@@ -40,19 +41,19 @@ class Version:
         for function in (program.entry, *(program.functions[name] for name in paired)):
             for param in function.params:
                 self._link(function, param, SHARED)
-            for step in flow.walk(function.body):
+            for step in statements_in(function.body):
                 for value in step.values if isinstance(step, code.Return) else ():
                     self._link(function, value, SHARED)
         for function, statement in self.statements():
             self._follow(function, statement)
 
     def statements(self) -> Iterator[tuple[Function, Statement]]:
-        return ((each, step) for each in self.functions for step in flow.walk(each.body))
+        return ((each, step) for each in self.functions for step in statements_in(each.body))
 
     def reached_from(self, function: Function, body: Body) -> Iterator[tuple[Function, Statement]]:
-        yield from ((function, step) for step in flow.walk(body))
+        yield from ((function, step) for step in statements_in(body))
         for callee in flow.called_from(self.program, body).values():
-            yield from ((callee, step) for step in flow.walk(callee.body))
+            yield from ((callee, step) for step in statements_in(callee.body))
 
     def is_outside(self, step: Statement) -> bool:
         is_paired = isinstance(step, code.Call) and step.function in self.paired
@@ -120,7 +121,7 @@ class Version:
                 for position, each in enumerate(values):
                     self._link(function, each, (id(function), position))
             case code.Call() | code.Outside() | code.Raise():
-                for seen in (*step.args, *flow.assigned_by(step)):
+                for seen in (*step.args, *assigned_by(step)):
                     self._link(function, seen, SHARED)
 
     def _region(self, function: Function, value: Value | None) -> Hashable:

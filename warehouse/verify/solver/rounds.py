@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Const, Function, Value, Var
-from warehouse.verify.solver import flow
+from warehouse.verify.ir.walking import assigned_by, statements_in
 from warehouse.verify.solver.layout import Layout, Part, Version
 from warehouse.verify.solver.states import Path, Slot, State
 from warehouse.verify.solver.steps import Steps
@@ -50,7 +50,7 @@ def begin_round(
 
 
 def _changed(version: Version, layout: Layout, function: Function, loop: code.Loop) -> list[Slot]:
-    changed: list[Slot] = [x for step in flow.walk(loop.body) for x in flow.assigned_by(step)]
+    changed: list[Slot] = [x for step in statements_in(loop.body) for x in assigned_by(step)]
     for owner, step in version.reached_from(function, loop.body):
         changed += version.written(owner, step)
         if version.is_outside(step):
@@ -59,6 +59,6 @@ def _changed(version: Version, layout: Layout, function: Function, loop: code.Lo
 
 
 def _compared(loop: code.Loop) -> list[Const]:
-    lets = (step for step in flow.walk(loop.body) if isinstance(step, code.Let))
+    lets = (step for step in statements_in(loop.body) if isinstance(step, code.Let))
     operands = (arg for step in lets if step.op in ("lt", "le", "eq") for arg in step.args)
     return [each for each in operands if isinstance(each, Const)]

@@ -8,6 +8,7 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Const
 from warehouse.verify.ir.types import ANY
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.python import standard, strings
 from warehouse.verify.languages.python.frames import Frame
 from warehouse.verify.languages.python.inlining import callee_of, inlined
@@ -21,7 +22,6 @@ from warehouse.verify.languages.python.items import (
     text,
 )
 from warehouse.verify.languages.python.places import closure, is_standard, receiver
-from warehouse.verify.languages.python.pruning import statements_in
 from warehouse.verify.languages.python.scopes import dotted, parameters_of
 
 _SEEING_LOCALS = {"locals", "vars", "dir", "eval", "exec", "globals", "breakpoint"}

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.python.frames import Frame, Result
 from warehouse.verify.languages.python.items import UNBOUND, Item, is_unknown
 from warehouse.verify.languages.python.places import literal
-from warehouse.verify.languages.python.pruning import statements_in
 from warehouse.verify.languages.python.scopes import (
     Def,
     Module,

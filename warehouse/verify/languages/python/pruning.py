@@ -1,34 +1,21 @@
 """Drops the steps whose results nothing reads, which are most tags and copies."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Body, Statement, Value, Var
+from warehouse.verify.ir.walking import read_by, statements_in
 
 _WITHOUT_EFFECT = (code.Let, code.Pure, code.GetField)
 
 
-def statements_in(body: Body) -> Iterator[Statement]:
-    for each in body:
-        yield each
-        match each:
-            case code.If():
-                yield from statements_in(each.then + each.otherwise)
-            case code.Block() | code.Loop():
-                yield from statements_in(each.body)
-            case code.Try():
-                for inner in (each.body, *(x.body for x in each.handlers), each.cleanup):
-                    yield from statements_in(inner)
-
-
 def pruned(body: Body) -> Body:
-    sources: dict[str, list[Value | None]] = defaultdict(list)
-    waiting: list[Value | None] = []
+    sources: dict[str, list[Value]] = defaultdict(list)
+    waiting: list[Value] = []
     for each in statements_in(body):
         (sources[each.target.name] if isinstance(each, _WITHOUT_EFFECT) else waiting).extend(
-            _operands(each)
+            read_by(each)
         )
     needed: set[str] = set()
     while waiting:
@@ -37,25 +24,6 @@ def pruned(body: Body) -> Body:
             needed.add(value.name)
             waiting += sources[value.name]
     return _kept(body, needed)
-
-
-def _operands(statement: Statement) -> tuple[Value | None, ...]:
-    match statement:
-        case code.Let() | code.Pure() | code.Outside() | code.Call() | code.Raise():
-            return statement.args
-        case code.Store():
-            return statement.array, statement.index, statement.value
-        case code.Resize():
-            return statement.array, statement.length
-        case code.GetField():
-            return (statement.owner,)
-        case code.SetField():
-            return statement.owner, statement.value
-        case code.If():
-            return (statement.condition,)
-        case code.Return():
-            return statement.values
-    return ()
 
 
 def _kept(body: Body, needed: set[str]) -> Body:
