@@ -29,6 +29,8 @@ def action(
     match statement:
         case code.Call(targets, name, args):
             return Action(args, targets, lambda *x: [value for value, _ in call(name, [*x])])
+        case code.Outside(is_for_proofs=True):
+            return Action((), (), tuple)
         case code.Outside(targets, _, args, is_unmodelled=False):
             return Action(args, targets, lambda *x: state().call(statement, [*x]))
         case code.Outside(targets, _, args):

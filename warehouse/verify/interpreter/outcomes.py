@@ -46,6 +46,7 @@ class Event(Struct):
     args: tuple[Seen, ...]
     writes: dict[Place, Write]  # To the inputs among its arguments, so far.
     is_unmodelled: bool
+    variant: str = ""
     raised: str | None = None  # The class that it was taken to raise, or "" if none was asked for.
 
 

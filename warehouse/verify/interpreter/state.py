@@ -9,7 +9,7 @@ from typing import Any
 
 from warehouse.verify.interpreter.heap import Heap, Object, RaisedError
 from warehouse.verify.interpreter.outcomes import Event, GiveUpError, Unknown
-from warehouse.verify.ir.code import Outside
+from warehouse.verify.ir.code import UNKNOWN_PARENTS, Outside
 from warehouse.verify.ir.types import BOOL, Opaque
 from warehouse.verify.trials.inputs import Answer, Raises, Result
 
@@ -42,6 +42,8 @@ class State:
         return result + ulps * math.ulp(result) * (2**29 if bits == 32 else 1)
 
     def call(self, outside: Outside, args: list[Any]) -> list[Any]:
+        if outside.if_null and args[0] is None:
+            raise RaisedError(outside.if_null, ())
         event = self._record(outside, args)
         self._calls = calls = self._calls or Counter()
         earlier = calls[outside.name]
@@ -71,7 +73,10 @@ class State:
     def takes(self, kinds: tuple[str, ...], error: RaisedError) -> bool:
         """An outside call is taken to have raised the first class that a handler asks for."""
         if not kinds or not error.by:
-            return not kinds or any(kind in error.kinds for kind in kinds)
+            is_taken = not kinds or any(kind in error.kinds for kind in kinds)
+            if not is_taken and UNKNOWN_PARENTS in error.kinds:
+                raise GiveUpError(f"what {error.kinds[0]} inherits from is not known")
+            return is_taken
         error.by.raised = error.by.raised or kinds[0]
         if error.by.raised not in kinds:
             raise GiveUpError(f"what `{error.by.name}` raises is not known")
@@ -81,5 +86,8 @@ class State:
         if len(self.events) >= _MOST_EVENTS:
             raise GiveUpError("it makes too many outside calls")
         seen = tuple(self.heap.seen(x, arg.type) for x, arg in zip(args, outside.args, strict=True))
-        self.events.append(Event(outside.name, seen, self.heap.writes(args), outside.is_unmodelled))
+        writes = self.heap.writes(args)
+        self.events.append(
+            Event(outside.name, seen, writes, outside.is_unmodelled, outside.variant)
+        )
         return self.events[-1]

@@ -35,6 +35,14 @@ class Builder:
     def emit(self, statement: Statement) -> None:
         self._body.append(statement)
 
+    def take_back(self, result: Value) -> code.Outside | None:
+        """Removes the last statement, if it is the outside call that gave `result`."""
+        match self._body[-1:]:
+            case [code.Outside(targets, is_unmodelled=False) as call] if targets == (result,):
+                self._body.pop()
+                return call
+        return None
+
     def written(self, write: Writer | None) -> Body:
         """What `write` emits, kept apart from the current body."""
         outer, self._body = self._body, []

@@ -98,7 +98,8 @@ class Resize:
 class GetField:
     target: Var
     owner: Value | None  # None for a global or static variable.
-    field: str  # Two names are two places, so one place must always get one name.
+    # Two names are two places, so one place must always get one name. It is shown up to any `%`.
+    field: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,7 +120,7 @@ class Call:
 class Outside:
     """Code that we do not see. It may return anything, raise, and read or write what it can reach.
 
-    Both versions share it, so `name` and `args` must say all that decides what it does.
+    Both versions share it, so `name`, `variant` and `args` must say all that decides what it does.
     """
 
     targets: tuple[Var, ...]
@@ -128,6 +129,11 @@ class Outside:
     # Such as `+`, `len` or an attribute of an Opaque, which very likely has a meaning that we do
     # not know. It counts in a proof, but no difference may be shown that rests on it.
     is_unmodelled: bool = False
+    # Such as the static types that choose an overload. It is not shown, and two variants may well
+    # do the same, so it counts in a proof and is no difference in itself.
+    variant: str = ""
+    if_null: tuple[str, ...] = ()  # The kinds that a trial raises if the first argument is null.
+    is_for_proofs: bool = False  # It marks where something might happen, and trials pass it by.
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,6 +175,11 @@ class Raise:
 
     kinds: tuple[str, ...]  # Its class, then every class that it inherits from.
     args: tuple[Value, ...] = ()
+
+
+# The last kind of a Raise whose ancestry we do not know. An Outside that stands for the real
+# exception must come just before it, since the solver takes its kinds as they are written.
+UNKNOWN_PARENTS = "?"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,8 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Body, Function, Statement, Var
 from warehouse.verify.ir.types import ANY, Nullable, Type
-from warehouse.verify.solver import flow, terms
+from warehouse.verify.ir.walking import read_by
+from warehouse.verify.solver import terms
 from warehouse.verify.solver.layout import Layout, may_be_null
 from warehouse.verify.solver.rounds import Round, begin_round
 from warehouse.verify.solver.states import Path, State, merge
@@ -116,7 +117,7 @@ class Execution:
     def _exit(
         self, step: code.Leave | code.Return | code.Raise | code.Rethrow, state: State
     ) -> Exit:
-        args = [self._steps.read(state, value) for value in flow.read_by(step)]
+        args = [self._steps.read(state, value) for value in read_by(step)]
         match step:
             case code.Leave():
                 return Exit(("leave", step.label), state)
@@ -182,7 +183,8 @@ class Execution:
         args = [self._steps.read(state, arg) for arg in call.args]
         is_real = isinstance(call, code.Outside)
         name = call.name if isinstance(call, code.Outside) else self._paired(call, args, state)
-        self._memory.call(state, ("call", is_real, name), args)
+        variant = call.variant if isinstance(call, code.Outside) else ""
+        self._memory.call(state, ("call", is_real, name, variant), args)
         theory, world = self._values.theory, state.world
         results = []
         for position, target in enumerate(call.targets):

@@ -40,6 +40,9 @@ def gaps(old: Outcome, new: Outcome) -> Iterator[Gap]:
         elif not (before and after and before.name == after.name):
             yield Gap(at, ("call",), before and before.name, after and after.name)
             return
+        elif before.variant != after.variant:
+            yield from _between_variants(at, before.args, after.args)
+            return
         else:
             yield from _in_values(at, ("call",), before.args, after.args)
             yield from _in_writes(at, ("call",), before.writes, after.writes)
@@ -55,6 +58,15 @@ def gaps(old: Outcome, new: Outcome) -> Iterator[Gap]:
 
 def _text_of(event: Event) -> str:
     return repr(event)  # Unlike ==, it tells 0.0 from -0.0 and takes a NaN as itself.
+
+
+def _between_variants(at: int, old: tuple[Seen, ...], new: tuple[Seen, ...]) -> Iterator[Gap]:
+    """The call itself may convert a number, or pack its arguments in an array."""
+    if any(isinstance(each, Fresh) for each in old + new):
+        return
+    for gap in _in_values(at, ("call",), old, new):
+        if len({x.type for x in (gap.old, gap.new) if isinstance(x, Scalar)}) < 2:
+            yield gap
 
 
 def _in_values(

@@ -145,7 +145,7 @@ class _Words:
             case Param(position):
                 return self._params[position].name.partition("%")[0] or f"argument {position + 1}"
             case Field(owner, name):
-                return f"{self._name(owner)}.{name}" if owner else name
+                return f"{self._name(owner)}.{name.partition('%')[0]}" if owner else name
             case Element(array, index):
                 return f"{self._name(array)}[{index}]"
             case Length(array):
@@ -193,7 +193,9 @@ class _Words:
             case Fresh(str(name), parts):
                 return f"{name}({_listed(map(self._value, parts.values()))})"
             case Fresh(kind, parts):
-                fields = ", ".join(f"{name}: {self._value(part)}" for name, part in parts.items())
+                fields = ", ".join(
+                    f"{str(name).partition('%')[0]}: {self._value(x)}" for name, x in parts.items()
+                )
                 return f"{getattr(kind, 'name', '')}{{{fields}}}"
 
 
