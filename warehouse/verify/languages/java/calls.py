@@ -1,5 +1,6 @@
 """Java's calls and `new`: callees that we lower, the standard library, and the rest."""
 
+import re
 from abc import abstractmethod
 
 from tree_sitter import Node
@@ -8,7 +9,14 @@ from warehouse.graph.syntax import text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const
-from warehouse.verify.languages.flattened import child, line_of, parts, refuse, spelling
+from warehouse.verify.languages.flattened import (
+    child,
+    descendants,
+    line_of,
+    parts,
+    refuse,
+    spelling,
+)
 from warehouse.verify.languages.java import standard
 from warehouse.verify.languages.java.classes import Class, Method, modifiers_of
 from warehouse.verify.languages.java.expressions import Expressions
@@ -16,7 +24,10 @@ from warehouse.verify.languages.java.places import Named
 from warehouse.verify.languages.java.types import STRING, UNKNOWN, VOID, Operand, widens
 from warehouse.verify.sources import Site
 
-_OF_EVERY_OBJECT = {"equals", "wait", "hashCode", "toString", "clone", "notify", "getClass"}
+_OF_EVERY_OBJECT = {
+    *("equals", "hashCode", "toString", "clone", "finalize", "getClass"),
+    *("wait", "notify", "notifyAll"),
+}
 _HARMLESS = {
     *("public", "protected", "private", "static", "final", "strictfp"),
     *("@ Override", "@ Deprecated"),
@@ -38,56 +49,89 @@ class Calls(Expressions):
         if not target:
             return self._unqualified(node, name)
         if target.type == "super":
-            return self._unseen_call(f"super.{name}", self._with_this(self._arguments(node)), node)
+            return self._unseen_call(f"super.{name}", self._with_this(self.arguments(node)), node)
         if spelling(target) in _STREAMS and self.owner.file.is_standard("System"):
-            return self._unseen_call(f"{text_of(target)}.{name}", self._arguments(node), node)
-        base, args = self.qualifier(target), self._arguments(node)
+            stream = spelling(target).replace(" ", "")
+            if any(x.type == "method_invocation" for x in descendants(child(node, "arguments"))):
+                self.assume(f"`{stream}` is not replaced")
+            return self._unseen_call(f"{stream}.{name}", self.arguments(node), node)
+        base, args = self.qualifier(target), self.arguments(node)
         if isinstance(base, Named):
             return self._of_class(node, base, name, args)
+        if base.type == STRING and name in standard.STATIC_IN_STRING:
+            return self._unseen_call(f"String.{name}", args, node, is_real=False)
         if base.type == STRING:
             self.check_not_null(base)
+            self.takes_strings_by_value()
             known = standard.string_call(self, base.value, name, args)
             return known or self._unseen_call(f".{name}", [base, *args], node, is_real=False)
         declared = self.class_of(base.type)
         if method := declared and self._chosen(declared, declared.methods(name), args):
             return self._invoke(node, method, base, args)
-        return self._unseen_call(f".{name}", [base, *args], node)
+        may_be_static = declared and any(each.is_static for each in declared.methods(name))
+        return self._unseen_call(f".{name}", [base, *args], node, needs_receiver=not may_be_static)
 
     def creation(self, node: Node) -> Operand:
         written = child(node, "type")
         if parts(node) != [written, child(node, "arguments")]:
             refuse("an anonymous or inner class")
         kind = self.owner.type(written)
-        declared, args = self.class_of(kind), self._arguments(node)
+        declared, args = self.class_of(kind), self.arguments(node)
         if declared and not (declared.has_superclass or declared.is_inner or _has_block(declared)):
             chosen = self._chosen(declared, declared.constructors, args)
             if chosen and self._may_lower(chosen):
                 given, made = self._passed(chosen, args), self.b.let("new_record", to=kind.form)
                 self.b.emit(code.Call((), chosen.key, (made, *given)))
                 return Operand(kind, made)
-        self.unit.relies_on.add(text_of(written))
-        inner = self._with_this(args) if not declared or declared.is_inner else args
-        return self.outside(f"new {kind.name}", inner, kind)
+        return self.unseen_creation(written, args)
 
-    def _arguments(self, node: Node) -> list[Operand]:
-        return [self.value(each) for each in parts(child(node, "arguments"))]
+    def unseen_creation(
+        self, written: Node, args: list[Operand], *, is_thrown: bool = False
+    ) -> Operand:
+        self.unit.relies_on.add(text_of(written))
+        kind, words = self.owner.type(written), re.findall(r"[\w$]+", text_of(written))
+        inner = {each.written_name for each in self.unit.classes.values() if each.is_inner}
+        may_be_inherited = self.owner.sees_inherited_names and not self.class_of(kind)
+        if may_be_inherited or inner.intersection(words):
+            args = self._with_this(args)
+        name = f"new {kind.name.strip()}"
+        if is_thrown:
+            return self.outside(name, args, VOID, is_real=True, variant=f"throw {kind.name}")
+        return self.outside(name, args, kind, variant=kind.name)
 
     def _with_this(self, args: list[Operand]) -> list[Operand]:
         return [self.this, *args] if self.this else args
 
     def _unqualified(self, node: Node, name: str) -> Operand:
-        args = self._arguments(node)
+        args = self.arguments(node)
         home = next((each for each in self.owner.outwards() if each.methods(name)), None)
         method = home and self._chosen(home, home.methods(name), args)
         if method and (method.is_static or (home is self.owner and self.this)):
             return self._invoke(node, method, self.this, args)
         imports = [x for x in self.owner.file.imports if x.startswith("static ")]
         sources = {x.rpartition(".")[0] for x in imports if x.endswith((".*", f".{name}"))}
-        is_imported = not home and not any(each.inherits for each in self.owner.outwards())
-        if is_imported and sources == {"static java.lang.Math"}:
+        may_be_a_member = home or self.owner.sees_inherited_names or name in _OF_EVERY_OBJECT
+        if len(sources) == 1 and not may_be_a_member:
+            return self._imported(node, sources.pop(), name, args)
+        is_static = (
+            home
+            and not home.inherits
+            and name not in _OF_EVERY_OBJECT
+            and all(x.is_static for x in home.methods(name))
+        )
+        if is_static or not self.this:
+            return self._unseen_call(f"{home.name}.{name}" if home else name, args, node)
+        is_own = home is self.owner or name in _OF_EVERY_OBJECT or not (self.owner.outer or sources)
+        variant = "" if is_own else "unqualified"
+        return self._unseen_call(f".{name}", [self.this, *args], node, variant=variant)
+
+    def _imported(self, node: Node, source: str, name: str, args: list[Operand]) -> Operand:
+        if source == "static java.lang.Math":
             known = standard.static_call(self, f"Math.{name}", args)
             return known or self._unseen_call(f"Math.{name}", args, node, is_real=False)
-        return self._unseen_call(name, self._with_this(args), node)
+        owner = source.removeprefix("static ").rpartition(".")[2]
+        is_real = owner not in standard.HELPERS
+        return self._unseen_call(f"{owner}.{name}", args, node, is_real=is_real, variant=source)
 
     def _of_class(self, node: Node, base: Named, name: str, args: list[Operand]) -> Operand:
         declared = base.declared or self._in_another_file(node, base.name)
@@ -96,6 +140,7 @@ class Calls(Expressions):
             return self._invoke(node, method, None, args)
         is_standard = not declared and self.owner.file.is_standard(base.name)
         if is_standard and (known := standard.static_call(self, f"{base.name}.{name}", args)):
+            self.assume(f"`{base.name}` is java.lang's")
             return known
         label = f"{declared.name if declared else base.name}.{name}"
         return self._unseen_call(label, args, node, is_real=base.name not in standard.HELPERS)
@@ -111,6 +156,8 @@ class Calls(Expressions):
         """The overload that javac takes, if we can be sure of it."""
         kinds = [each.type for each in args]
         fitting = [x for x in methods if not x.is_variadic and len(x.params) == len(args)]
+        if (len(methods) > 1 or home.inherits) and not all(map(self.owner.surely_sees, fitting)):
+            return None
         exact = [x for x in fitting if [each.type for each in x.params] == kinds]
         if exact or not fitting or not home.file.is_whole:
             return exact[0] if exact and home.file.is_whole else None
@@ -128,10 +175,13 @@ class Calls(Expressions):
         self, node: Node, method: Method, receiver: Operand | None, args: list[Operand]
     ) -> Operand:
         is_generic = any(_is_generic(each) for each in (method.node, method.owner.node))
-        if is_generic and not all(x.type.is_primitive for x in method.params):
-            return self._unseen_call(method.key, [*filter(None, [receiver]), *args], node)
-        given = self._passed(method, args)
         receivers = [receiver] if receiver and not method.is_static else []
+        name = f"{'' if receivers else method.owner.name}.{method.name}"
+        if is_generic and not all(x.type.is_primitive for x in method.params):
+            return self._unseen_call(
+                name, receivers + args, node, variant=method.key, needs_receiver=bool(receivers)
+            )
+        given = self._passed(method, args)
         for each in receivers:
             self.check_not_null(each)
         result = (
@@ -141,7 +191,9 @@ class Calls(Expressions):
             self.unit.relies_on.add(method.name)
             passed = map(Operand, (each.type for each in method.params), given)
             gives = VOID if _is_statement(node) else result
-            return self.outside(method.key, [*receivers, *passed], gives, is_real=True)
+            return self.outside(
+                name, [*receivers, *passed], gives, is_real=True, variant=method.key
+            )
         targets = () if result == VOID else (self.b.variable(result.form),)
         self.b.emit(code.Call(targets, method.key, (*(x.value for x in receivers), *given)))
         return Operand(result, targets[0] if targets else Const(None, ir.ANY))
@@ -156,10 +208,12 @@ class Calls(Expressions):
             return True
         namesakes = [x for each in self.unit.classes.values() for x in each.methods(method.name)]
         is_redefined = any(x.owner is not method.owner and x.owner.inherits for x in namesakes)
-        if is_redefined or method.name in (self.unit.sources.overridden or ()):
+        is_redefined |= any(method.name in x.local_methods for x in self.unit.files.values())
+        is_overridden = is_redefined or method.name in (self.unit.sources.overridden or ())
+        if is_overridden or not method.owner.is_plain:
             return False
-        self.unit.assumptions[f"no subclass overrides `{method.name}`"] = None
-        return method.owner.is_plain
+        self.assume(f"no subclass overrides `{method.name}`")
+        return True
 
     def _may_lower(self, method: Method) -> bool:
         own = {x for x in modifiers_of(method.node) if not x.startswith("@ SuppressWarnings")}
@@ -167,13 +221,25 @@ class Calls(Expressions):
         if not has_body or not own <= _HARMLESS or not self.lower_callee(method):
             return False
         self.unit.covers.add(method.name)
+        if method.is_static or method.node.type != "method_declaration":
+            self.assume_initialised(method.owner)
         return True
 
     def _unseen_call(
-        self, name: str, args: list[Operand], node: Node, is_real: bool = True
+        self,
+        name: str,
+        args: list[Operand],
+        node: Node,
+        *,
+        is_real: bool = True,
+        variant: str = "",
+        needs_receiver: bool = False,
     ) -> Operand:
         self.unit.relies_on.add(text_of(child(node, "name")))
-        return self.outside(name, args, VOID if _is_statement(node) else UNKNOWN, is_real=is_real)
+        gives = VOID if _is_statement(node) else UNKNOWN
+        return self.outside(
+            name, args, gives, is_real=is_real, variant=variant, needs_receiver=needs_receiver
+        )
 
 
 def _is_statement(node: Node) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from posixpath import dirname
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -17,6 +18,7 @@ DECLARATIONS = {
     *("class_declaration", "interface_declaration", "enum_declaration", "record_declaration"),
     "annotation_type_declaration",
 }
+_AROUND_MEMBERS = ("program", "class_body", "interface_body", "enum_body", "enum_body_declarations")
 # javac reads these before anything else, so they can end a comment or a string.
 _HIDDEN_SYNTAX = re.compile(r"\\u+00(0[aAdD]|2[27aAfF]|5[cC])")
 
@@ -31,8 +33,9 @@ class Field(NamedTuple):
     @property
     def key(self) -> str:
         """A subclass's field may hide another, and two classes' static ones may share a name."""
-        is_plain = not self.owner.has_superclass and "static" not in self.modifiers
-        return self.name if is_plain else f"{self.owner.name}.{self.name}"
+        if "static" in self.modifiers:
+            return f"{self.owner.name}.{self.name}"
+        return f"{self.name}%{self.owner.name}" if self.owner.has_superclass else self.name
 
 
 class Param(NamedTuple):
@@ -92,13 +95,17 @@ class File:
             for x in parts(root)
             if x.type in DECLARATIONS
         }
-        self._taken = {each.rpartition(".")[2] for each in self.imports if "java.lang." not in each}
+        imported = (each.rpartition(".") for each in self.imports)
+        self._taken = {name for package, _, name in imported if package != "java.lang"}
+        self.local_methods: set[str] = set()  # Of anonymous and local classes.
         pending = [root]
         while pending:
             node = pending.pop()
             pending += node.named_children
             if node.type in DECLARATIONS:
                 self._taken.add(text_of(child(node, "name")))
+            elif node.type == "method_declaration" and _is_in_code(node):
+                self.local_methods.add(text_of(child(node, "name")))
             elif node.type == "type_parameter":
                 self._taken.update(text_of(x) for x in parts(node) if x.type == "type_identifier")
 
@@ -158,6 +165,20 @@ class Class:
     def constructors(self) -> list[Method]:
         return [Method(self, x) for x in self.members if x.type == "constructor_declaration"]
 
+    @property
+    def top(self) -> "Class":
+        return self.outer.top if self.outer else self
+
+    @property
+    def sees_inherited_names(self) -> bool:
+        return any(each.inherits for each in self.outwards())
+
+    def surely_sees(self, method: Method) -> bool:
+        modifiers, home = modifiers_of(method.node), method.owner
+        if "private" in modifiers:
+            return home.top is self.top
+        return "public" in modifiers or dirname(home.file.path) == dirname(self.file.path)
+
     def outwards(self) -> Iterator["Class"]:
         """Ends after a class that inherits, since what it inherits may hide any outer name."""
         yield self
@@ -197,6 +218,13 @@ class Class:
 def modifiers_of(node: Node) -> frozenset[str]:
     found = (x for each in parts(node) if each.type == "modifiers" for x in each.children)
     return frozenset(filter(None, map(spelling, found)))
+
+
+def _is_in_code(node: Node | None) -> bool:
+    while node := node and node.parent:
+        if node.type not in DECLARATIONS and not node.type.endswith(_AROUND_MEMBERS):
+            return True
+    return False
 
 
 def _type_parameters(node: Node | None) -> Iterator[str]:

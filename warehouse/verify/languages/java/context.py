@@ -3,7 +3,7 @@
 from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from warehouse.verify.ir import code
@@ -14,7 +14,16 @@ from warehouse.verify.ir.numbers import Numbers
 from warehouse.verify.languages.flattened import Place, Variables, refuse
 from warehouse.verify.languages.java.classes import Class, File
 from warehouse.verify.languages.java.numbers import NULL_POINTER, RULES
-from warehouse.verify.languages.java.types import INT, NULL, UNKNOWN, VOID, JavaType, Operand
+from warehouse.verify.languages.java.types import (
+    BOOLEAN,
+    INT,
+    NULL,
+    STRING,
+    UNKNOWN,
+    VOID,
+    JavaType,
+    Operand,
+)
 from warehouse.verify.sources import Sources
 
 
@@ -33,6 +42,8 @@ class Unit:
     assumptions: dict[str, None] = field(default_factory=dict)
     covers: set[str] = field(default_factory=set)
     relies_on: set[str] = field(default_factory=set)
+    widens_strings: bool = False  # To Object or the like, which loses their identity.
+    compares_objects: bool = False
 
     def file(self, path: str) -> File:
         if path not in self.files:
@@ -45,9 +56,16 @@ class Unit:
         return self.files[path]
 
 
+class Unseen(NamedTuple):
+    """A field or element of something that is not modelled."""
+
+    name: str
+    args: tuple[Operand, ...]
+
+
 class Located(NamedTuple):
     type: JavaType
-    place: Place
+    place: Place | Unseen
 
 
 class Context:
@@ -56,6 +74,7 @@ class Context:
         self.numbers = Numbers(self.b, RULES)
         self.scope: ChainMap[str, Located] = ChainMap()
         self.this: Operand | None = None
+        self.joined: dict[code.Value, list[Operand]] = {}  # The objects in each concatenation.
 
     @contextmanager
     def block(self) -> Iterator[None]:
@@ -64,6 +83,12 @@ class Context:
             yield
         finally:
             self.scope = self.scope.parents
+
+    def assume(self, assumption: str) -> None:
+        self.unit.assumptions[assumption] = None
+
+    def takes_strings_by_value(self) -> None:
+        self.assume("outside code does not tell equal strings apart by identity")
 
     def bind(self, name: str, given: Operand) -> None:
         """A name that may not be assigned."""
@@ -75,7 +100,10 @@ class Context:
         self.scope[name] = Located(given.type, Variables((variable,)))
 
     def load(self, located: Located) -> Operand:
-        return Operand(located.type, located.place.load(self.b)[0])
+        kind, place = located
+        if isinstance(place, Unseen):
+            return self.outside(f"read {place.name}", place.args, kind)
+        return Operand(kind, place.load(self.b)[0])
 
     def check_not_null(self, given: Operand) -> None:
         if given is not self.this:
@@ -87,14 +115,24 @@ class Context:
         b.fail_if(is_outside, failure)
 
     def outside(
-        self, name: str, args: Sequence[Operand], gives: JavaType, *, is_real: bool = False
+        self,
+        name: str,
+        args: Sequence[Operand],
+        gives: JavaType,
+        *,
+        is_real: bool = False,
+        variant: str = "",
+        needs_receiver: bool = False,
     ) -> Operand:
         """Static types choose the overload, and the class around it says what a name means."""
+        if any(each.type == VOID for each in args):
+            refuse("a value of a type that is not known")
         where = f" in {self.owner.name}" * (self.owner.name != self.unit.home)
-        label = f"{name}<{', '.join(each.type.name for each in args)}>" if args else name
+        variant += f"({', '.join(each.type.name for each in args)}){where}"
+        if_null = NULL_POINTER.kinds if needs_receiver else ()
         targets = () if gives == VOID else (self.b.variable(gives.form),)
         values = tuple(each.value for each in args)
-        self.b.emit(code.Outside(targets, label + where, values, is_unmodelled=not is_real))
+        self.b.emit(code.Outside(targets, name, values, not is_real, variant, if_null))
         return Operand(gives, targets[0] if targets else Const(None, ir.ANY))
 
     def converted(self, given: Operand, to: JavaType, *, is_cast: bool = False) -> Operand:
@@ -110,7 +148,13 @@ class Context:
             if isinstance(kind.form, ir.Float) and to.form in (ir.INT8, ir.INT16, ir.UINT16):
                 value = self.numbers.convert(value, ir.INT32)
             return Operand(to, self.numbers.convert(value, to.form))
+        is_direct = kind == UNKNOWN and to in (BOOLEAN, INT, STRING) and not is_cast
+        if is_direct and (call := self.b.take_back(value)):  # Trials can then choose its result.
+            result = self.b.variable(to.form)
+            self.b.emit(replace(call, targets=(result,), variant=f"{call.variant} as {to.name}"))
+            return Operand(to, result)
         if is_cast or kind == UNKNOWN or kind.is_primitive or not isinstance(to.form, ir.Opaque):
-            return self.outside(f"as {to.name}", [given], to)
+            return self.outside(f"({to.name.strip()})", [given], to, variant=to.name)
+        self.unit.widens_strings |= kind == STRING
         is_opaque = isinstance(kind.form, ir.Opaque)
         return Operand(to, value if is_opaque else self.b.let("convert", value, to=to.form))

@@ -1,14 +1,17 @@
 """Java's expressions, apart from calls, in the order in which they are evaluated."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from tree_sitter import Node
 
 from warehouse.graph.syntax import text_of
 from warehouse.verify.ir import code
+from warehouse.verify.ir import types as ir
+from warehouse.verify.ir.builder import FALSE
 from warehouse.verify.ir.code import Const, Value
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.flattened import child, parts, refuse, refuse_node, spelling
 from warehouse.verify.languages.java.literals import LITERALS, constant, literal, zero
 from warehouse.verify.languages.java.numbers import NEGATIVE_SIZE
@@ -17,6 +20,7 @@ from warehouse.verify.languages.java.types import (
     BOOLEAN,
     INT,
     NULL,
+    STRING,
     UNKNOWN,
     JavaType,
     Operand,
@@ -82,7 +86,47 @@ class Expressions(Places, ABC):
         if operator in ("&&", "||"):
             join = self.b.both if operator == "&&" else self.b.either
             return Operand(BOOLEAN, join(self.condition(left), partial(self.condition, right)))
-        return self.binary(operator, self.value(left), self.value(right))
+        return self._applied(operator, self.value(left), right)
+
+    def _applied(self, operator: str, left: Operand, node: Node) -> Operand:
+        """Java unboxes `left` before it evaluates `node`, and calls `toString` before or after."""
+        right, body = self._apart(node)
+        is_identity = operator in ("==", "!=") and not (
+            right.type.is_primitive or right.type == UNKNOWN
+        )
+        held = [] if is_identity else self._objects_in(left)
+        self._emit_while_holding(held, body, is_closed=operator == "+")
+        result = self.binary(operator, left, right)
+        if operator == "+":
+            self.joined[result.value] = held + self._objects_in(right)
+        return result
+
+    def _objects_in(self, given: Operand) -> list[Operand]:
+        is_plain = given.type.is_primitive or given.type in (STRING, NULL)
+        return self.joined.get(given.value, []) + ([] if is_plain else [given])
+
+    def arguments(self, node: Node) -> list[Operand]:
+        """Java unboxes each one, if the callee needs that, before it evaluates the next."""
+        args: list[Operand] = []
+        for each in parts(child(node, "arguments")):
+            given, body = self._apart(each)
+            self._emit_while_holding([x for x in args if x.type.may_be_a_box], body)
+            args.append(given)
+        return args
+
+    def _apart(self, node: Node) -> tuple[Operand, code.Body]:
+        found: list[Operand] = []
+        body = self.b.written(lambda: found.append(self.value(node)))
+        return found[0], body
+
+    def _emit_while_holding(
+        self, held: Sequence[Operand], body: code.Body, *, is_closed: bool = False
+    ) -> None:
+        """Marks where `held` may be converted, so that no proof moves `body` past that."""
+        mark = code.Outside((), "convert", tuple(x.value for x in held), is_for_proofs=True)
+        marks = (mark,) if held and any(map(_has_a_time, statements_in(body))) else ()
+        for each in (*marks, *body, *(marks if is_closed else ())):
+            self.b.emit(each)
 
     def _ternary(self, node: Node) -> Operand:
         test, arms = self.condition(child(node, "condition")), list[Operand]()
@@ -113,17 +157,20 @@ class Expressions(Places, ABC):
     def _instance_test(self, node: Node) -> Operand:
         if len(parts(node)) != 2 or not (kind := node.child_by_field_name("right")):
             refuse("a pattern")
-        return self.outside(
-            f"instanceof {spelling(kind)}", [self.value(child(node, "left"))], BOOLEAN
+        given, name = self.value(child(node, "left")), f"instanceof {spelling(kind)}"
+        is_null = self.b.let("is_null", given.value)
+        return Operand(
+            BOOLEAN,
+            self.b.choose(
+                is_null, lambda: FALSE, lambda: self.outside(name, [given], BOOLEAN).value
+            ),
         )
 
     def _assignment(self, node: Node) -> Operand:
         operator = text_of(child(node, "operator"))[:-1]
         target, right = self.located(child(node, "left")), child(node, "right")
         if operator:
-            return self.store(
-                target, self.binary(operator, self.load(target), self.value(right)), True
-            )
+            return self.store(target, self._applied(operator, self.load(target), right), True)
         return self.store(target, self.value(right))
 
     def _update(self, node: Node) -> Operand:
@@ -176,6 +223,13 @@ class Expressions(Places, ABC):
         b.loop(line, lambda: b.let("lt", at, end), lambda: body(at), step, name=name)
 
 
+def _has_a_time(statement: code.Statement) -> bool:
+    """Whether it can matter what comes before it."""
+    if isinstance(statement, code.Let):
+        return statement.op == "at"
+    return not isinstance(statement, code.Pure | code.If)
+
+
 def _joined(left: JavaType, right: JavaType) -> JavaType:
     """Between a narrow type and an int it depends on constants, and with a box on unboxing."""
     if left == right != UNKNOWN:
@@ -185,4 +239,6 @@ def _joined(left: JavaType, right: JavaType) -> JavaType:
         return promoted(left, right)
     if NULL in kinds and (other := (kinds - {NULL}).pop()) != UNKNOWN and not other.is_primitive:
         return other
+    if STRING in kinds or kinds == {NULL, UNKNOWN}:  # So neither side is unboxed.
+        return JavaType(" or ".join(sorted(each.name for each in kinds)), ir.ANY)
     return refuse("a conditional whose type is not known")

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from tree_sitter import Node
 
 from warehouse.graph.syntax import text_of
-from warehouse.verify.interpreter.steps import statements_in
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Program, Var
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.flattened import child, parts, refuse, spelling
 from warehouse.verify.languages.java.classes import DECLARATIONS, Method, modifiers_of
 from warehouse.verify.languages.java.context import Unit
@@ -47,9 +47,11 @@ def _program(subject: Subject, renamed: Mapping[str, str]) -> tuple[Program, obj
         method = Method(unit.file(subject.path).class_of(subject.node), subject.node)
         unit.home = method.owner.name
         try:
-            entry = _Function(unit, method.owner).lowered(method)
+            entry = _Function(unit, method.owner).lowered(method, is_entry=True)
         except _StartAgain:
             continue
+        if unit.widens_strings and unit.compares_objects:
+            refuse("`==` on objects that may be strings")
         names = frozenset(unit.covers), frozenset(unit.relies_on)
         generics = spelling(subject.node.child_by_field_name("type_parameters"))
         is_locked = "synchronized" in modifiers_of(subject.node)
@@ -59,19 +61,27 @@ def _program(subject: Subject, renamed: Mapping[str, str]) -> tuple[Program, obj
 
 
 class _Function(Statements):
-    def lowered(self, method: Method) -> code.Function:
+    def lowered(self, method: Method, *, is_entry: bool = False) -> code.Function:
         self.result = method.result
         params = [Var(name, kind.form) for name, kind in method.params]
-        receivers = [] if method.is_static else [Var("this", ir.Record(self.owner.name))]
-        self.this = Operand(self.owner.as_type, receivers[0]) if receivers else None
+        this = Var("this", ir.Record(self.owner.name))
+        self.this = None if method.is_static else Operand(self.owner.as_type, this)
+        is_constructor = method.node.type != "method_declaration"
+        # An object that is being made is no input, so no argument can be it.
+        self.made = (this,) if is_entry and is_constructor else ()
+        receivers = [] if method.is_static or self.made else [this]
 
         def write() -> None:
+            if self.made:
+                self.b.emit(code.Let(this, "new_record", ()))
             for (name, kind), given in zip(method.params, params, strict=True):
                 self.declare(name, Operand(kind, given))
             statements = parts(child(method.node, "body"))
-            if method.node.type != "method_declaration":
+            if is_constructor:
                 statements = self._begin_construction(statements)
             self.run(statements)
+            if self.made:
+                self.b.emit(code.Return(self.made))
 
         return code.Function(method.name, (*receivers, *params), self.b.written(write))
 
@@ -88,7 +98,7 @@ class _Function(Statements):
             refuse("this call of a constructor")
         which = text_of(child(calls[0], "constructor")) if calls else "super"
         if which == "this" or owner.has_superclass:
-            args = [self.value(x) for each in calls for x in parts(child(each, "arguments"))]
+            args = self.arguments(calls[0]) if calls else []
             self.unit.relies_on.add(owner.written_name)
             self.outside(which, [this, *args], VOID, is_real=True)
         params, self.scope = self.scope, type(self.scope)()

@@ -32,5 +32,6 @@ OUTSIDE_ARRAY = Raise(lineage("ArrayIndexOutOfBoundsException"))
 OUTSIDE_STRING = Raise(lineage("StringIndexOutOfBoundsException"))
 NEGATIVE_SIZE = Raise(lineage("NegativeArraySizeException"))
 ARITHMETIC = Raise(lineage("ArithmeticException"))
+OF_THE_JVM = (NULL_POINTER, OUTSIDE_ARRAY, OUTSIDE_STRING, NEGATIVE_SIZE, ARITHMETIC)
 
 RULES = NumberRules(division_by_zero=ARITHMETIC)

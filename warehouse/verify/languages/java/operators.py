@@ -18,7 +18,6 @@ from warehouse.verify.languages.java.types import (
 _COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 _LOGIC: dict[str, Op] = {"&": "and", "|": "or", "^": "xor", "!=": "xor"}
 _FLOATS = (ir.FLOAT32, ir.FLOAT64)
-_BOXES = {"Boolean", "Byte", "Short", "Character", "Integer", "Long", "Float", "Double"}
 
 
 class Operators(Context):
@@ -40,6 +39,7 @@ class Operators(Context):
             result = self.b.let(_LOGIC.get(operator, "eq"), left.value, right.value)
             return Operand(BOOLEAN, result)
         if operator == "+" and STRING in kinds:
+            self.takes_strings_by_value()
             if all(each.is_primitive or each in (STRING, NULL) for each in kinds):
                 return Operand(STRING, self.b.let("concat", self.text(left), self.text(right)))
             return self.outside("+", [left, right], STRING)
@@ -68,6 +68,7 @@ class Operators(Context):
             return self.b.let("is_null", (right if left.type == NULL else left).value)
         if STRING in kinds:
             refuse("`==` on strings, which compares their identity")
+        self.unit.compares_objects |= all(isinstance(x.form, ir.Opaque) for x in kinds)
         if left.type.form == right.type.form and all(map(_is_surely_a_reference, kinds)):
             return self.b.let("eq", left.value, right.value)
         return self.outside("==", [left, right], BOOLEAN).value
@@ -90,4 +91,4 @@ class Operators(Context):
 
 def _is_surely_a_reference(kind: JavaType) -> bool:
     """Two boxes are told apart by a cache that we do not model."""
-    return kind != UNKNOWN and not kind.is_primitive and kind.name not in _BOXES
+    return not (kind.is_primitive or kind.may_be_a_box)

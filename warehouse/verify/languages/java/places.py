@@ -1,7 +1,6 @@
 """What a Java name, field or element stands for."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -9,13 +8,9 @@ from tree_sitter import Node
 
 from warehouse.graph.syntax import text_of
 from warehouse.verify.ir import types as ir
-from warehouse.verify.ir.builder import Builder
 from warehouse.verify.languages.flattened import (
-    Address,
     Element,
     Fields,
-    Place,
-    Row,
     Slot,
     Variables,
     child,
@@ -26,7 +21,7 @@ from warehouse.verify.languages.flattened import (
 )
 from warehouse.verify.languages.java import standard
 from warehouse.verify.languages.java.classes import Class, Field
-from warehouse.verify.languages.java.context import Context, Located
+from warehouse.verify.languages.java.context import Located, Unseen
 from warehouse.verify.languages.java.literals import LITERALS
 from warehouse.verify.languages.java.numbers import OUTSIDE_ARRAY
 from warehouse.verify.languages.java.operators import Operators
@@ -47,28 +42,6 @@ class Named(NamedTuple):
     declared: Class | None
 
 
-@dataclass(frozen=True)
-class Unseen:
-    """A field or element of something that is not modelled."""
-
-    at: Context
-    name: str
-    args: tuple[Operand, ...]
-    type: JavaType = UNKNOWN
-
-    def load(self, b: Builder) -> Row:
-        return (self.at.outside(f"read {self.name}", self.args, self.type).value,)
-
-    def store(self, b: Builder, row: Row) -> None:
-        raise NotImplementedError  # It needs the value's static type, which `Places.store` has.
-
-    def part(self, start: int, stop: int) -> Place:
-        return self
-
-    def address(self, b: Builder) -> Address:
-        raise NotImplementedError
-
-
 class Places(Operators):
     @abstractmethod
     def value(self, node: Node) -> Operand: ...
@@ -82,7 +55,7 @@ class Places(Operators):
             self.outside(name, [*place.args, given], VOID)
             return Operand(VOID, given.value)  # What it was converted to is not known.
         stored = self.converted(given, target.type, is_cast=is_cast)
-        target.place.store(self.b, (stored.value,))
+        place.store(self.b, (stored.value,))
         return stored
 
     def located(self, node: Node) -> Located:
@@ -104,7 +77,20 @@ class Places(Operators):
             return self.value(node)
         declared = self.owner.find_class(name)
         is_class = declared or (name[0].isupper() and not name.isupper())
-        return Named(name, declared) if is_class else self.value(node)
+        if not is_class:
+            return self.value(node)
+        is_known = declared or name in standard.HELPERS or not self.owner.file.is_standard(name)
+        if not is_known and self.owner.sees_inherited_names:
+            self.assume(f"`{name}` is a class, not an inherited field")
+        return Named(name, declared)
+
+    def assume_initialised(self, used: Class) -> None:
+        """Its first use would run its initialisers."""
+        statics = (x for x in used.fields.values() if "static" in x.modifiers and x.value)
+        has_block = any(each.type == "static_initializer" for each in used.members)
+        runs_code = used.has_superclass or has_block or not all(map(self._constant, statics))
+        if runs_code and used.name != self.unit.home:
+            self.assume(f"`{used.name}` is already initialised")
 
     def class_of(self, kind: JavaType) -> Class | None:
         return self.unit.classes.get(kind.name) if isinstance(kind.form, ir.Record) else None
@@ -117,6 +103,7 @@ class Places(Operators):
             refuse("a volatile field")
         slots = (Slot(field.key, field.type.form),)
         if "static" in field.modifiers:
+            self.assume_initialised(field.owner)
             return Located(field.type, Fields(None, slots))
         if not owner:
             refuse("a field of an enclosing object")
@@ -137,6 +124,7 @@ class Places(Operators):
             return self._field(base.declared.fields[name], None)
         known = standard.CONSTANTS.get(f"{base.name}.{name}")
         if known and self.owner.file.is_standard(base.name):
+            self.assume(f"`{base.name}` is java.lang's")
             return Located(known.type, Variables((known.value,), is_writable=False))
         return self._unseen(f"{base.declared.name if base.declared else base.name}.{name}", ())
 
@@ -197,4 +185,4 @@ class Places(Operators):
 
     def _unseen(self, name: str, args: tuple[Operand, ...], kind: JavaType = UNKNOWN) -> Located:
         self.unit.relies_on.add(name.rpartition(".")[2])
-        return Located(kind, Unseen(self, name, args, kind))
+        return Located(kind, Unseen(name, args))

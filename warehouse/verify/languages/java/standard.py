@@ -44,6 +44,7 @@ CONSTANTS = {
 }
 # Calling one of these has no effect, so to call it or not is no difference in itself.
 HELPERS = {"Math", "StrictMath", "String", "Objects", "Character", "Integer", "Long", "Double"}
+STATIC_IN_STRING = {"valueOf", "copyValueOf", "format", "join"}
 
 _OF_A_DOUBLE = (
     *("sqrt", "floor", "ceil", "rint", "sin", "cos", "tan", "asin", "acos", "atan", "sinh"),
@@ -73,6 +74,8 @@ def static_call(at: Operators, name: str, args: list[Operand]) -> Operand | None
         return None
     for function, params, result in _PURE.get(name, ()):
         if len(args) == len(params) and all(map(widens, (x.type for x in args), params)):
+            if function == "java.raw_bits":
+                at.assume("all NaNs have the same bits")
             values = (at.converted(*pair).value for pair in zip(args, params, strict=True))
             return Operand(result, at.b.pure(function, *values, to=result.form))
     kind = promoted(*(each.type for each in args))

@@ -11,6 +11,7 @@ from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value, Var
 from warehouse.verify.languages.flattened import (
     child,
+    descendants,
     line_of,
     parts,
     refuse,
@@ -19,7 +20,7 @@ from warehouse.verify.languages.flattened import (
 )
 from warehouse.verify.languages.java.calls import Calls
 from warehouse.verify.languages.java.literals import constant, zero
-from warehouse.verify.languages.java.numbers import PARENTS, lineage
+from warehouse.verify.languages.java.numbers import OF_THE_JVM, PARENTS, lineage
 from warehouse.verify.languages.java.types import (
     BOOLEAN,
     INT,
@@ -32,10 +33,12 @@ from warehouse.verify.languages.java.types import (
 )
 
 _LOOPS = ("while_statement", "do_statement", "for_statement", "enhanced_for_statement")
+_MESSAGES = "the message of an exception that the JVM throws does not matter"
 
 
 class Statements(Calls):
     result: JavaType = VOID
+    made: tuple[Value, ...] = ()  # What a constructor gives, when it is the entry.
     _caught: tuple[Var, ...] = ()
 
     def run(self, nodes: Sequence[Node]) -> None:
@@ -91,7 +94,8 @@ class Statements(Calls):
             self.b.breakable(partial(self.run, inner), name=text_of(label), needs_name=True)
 
     def _return(self, node: Node) -> None:
-        self.b.emit(code.Return(tuple(self.value_as(x, self.result).value for x in parts(node))))
+        values = tuple(self.value_as(x, self.result).value for x in parts(node))
+        self.b.emit(code.Return(values or self.made))
 
     def _loop(self, node: Node, label: str | None) -> None:
         def step() -> None:
@@ -145,27 +149,32 @@ class Statements(Calls):
 
     def _throw(self, node: Node) -> None:
         if node.type == "object_creation_expression" and len(parts(node)) == 2:
-            name, given = self._exception(child(node, "type")), parts(child(node, "arguments"))
-            if name in PARENTS and all(self._is_text(each) for each in given):
-                args = tuple(self.value_as(each, STRING).value for each in given)
-                self.b.emit(code.Raise(lineage(name), args))
-                return
+            self._throw_new(child(node, "type"), self.arguments(node))
+            return
         thrown = self.value(node)
         if isinstance(thrown.value, Var) and thrown.value in self._caught:
             self.b.emit(code.Rethrow(thrown.value))
             return
         self.outside("throw", [thrown], VOID)
-        self.b.emit(code.Raise(("Throwable",)))  # It always raises, but an Outside may return.
+        # It always raises, but an Outside may return.
+        self.b.emit(code.Raise(("an exception", code.UNKNOWN_PARENTS)))
 
-    def _is_text(self, node: Node) -> bool:
-        kinds: list[JavaType] = []
-        self.b.written(lambda: kinds.append(self.value(node).type))
-        return kinds == [STRING]
+    def _throw_new(self, written: Node, args: list[Operand]) -> None:
+        name = self._exception(written)
+        if name not in PARENTS or any(each.type != STRING for each in args):
+            self.unseen_creation(written, args, is_thrown=True)
+            self.b.emit(code.Raise((name, code.UNKNOWN_PARENTS)))
+            return
+        failure = code.Raise(lineage(name), tuple(each.value for each in args))
+        if failure in OF_THE_JVM:
+            self.assume(_MESSAGES)
+        self.b.emit(failure)
 
     def _exception(self, node: Node) -> str:
         name = spelling(node).replace(" ", "")
         plain = name.removeprefix("java.lang.")
-        return plain if plain != name or self.owner.file.is_standard(name) else f"{name} of its own"
+        is_namesake = name in PARENTS and not self.owner.file.is_standard(name)
+        return f"{name} (not java.lang's)" if is_namesake else plain
 
     def _try(self, node: Node) -> None:
         clauses = parts(node)[1:]
@@ -178,10 +187,12 @@ class Statements(Calls):
         param, caught, outer = parts(clause)[0], self.b.variable(ir.ANY), self._caught
         written = [x for each in parts(param) if each.type == "catch_type" for x in parts(each)]
         kinds = tuple(map(self._exception, written))
+        name = text_of(child(param, "name"))
+        is_read = name in map(text_of, descendants(child(clause, "body")))
+        if is_read and any(kind in each.kinds for each in OF_THE_JVM for kind in kinds):
+            self.assume(_MESSAGES)
         with self.block():
-            self.bind(
-                text_of(child(param, "name")), Operand(JavaType("|".join(kinds), ir.ANY), caught)
-            )
+            self.bind(name, Operand(JavaType("|".join(kinds), ir.ANY), caught))
             self._caught = (*outer, caught)
             body = self.b.written(partial(self.run, [child(clause, "body")]))
             self._caught = outer
@@ -234,13 +245,16 @@ class Statements(Calls):
     def _arms(self, node: Node) -> tuple[Value, list[tuple[Node, list[Node]]]]:
         """The position of the arm that is taken, and each arm with its statements."""
         subject, arms = self.value(child(node, "condition")), parts(child(node, "body"))
-        if subject.type == STRING:
-            self.check_not_null(subject)
-        elif not widens(subject.type, INT):
-            refuse("a switch on other than integers or strings")
         labels = [
             (at, x) for at, arm in enumerate(arms) for x in parts(arm) if x.type == "switch_label"
         ]
+        if any(x.type == "null_literal" for _, label in labels for x in parts(label)):
+            refuse("`case null`")
+        if subject.type == STRING:
+            self.check_not_null(subject)
+            self.takes_strings_by_value()
+        elif not widens(subject.type, INT):
+            refuse("a switch on other than integers or strings")
         default = next((at for at, label in labels if not parts(label)), len(arms))
         chosen = self.b.let("copy", Const(default, INT.form))
         for at, label in labels:

@@ -19,6 +19,10 @@ class JavaType(NamedTuple):
     def is_primitive(self) -> bool:
         return self.name in PRIMITIVES
 
+    @property
+    def may_be_a_box(self) -> bool:
+        return self == UNKNOWN or self.name.removeprefix("java.lang.") in _BOXES
+
 
 class Operand(NamedTuple):
     type: JavaType
@@ -42,6 +46,7 @@ NULL = JavaType("null", ir.ANY)
 VOID = JavaType("void", ir.ANY)
 UNKNOWN = JavaType("?", ir.ANY)  # Of what code that we do not see gives. It may be a primitive.
 
+_BOXES = {"Boolean", "Byte", "Short", "Character", "Integer", "Long", "Float", "Double"}
 _WIDENING = (BYTE, SHORT, INT, LONG, FLOAT, DOUBLE)
 
 
