@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from connectors.reports import read_report, unreadable
-from warehouse.builds.listing import StoredBuild, StoredJob, builds_where
+from warehouse.builds.listing import StoredBuild, StoredJob, builds_where, rows_of
 from warehouse.builds.records import Build, Job, Report, State
 from warehouse.errors import InputError
 from warehouse.store.snapshot import Snapshot, literals
@@ -191,9 +191,9 @@ def _is_redone(
     unread = {each.name for each in theirs if each.problem}
     if (old.state != "failed" and not unread) or not unread <= {each.name for each in reports}:
         return False
+    results = rows_of(snapshot, "test_results", ((build.source, each.key) for each in theirs))
     failed = snapshot.rows(
-        f"""select test from stored_test_results
-            where report in ({literals([None, *(each.key for each in theirs)])})
+        f"""select test from {results}
             group by report, test having arg_max(outcome, attempt) = 'failed'"""
     )
     ran = {x.test.key for each in reports for x in each.results if x.outcome != "skipped"}

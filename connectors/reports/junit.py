@@ -42,7 +42,7 @@ def read_junit(text: str) -> tuple[TestResult, ...]:
     if not repeats and any(_count(root.get(each)) for each in ("tests", "failures", "errors")):
         raise UnreadableError("it counts tests or failures, but lists none")
     return tuple(
-        replace(result, attempt=number)
+        replace(result, attempt=number) if number > 1 else result
         for cases in repeats.values()
         for number, result in enumerate(_attempts(cases), 1)
     )
@@ -84,6 +84,9 @@ def _name(case: Element, suite: Element, runner: str) -> CaseName:
 
 
 def _results(case: Element, test: CaseName) -> list[TestResult]:
+    if not len(case):  # As nearly all are.
+        return [TestResult(test, "passed", _count(case.get("time")))]
+
     def failures(tags: tuple[str, ...]) -> list[TestResult]:
         found = (child for child in case if child.tag in tags)
         return [TestResult(test, "failed", message=_message(each)) for each in found]

@@ -12,8 +12,8 @@ from warehouse.builds.listing import (
     build_sources,
     builds_where,
     having_reports,
-    of_reports,
     partial_builds,
+    rows_of,
 )
 from warehouse.builds.measurements import Summary
 from warehouse.builds.names import Names
@@ -21,7 +21,7 @@ from warehouse.builds.records import LineGroup, Phase
 from warehouse.store.snapshot import Snapshot, literals
 
 FORMATS = ("coverage.py", "lcov", "go")
-_MOST_COMMITS_TRIED = 5
+MOST_COMMITS_TRIED = 5
 # So many tests with not one line in common can only be the work of the sysmon core.
 _TESTS_THAT_MUST_SHARE = 20
 
@@ -115,9 +115,9 @@ class Coverage:
             parts = {(part.source, part.key): part for part in self._parts}
             theirs = {own for x in self._parts for own, path in x.paths.items() if path in new}
             found = {path: FileCoverage() for path in new}
+            rows = rows_of(self._snapshot, "coverage_lines", parts)
             for source, key, path, lines in self._snapshot.rows(
-                f"""select source, report, path, lines from stored_coverage_lines
-                    where {of_reports(parts)} and path in ({literals(theirs)})"""
+                f"select source, report, path, lines from {rows} where path in ({literals(theirs)})"
             ):
                 part = parts[source, key]
                 if file := found.get(part.paths.get(path, "")):
@@ -128,18 +128,18 @@ class Coverage:
     def file(self, path: str) -> FileCoverage | None:
         return self.read([path]).get(path)
 
-    def _reports(self, formats: Collection[str]) -> str:
-        return of_reports(
+    def _rows(self, table: str, formats: Collection[str]) -> str:
+        reports = (
             (build.source, report.key)
             for build in self._builds
             for report in build.reports
             if report.format in formats
         )
+        return rows_of(self._snapshot, table, reports)
 
     def _read_parts(self) -> Iterator[_Part]:
         for source, key, blob in self._snapshot.rows(
-            "select source, report, summary from stored_coverage_reports"
-            f" where {self._reports(FORMATS)}"
+            f"select source, report, summary from {self._rows('coverage_reports', FORMATS)}"
         ):
             summary = msgspec.msgpack.decode(blob, type=Summary)
             runs = [Run(*x) if x else None for x in map(self._names.context, summary.contexts)]
@@ -152,7 +152,7 @@ class Coverage:
         rows = self._snapshot.rows(
             f"""select test, any_value(id), bool_or(outcome != 'skipped'),
                        bool_or(outcome = 'passed')
-                from (select * from stored_test_results where {self._reports(["junit"])})
+                from {self._rows("test_results", ["junit"])}
                 left join stored_test_ids using (source, test) group by test"""
         )
         return {self._names.id_of(key, known): (ran, passed) for key, known, ran, passed in rows}
@@ -218,7 +218,7 @@ def coverage_near(snapshot: Snapshot, repo: str, commits: Sequence[str]) -> Cove
     among = f"source in ({literals(sources)}) and {measured}"
     known = {c for (c,) in snapshot.rows(f'select "commit" from stored_builds where {among}')}
     names, nearest = Names(snapshot, repo), None
-    for commit in [each for each in commits if each in known][:_MOST_COMMITS_TRIED]:
+    for commit in [each for each in commits if each in known][:MOST_COMMITS_TRIED]:
         builds = builds_where(snapshot, sources, f'"commit" = {literals([commit])} and {measured}')
         own = [build for build in builds if build.pull_request is None]
         coverage = Coverage(snapshot, repo, names, own or builds)

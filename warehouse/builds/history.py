@@ -11,8 +11,8 @@ from warehouse.builds.listing import (
     build_sources,
     builds_where,
     having_reports,
-    of_reports,
     partial_builds,
+    rows_of,
 )
 from warehouse.builds.names import Names
 from warehouse.store.snapshot import Snapshot, literals
@@ -96,10 +96,18 @@ def tested_builds(
 
 
 def histories_in(
-    snapshot: Snapshot, names: Names, builds: Sequence[StoredBuild], condition: str = "true"
+    snapshot: Snapshot,
+    names: Names,
+    builds: Sequence[StoredBuild],
+    condition: str = "true",
+    *,
+    only_troubled: bool = False,
 ) -> dict[str, History]:
     """`builds` come newest first. `condition` chooses tests, by the column `test`."""
-    if not (attempts := _attempts_sql(builds, condition)):
+    if only_troubled:
+        failures = f"select test from {_results(snapshot, builds)} where outcome = 'failed'"
+        condition = f"({condition}) and test in ({failures})"
+    if not (attempts := _attempts_sql(snapshot, builds, condition)):
         return {}
     rows = snapshot.rows(
         f"""with attempts as not materialized ({attempts}),
@@ -137,7 +145,7 @@ def verdicts(
     snapshot: Snapshot, names: Names, build: StoredBuild, *, only_troubled: bool = False
 ) -> list[Verdict]:
     """Skipped tests have none."""
-    if not (attempts := _attempts_sql([build])):
+    if not (attempts := _attempts_sql(snapshot, [build])):
         return []
     rows = snapshot.rows(
         f"""select test, any_value(id), bool_or(failed), bool_or(flaked),
@@ -155,33 +163,32 @@ def verdicts(
     return [Verdict(names.id_of(key, stored), key, *rest) for key, stored, *rest in rows]
 
 
-def ever_failed(builds: Sequence[StoredBuild]) -> str:
-    """A condition for `histories_in`."""
+def _results(snapshot: Snapshot, builds: Sequence[StoredBuild]) -> str:
     keys = ((build.source, each.key) for build in builds for each in build.reports if each.tests)
-    failures = f"outcome = 'failed' and {of_reports(keys)}"
-    return f"test in (select test from stored_test_results where {failures})"
+    return rows_of(snapshot, "test_results", keys)
 
 
-def _attempts_sql(builds: Sequence[StoredBuild], condition: str = "true") -> str | None:
+def _attempts_sql(
+    snapshot: Snapshot, builds: Sequence[StoredBuild], condition: str = "true"
+) -> str | None:
     """One row an attempt. `age` is its build's position, and `code` is the same for one commit."""
     lanes: dict[object, int] = {}
     codes: dict[object, int] = {}
-    values, keys = [], []
+    values = []
     for age, build in enumerate(builds):
         # A pull request's commit is tested as merged, which is other code than the commit alone.
         code = codes.setdefault((build.commit or age, build.pull_request), len(codes))
         for report in (each for each in build.reports if each.tests):
             lane = lanes.setdefault((build.source, build.pipeline, report.lane), len(lanes))
-            keys.append((build.source, report.key))
-            values.append(f"({literals(keys[-1])}, {age}, {code}, {lane}, {report.attempt})")
+            key = literals([build.source, report.key])
+            values.append(f"({key}, {age}, {code}, {lane}, {report.attempt})")
     if not values:
         return None
     # Of two results in one turn, the failure counts.
     return f"""select source, report, test, age, code, lane, seconds, message,
                       outcome = 'failed' as failed,
                       (round::bigint << 32) + (attempt << 1) + (outcome = 'failed')::int as turn
-               from (select * from stored_test_results
-                     where {of_reports(keys)} and outcome != 'skipped' and {condition})
+               from (from {_results(snapshot, builds)} where outcome != 'skipped' and {condition})
                join (values {", ".join(values)}) v(source, report, age, code, lane, round)
                using (source, report)"""
 

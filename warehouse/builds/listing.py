@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from warehouse.builds.records import Format, State
+from warehouse.settings.sources import ServiceSettings
 from warehouse.store.snapshot import Snapshot, literals
 
 # A build with a smaller share of the tests of the builds before it ran only a selection.
@@ -99,9 +100,17 @@ class StoredBuild(Struct, frozen=True):
 
 def build_sources(snapshot: Snapshot, repo: str | None) -> list[str]:
     """Those of the snapshot that hold builds of `repo`. None stands for no known repository."""
+    return build_sources_by_repo(snapshot).get(repo, [])
+
+
+def build_sources_by_repo(snapshot: Snapshot) -> dict[str | None, list[str]]:
     holding = [name for name, each in snapshot.manifests.items() if each.tables.get("builds")]
-    about = snapshot.workspace.settings().services_about([repo]) if holding else []
-    return [name for name in holding if name in about]
+    sources = snapshot.workspace.settings().sources if holding else {}
+    found: dict[str | None, list[str]] = {}
+    for name in holding:
+        if isinstance(settings := sources.get(name), ServiceSettings):
+            found.setdefault(settings.repo, []).append(name)
+    return found
 
 
 def builds_where(
@@ -144,13 +153,13 @@ def having_reports(formats: Iterable[str]) -> str:
                                    where format in ({literals(formats)}))"""
 
 
-def of_reports(reports: Iterable[tuple[str, str]]) -> str:
-    """A condition on source and report, of a shape that lets other row groups be skipped."""
+def rows_of(snapshot: Snapshot, table: str, reports: Iterable[tuple[str, str]]) -> str:
+    """A subquery for what these reports hold, each a source and a key. It opens no other file."""
     keys = defaultdict(list)
     for source, key in reports:
         keys[source].append(key)
     each = (f"source = {literals([s])} and report in ({literals(k)})" for s, k in keys.items())
-    return f"({' or '.join(each) or 'false'})"
+    return f"(from ({snapshot.scan_of(table, keys)}) where {' or '.join(each) or 'false'})"
 
 
 def partial_builds(snapshot: Snapshot, sources: Collection[str]) -> set[tuple[str, str]]:

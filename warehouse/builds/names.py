@@ -16,7 +16,8 @@ from warehouse.store.snapshot import Snapshot, literals
 
 _SCRIPT = r"\.([cm]?[jt]sx?|vue|svelte)$"
 _CLASS_FILES = (".java", ".kt", ".scala", ".groovy")
-_GO_TEST = r"(Test|Example|Benchmark|Fuzz)\w*(/|$)"
+_is_script = re.compile(_SCRIPT).search
+_GO_TEST = re.compile(r"(Test|Example|Benchmark|Fuzz)\w*(/|$)")
 _TITLE = r"""\b(?:describe|it|test|suite)\b[.\w]*\s*\(\s*(['"`])((?:\\.|(?!\1).)*)\1"""
 _PHASES: dict[str, Phase] = {"setup": "setup", "run": "run", "teardown": "teardown"}
 
@@ -91,7 +92,7 @@ class Names:
         return sorted(reached.get(len(words), ()))
 
     def _in_go(self, case: CaseName) -> str | None:
-        if not re.match(_GO_TEST, case.name) or not self.files.named("go.mod"):
+        if not _GO_TEST.match(case.name) or not self.files.named("go.mod"):
             return None
         for module, root in self._go_modules:
             if f"{case.suite}/".startswith(f"{module}/"):
@@ -180,8 +181,10 @@ class Names:
 
 
 def _script_of(case: CaseName) -> str | None:
-    paths = (case.file, case.suite if case.suite != case.name or " " not in case.name else "")
-    return next((path for path in paths if re.search(_SCRIPT, path)), None)
+    if _is_script(case.file):
+        return case.file
+    is_title = case.suite == case.name and " " in case.name
+    return case.suite if not is_title and _is_script(case.suite) else None
 
 
 def _title_of(case: CaseName) -> str:

@@ -162,7 +162,9 @@ def _store_ids(draft: Draft, tests: Collection[str]) -> None:
     """An id serves all of a test's history, including what was stored before its file."""
     stored = dict(draft.rows("test_ids", ["test", "id"], tests))
     found = _resolved(draft, list(tests))
-    if new := {test: each for test, each in found.items() if stored.get(test) != each}:
+    new: dict[str, str | None] = {test: None for test in tests if test not in stored}
+    new |= {test: each for test, each in found.items() if stored.get(test) != each}
+    if new:
         draft.replace("test_ids", new, list(new.items()))
 
 

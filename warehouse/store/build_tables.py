@@ -17,6 +17,7 @@ BUILD_TABLES = {
         "url varchar, started double, finished double, log_tail varchar",
         key="build",
         group_rows=1024,
+        history=True,
     ),
     # Reports of one lane ran in the same surroundings, so a later one overrules an earlier.
     "build_reports": Table(
@@ -29,11 +30,14 @@ BUILD_TABLES = {
         "message varchar",
         key="report",
         group_rows=131_072,
+        history=True,
     ),
-    # A test that is not here, as when builds came before the code, is resolved when it is read.
+    # A test with no id, as when builds came before the code, is resolved when it is read.
     "test_ids": Table("test varchar, id varchar", key="test"),
-    "coverage_reports": Table("report varchar, summary blob", key="report", group_rows=4),
-    "coverage_lines": Table("report varchar, path varchar, lines blob", "report", group_rows=128),
+    "coverage_reports": Table("report varchar, summary blob", "report", group_rows=4, history=True),
+    "coverage_lines": Table(
+        "report varchar, path varchar, lines blob", "report", group_rows=128, history=True
+    ),
 }
 
 BUILD_VIEWS = {

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from warehouse.store.manifest import Manifest, Segment
+from warehouse.store.manifest import Manifest, Segment, segments_holding
 from warehouse.store.parquet import KeyedCells, SegmentWriter, read_segments, schema_of, to_arrow
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
@@ -22,6 +22,9 @@ MOST_DEAD_SHARE = 0.25
 MOST_SMALL_SEGMENTS = 4
 SMALL_SHARE = 0.25
 LARGE_BYTES = 16 << 20
+# A file of history that reaches either is merged no more, so a write's cost has a bound.
+FULL_ROWS = 100_000
+FULL_BYTES = 2 << 20
 
 Rows: TypeAlias = "Sequence[Sequence[Any]] | pa.Table"
 
@@ -70,7 +73,9 @@ class Draft:
         """As `replace`, for rows that come in parts. They are written as they come."""
         writer = SegmentWriter(self.store.data_dir / self._folder, table)
         yield lambda rows: writer.add(self._as_arrow(table, rows))
-        segments = [self._without(table, each, keys) for each in self._tables.get(table, ())]
+        stored = self._tables.get(table, ())
+        touched = {each.file for each in segments_holding(stored, keys)}
+        segments = [self._without(table, x, keys) if x.file in touched else x for x in stored]
         self._tables[table] = self._compacted(table, [*segments, *self._finished(writer)])
 
     def cells(self, table: str, column: str) -> KeyedCells:
@@ -92,26 +97,37 @@ class Draft:
     def _compacted(self, table: str, segments: list[Segment]) -> tuple[Segment, ...]:
         """Rewrite segments that are worn by deletions, and small ones once there are many."""
         segments = [each for each in segments if each.dead_rows < each.rows]
-        limit = min(LARGE_BYTES, SMALL_SHARE * sum(each.size for each in segments))
-        small = [each for each in segments if each.size < limit]
+        full = [each for each in segments if TABLES[table].history and _is_full(each)]
+        rest = [each for each in segments if not (full and _is_full(each))]
+        limit = min(LARGE_BYTES, SMALL_SHARE * sum(each.size for each in rest))
+        small = [each for each in rest if TABLES[table].history or each.size < limit]
         crowded = small if len(small) > MOST_SMALL_SEGMENTS else []
-        merging = [
-            each
-            for each in segments
-            if each in crowded or _is_worn(each) or (self._is_erasing and each.dead_rows)
-        ]
-        if not merging:
-            return tuple(segments)
-        rows = read_segments(self.store.data_dir, table, merging, schema_of(table).names)
+        merging = [each for each in rest if each in crowded or self._is_due(each)]
+        return (
+            *(each for each in full if not self._is_due(each)),
+            *(new for each in full if self._is_due(each) for new in self._merged(table, [each])),
+            *(each for each in rest if each not in merging),
+            *(self._merged(table, merging) if merging else ()),
+        )
+
+    def _is_due(self, segment: Segment) -> bool:
+        return _is_worn(segment) or (self._is_erasing and segment.dead_rows > 0)
+
+    def _merged(self, table: str, segments: Sequence[Segment]) -> list[Segment]:
+        rows = read_segments(self.store.data_dir, table, segments, schema_of(table).names)
         writer = SegmentWriter(self.store.data_dir / self._folder, table)
         writer.add(rows.sort_by(TABLES[table].key))
-        return (*(each for each in segments if each not in merging), *self._finished(writer))
+        return self._finished(writer)
 
     def _finished(self, writer: SegmentWriter) -> list[Segment]:
         segment = writer.finish()
         return (
             [replace(segment, file=posixpath.join(self._folder, segment.file))] if segment else []
         )
+
+
+def _is_full(segment: Segment) -> bool:
+    return segment.rows >= FULL_ROWS or segment.size >= FULL_BYTES
 
 
 def _is_worn(segment: Segment) -> bool:

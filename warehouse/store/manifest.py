@@ -1,6 +1,8 @@
 """A manifest names the files that make up one version of a source."""
 
 import errno
+import zlib
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -23,6 +25,7 @@ class Segment(msgspec.Struct, frozen=True):
     rows: int
     dead_keys: tuple[str, ...] = ()
     dead_rows: int = 0
+    marks: bytes | None = None  # Of its keys, in a table of history.
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -62,6 +65,24 @@ def load_manifest(path: Path) -> Manifest | None:
 
 def save_manifest(path: Path, manifest: Manifest) -> None:
     write_atomically(path, sealed(manifest))
+
+
+def marks_of(keys: Iterable[str]) -> bytes:
+    """Four bytes for each, from which a reader can tell that a key is not among them."""
+    return b"".join(zlib.crc32(key.encode(errors="replace")).to_bytes(4) for key in keys)
+
+
+def segments_holding(segments: Iterable[Segment], keys: Collection[str]) -> tuple[Segment, ...]:
+    """All that hold any of `keys`, and perhaps some others."""
+    segments = tuple(segments)
+    if all(each.marks is None for each in segments):
+        return segments
+    wanted = set(memoryview(marks_of(keys)).cast("I"))
+    return tuple(
+        each
+        for each in segments
+        if each.marks is None or not wanted.isdisjoint(memoryview(each.marks).cast("I"))
+    )
 
 
 def verify_segment(folder: Path, segment: Segment, *, afresh: bool = True) -> None:

@@ -16,7 +16,7 @@ from pyarrow.fs import LocalFileSystem
 from warehouse.disk import flush
 from warehouse.errors import DamagedError
 from warehouse.integrity import checksum_of
-from warehouse.store.manifest import Segment, verify_segment
+from warehouse.store.manifest import Segment, marks_of, segments_holding, verify_segment
 from warehouse.store.tables import TABLES
 
 _LEAST_ROWS_FOR_DICTIONARY = 1000  # Smaller groups hold large values, which never repeat.
@@ -53,9 +53,12 @@ class SegmentWriter:
         self._table = table
         self._waiting = schema_of(table).empty_table()
         self._rows = 0
+        self._keys: set[str] = set()
 
     def add(self, rows: pa.Table) -> None:
         """Rows in the order of their keys let a look-up skip the other row groups."""
+        if (spec := TABLES[self._table]).history:
+            self._keys.update(pc.unique(rows[spec.key]).to_pylist())
         self._waiting = pa.concat_tables([self._waiting, rows])
         self._write(len(self._waiting) - len(self._waiting) % TABLES[self._table].group_rows)
 
@@ -67,7 +70,8 @@ class SegmentWriter:
         self._writer.close()
         flush(self._path)
         size, checksum = self._path.stat().st_size, checksum_of(self._path)
-        return Segment(self._path.name, size, checksum, self._rows)
+        marks = marks_of(sorted(self._keys)) or None
+        return Segment(self._path.name, size, checksum, self._rows, marks=marks)
 
     def _write(self, count: int) -> None:
         if count:
@@ -101,7 +105,7 @@ def read_segments(
     needed = list(dict.fromkeys([key, *columns]))
     wanted = None if keys is None else sorted(keys)
     parts = [schema_of(table).empty_table().select(needed)]
-    for segment in segments:
+    for segment in segments if keys is None else segments_holding(segments, keys):
         verify_segment(folder, segment, afresh=False)
         rows = _read_file(folder / segment.file, needed, wanted)
         if wanted is not None:

@@ -8,6 +8,7 @@ class Table(NamedTuple):
     key: str = "path"  # A sync replaces all the rows of a key at once.
     group_rows: int = 16_384  # A reader decodes a whole row group to get one row.
     shared: bool = False  # Spans sources, and is named by the shared manifest.
+    history: bool = False  # Grows without end, so old files are left alone, and seldom read.
 
     def column_types(self) -> dict[str, str]:
         pairs = (column.split() for column in self.columns.split(","))

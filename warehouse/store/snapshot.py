@@ -1,15 +1,17 @@
 """Lock-free reading: an in-memory DuckDB with views over one version of each source."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from msgspec.structs import replace
+
 from warehouse.errors import DamagedError, LorehouseError
 from warehouse.store.graph_views import INNER_VIEWS
-from warehouse.store.manifest import Manifest, Segment, verify_segment
+from warehouse.store.manifest import Manifest, Segment, segments_holding, verify_segment
 from warehouse.store.shared import SHARED, shared_store
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
@@ -114,6 +116,7 @@ class Snapshot:
 
     def define_views(self, sql: str) -> None:
         """Check the files that `sql` can reach, and define the views that it mentions."""
+        sql = re.sub(r"'[^']*\.parquet'", "", sql)  # A file is named like its table.
         for table in _tables_in(sql):
             self.verify(table)
         self._define(sql)
@@ -124,6 +127,17 @@ class Snapshot:
                 folder = SourceStore(self.workspace, name).data_dir
                 for segment in segments:
                     verify_segment(folder, segment, afresh=False)
+
+    def scan_of(self, table: str, keys: Mapping[str, Collection[str]]) -> str:
+        """SQL for the files of a table that may hold `keys`, which are given by source."""
+        manifests = {
+            name: replace(each, tables={table: segments_holding(segments, keys[name])})
+            for name, each in self.manifests.items()
+            if name in keys and (segments := each.tables.get(table))
+        }
+        part = Snapshot(self.workspace, manifests)
+        part.verify(table)
+        return part._table_sql(table)
 
     def _define(self, sql: str) -> None:
         """Each view costs a read, so the rest wait."""

@@ -114,10 +114,13 @@ class SourceStore:
         """The files that no manifest has named for `grace_seconds`."""
         named = _files_of(self.published()) | _files_of(self.staged())
         cutoff = time.time() - grace_seconds
-        for path in (*self.data_dir.glob("*"), *self.folder.glob(".*.tmp")):
+        entries: list[Path | os.DirEntry[str]] = [*self.folder.glob(".*.tmp")]
+        with suppress(FileNotFoundError):
+            entries += os.scandir(self.data_dir)  # A burst of builds leaves thousands.
+        for entry in entries:
             with suppress(FileNotFoundError):
-                if path.name not in named and path.stat().st_mtime <= cutoff:
-                    yield path
+                if entry.name not in named and entry.stat().st_mtime <= cutoff:
+                    yield Path(entry)
 
     def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
         for path in self.garbage(grace_seconds):

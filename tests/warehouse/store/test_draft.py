@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from warehouse.errors import DamagedError
 from warehouse.store.draft import MOST_DEAD_KEYS, MOST_DEAD_SHARE, Draft
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
@@ -52,3 +53,33 @@ def test_a_file_without_live_rows_is_dropped(draft):
     draft.replace(TABLE, (), [("a.py", "first")])
     draft.replace(TABLE, ["a.py"])
     assert segments(draft) == ()
+
+
+def test_history_is_added_to_without_touching_its_old_files(draft, workspace, monkeypatch):
+    monkeypatch.setattr("warehouse.store.draft.FULL_ROWS", 50)
+
+    def add(report):
+        rows = [(report, f"test {n}", 1, "passed", 0.1, None) for n in range(4)]
+        draft.replace("test_results", [report], rows)
+        return draft.manifest().tables["test_results"]
+
+    for n in range(30):
+        early = add(f"report {n}")
+    full = [each for each in early if each.rows >= 50]
+    for each in full:
+        (draft.store.data_dir / each.file).rename(workspace.home / each.file)
+    for n in range(30, 60):
+        late = add(f"report {n}")
+    assert len(full) == 2 and set(full) < set(late) and max(each.rows for each in late) < 100
+
+    snapshot = Snapshot(workspace, {"app": draft.manifest()})
+    newest = snapshot.scan_of("test_results", {"app": ["report 40", "report 59"]})
+    assert {("report 40",), ("report 59",)} <= {*snapshot.rows(f"select report from ({newest})")}
+    with pytest.raises(DamagedError):
+        snapshot.scan_of("test_results", {"app": ["report 0"]})
+
+    for each in full:
+        (workspace.home / each.file).rename(draft.store.data_dir / each.file)
+    add("report 0")
+    assert len(draft.rows("test_results", ["test"], ["report 0"])) == 4
+    assert draft.manifest().row_count("test_results") == 240
