@@ -7,6 +7,7 @@ from tests.support.builds import CART, REFUND, TOTAL, build, commit_of, results,
 from tests.support.trees import store_files
 from warehouse.answers.answer import Turn
 from warehouse.answers.exact import _readings, builds, exact_answer
+from warehouse.answers.exact.builds import account, one_test, rankings, red
 from warehouse.builds.records import Job
 from warehouse.workspace import Workspace
 
@@ -126,3 +127,28 @@ def test_builds_outside_the_scope_say_nothing(home):
 def test_builds_need_no_repository_and_an_unread_report_is_told(workspace):
     store_builds(workspace, build(1, read_report("junit.xml", b""), state="failed"), repo=None)
     assert "`junit.xml` cannot be read: it is empty" in ask(workspace, "why is main red?").answer
+
+
+def test_an_answer_about_many_repositories_says_which_it_leaves_out(workspace, monkeypatch):
+    monkeypatch.setattr(account, "MOST_PROJECTS", 1)
+    for module in (one_test, rankings, red):
+        monkeypatch.setattr(module, "MOST_PROJECTS", 1)
+    for repo, outcome in (("shop", "boom"), ("billing", "bang"), ("ledger", 1)):
+        with workspace.editing_settings() as document:
+            document.setdefault("sources", {})[repo] = {"kind": "repo", "location": f"/{repo}"}
+        report = results(test_total=outcome, **{f"test_only_{repo}": 2})
+        fields = {"state": "passed"} if outcome == 1 else {"state": "failed"}
+        pull = build(2, pull_request=44) if repo == "shop" else build(0)
+        store_builds(workspace, build(1, report, **fields), pull, source=f"{repo}-ci", repo=repo)
+
+    broken = ask(workspace, "why is main red?")
+    assert "of `billing` is red" in broken.answer and "also failed in `shop`." in broken.answer
+    assert "`shop` and `ledger`" in broken.notes[0]
+    assert "boom" in ask(workspace, "why is shop red?").answer
+    assert "is green" in ask(workspace, "why is PR 44 red?").answer
+
+    slow = ask(workspace, "what are the slowest tests?")
+    assert "test_only_ledger" in slow.answer and "`billing` and `shop`" in slow.notes[0]
+    for question in ("is test_only_shop flaky?", "slowest tests in only_shop"):
+        found = ask(workspace, question)
+        assert "::test_only_shop" in found.answer and not found.notes

@@ -1,19 +1,22 @@
 """Writes an answer whose sources are builds, and finds the builds to write about."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from warehouse.answers.answer import Answer, Citation
 from warehouse.answers.exact.periods import Period
-from warehouse.answers.exact.reply import code, counted, prose
+from warehouse.answers.exact.reply import code, counted, prose, series
 from warehouse.answers.quoting import quotable
 from warehouse.builds.history import tested_builds
-from warehouse.builds.listing import StoredBuild, build_sources
+from warehouse.builds.listing import StoredBuild, build_sources_by_repo
 from warehouse.builds.names import Names
-from warehouse.store.snapshot import Snapshot
+from warehouse.store.snapshot import Snapshot, literals
 
 BUILDS_FOR_FLAKES = 200
+MOST_PROJECTS = 5  # In one answer. The others are named in a note.
+EXTENSION = r"\.(py|go|java|kt|[cm]?[jt]sx?)"
 _MOST_QUOTED = 200
 _SUBJECT_MARK = "#test="
 
@@ -32,12 +35,13 @@ class Project(NamedTuple):
 
     repo: str  # "" for builds that are about no known repository.
     sources: list[str]
+    snapshot: Snapshot  # Of these alone, so that a query opens no other repository's files.
     names: Names
 
-    def tested(self, snapshot: Snapshot, most: int, period: Period | None) -> list[StoredBuild]:
+    def tested(self, most: int, period: Period | None) -> list[StoredBuild]:
         bounds = ((">=", period.start), ("<", period.end)) if period else ()
         within = [f"created {sign} {at.timestamp()}" for sign, at in bounds if at]
-        return tested_builds(snapshot, self.sources, most, " and ".join(within) or "true")
+        return tested_builds(self.snapshot, self.sources, most, " and ".join(within) or "true")
 
     def subject(self, test: str) -> str:
         """Its file is a subject that other kinds of question understand too."""
@@ -46,9 +50,41 @@ class Project(NamedTuple):
 
 
 def projects(snapshot: Snapshot) -> list[Project]:
-    settings = snapshot.workspace.settings()
-    found = ((repo or "", build_sources(snapshot, repo)) for repo in (*settings.repos, None))
-    return [Project(repo, sources, Names(snapshot, repo)) for repo, sources in found if sources]
+    """If there are too many for one answer, those with the latest news come first."""
+    found, by_repo = [], build_sources_by_repo(snapshot)
+    for repo in (*snapshot.workspace.settings().repos, None):
+        if sources := by_repo.get(repo):
+            own = snapshot.narrowed([repo or "", *sources]) if len(by_repo) > 1 else snapshot
+            found.append(Project(repo or "", sources, own, Names(own, repo or "")))
+    if len(found) > MOST_PROJECTS:
+        synced = {name: each.synced_at for name, each in snapshot.manifests.items()}
+        found.sort(key=lambda each: max(map(synced.__getitem__, each.sources)), reverse=True)
+    return found
+
+
+def among(known: Sequence[Project], sources: Collection[str]) -> list[Project]:
+    return [each for each in known if any(name in sources for name in each.sources)]
+
+
+def having_tests(snapshot: Snapshot, known: Sequence[Project], *texts: str) -> list[Project]:
+    """Those that may have a test whose id holds these. One query, and it reads no results."""
+    words = re.findall(r"[^\W_]+", re.sub(rf"{EXTENSION}\b", " ", " ".join(texts)).lower())
+    if len(known) <= MOST_PROJECTS or not words:
+        return list(known)
+    holds = " and ".join(f"contains(lower(concat(test, id)), {literals([x])})" for x in words)
+    rows = snapshot.rows(f"select distinct source from stored_test_ids where {holds}")
+    unlisted = (name for name, x in snapshot.manifests.items() if not x.row_count("test_ids"))
+    return among(known, {*(source for (source,) in rows), *unlisted})
+
+
+def left_out_notes(others: Sequence[Project]) -> list[str]:
+    if not others:
+        return []
+    return [f"This leaves out the builds of {repos_of(others)}: ask about one, as with `--repo`"]
+
+
+def repos_of(some: Sequence[Project]) -> str:
+    return series([code(each.repo or each.sources[0]) for each in some])
 
 
 def recalled_test(subject: str) -> str:

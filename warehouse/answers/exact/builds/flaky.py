@@ -1,23 +1,21 @@
 """Which tests are flaky."""
 
-from functools import partial
-
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import BUILDS_FOR_FLAKES, Account, quoted
 from warehouse.answers.exact.builds.rankings import Ranking, ranked
 from warehouse.answers.exact.kind import Asked
 from warehouse.answers.exact.reply import counted
-from warehouse.builds.history import ever_failed, histories_in
+from warehouse.builds.history import histories_in
 from warehouse.store.snapshot import Snapshot
 
 
 def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:
-    return ranked(snapshot, asked, BUILDS_FOR_FLAKES, partial(_write, snapshot))
+    return ranked(snapshot, asked, BUILDS_FOR_FLAKES, _write)
 
 
-def _write(snapshot: Snapshot, account: Account, ranking: Ranking) -> None:
+def _write(account: Account, ranking: Ranking) -> None:
     project, builds, most, part, span = ranking
-    troubled = histories_in(snapshot, project.names, builds, ever_failed(builds))
+    troubled = histories_in(project.snapshot, project.names, builds, only_troubled=True)
     flaky = sorted(
         (-each.flakes, each.builds_since_flake or 0, test)
         for test, each in troubled.items()

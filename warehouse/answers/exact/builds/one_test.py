@@ -7,10 +7,14 @@ from typing import NamedTuple
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import (
     BUILDS_FOR_FLAKES,
+    EXTENSION,
+    MOST_PROJECTS,
     NO_BUILDS,
     Account,
     Project,
     duration,
+    having_tests,
+    left_out_notes,
     no_results,
     projects,
     quoted,
@@ -26,7 +30,6 @@ from warehouse.builds.listing import StoredBuild
 from warehouse.builds.logs import failure_lines
 from warehouse.store.snapshot import Snapshot, literals
 
-_EXTENSION = r"\.(py|go|java|kt|[cm]?[jt]sx?)$"
 _WHICH = Answer(False, "Which test? Name it, or ask which tests are flaky.", [], [], "records")
 
 
@@ -44,7 +47,7 @@ def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:
         return _WHICH
     if found := about_test(snapshot, known, name, asked.period):
         return found
-    if not any(project.tested(snapshot, 1, asked.period) for project in known):
+    if not any(project.tested(1, asked.period) for project in known):
         return no_results(asked.period)
     if not name.is_code or not any(word.startswith("flak") for word in asked.words):
         return None
@@ -57,8 +60,11 @@ def about_test(
 ) -> Answer | None:
     """None if no test has that name."""
     wanted = recalled_test(name.text) if name.is_recalled else name.text.removesuffix("()")
-    found = [each for project in known for each in _matching(snapshot, project, wanted, period)]
-    found = [each for each in found if (name.within or "") in each.test]
+    waiting = having_tests(snapshot, known, wanted, name.within or "")
+    found: list[_Found] = []
+    while waiting and len({each.project.repo for each in found}) < MOST_PROJECTS:
+        matches = _matching(waiting.pop(0), wanted, period)
+        found += (each for each in matches if (name.within or "") in each.test)
     found.sort(key=lambda each: (-each.history.flakes, -each.history.failures, each.test))
     found = found if name.choice is None else found[name.choice : name.choice + 1]
     if not found:
@@ -68,7 +74,7 @@ def about_test(
     span = span_of(first.builds, period)
     if len(found) == 1:
         account.say(_judgement(account, first, span))
-        _last_failure(snapshot, account, first)
+        _last_failure(account, first)
     else:
         flaky = sum(each.history.is_flaky for each in found)
         account.say(
@@ -76,23 +82,21 @@ def about_test(
             f"and {flaky or 'none'} of them flaked in {span}:",
         )
         account.items([_summary(account, each) for each in found[:MOST_LISTED]], len(found))
-    return account.finish(unread_notes(first.builds))
+    return account.finish([*unread_notes(first.builds), *left_out_notes(waiting)])
 
 
-def _matching(
-    snapshot: Snapshot, project: Project, wanted: str, period: Period | None
-) -> list[_Found]:
+def _matching(project: Project, wanted: str, period: Period | None) -> list[_Found]:
     """Those that `wanted` names whole, or failing that, those that hold its words."""
-    is_path = "::" not in wanted and re.search(rf"/|{_EXTENSION}", wanted)
-    stem = re.sub(_EXTENSION, "", wanted) if is_path else wanted
+    is_path = "::" not in wanted and re.search(rf"/|{EXTENSION}$", wanted)
+    stem = re.sub(f"{EXTENSION}$", "", wanted) if is_path else wanted
     if not (words := re.findall(r"[^\W_]+", stem.rpartition("::")[2].lower())):
         return []
-    builds = project.tested(snapshot, BUILDS_FOR_FLAKES, period)
+    builds = project.tested(BUILDS_FOR_FLAKES, period)
     condition = " and ".join(f"contains(lower(test), {literals([word])})" for word in words[::-1])
     if is_path:  # Some reports name no file.
         ids = f"select test from stored_test_ids where contains(id, {literals([wanted])})"
         condition = f"({condition} or test in ({ids}))"
-    known = histories_in(snapshot, project.names, builds, condition)
+    known = histories_in(project.snapshot, project.names, builds, condition)
     spelled = re.escape(wanted.replace(" > ", " ")).replace(r"\.", r"(\.|::)").replace(r"\#", "::")
     whole = re.compile(rf"(^|/|::){spelled}($|::|\[|/|\.\w+::)")
     tests = (
@@ -145,12 +149,12 @@ def _summary(account: Account, found: _Found) -> str:
     return f"{quoted(test)}: {flakes}{failures}{mark}"
 
 
-def _last_failure(snapshot: Snapshot, account: Account, found: _Found) -> None:
+def _last_failure(account: Account, found: _Found) -> None:
     ages = (found.history.builds_since_failure, found.history.builds_since_flake)
     if (age := min((each for each in ages if each is not None), default=None)) is None:
         return
     build = found.builds[age]
-    ended = verdicts(snapshot, found.project.names, build, only_troubled=True)
+    ended = verdicts(found.project.snapshot, found.project.names, build, only_troubled=True)
     for verdict in (each for each in ended if each.test == found.test):
         for number, line in failure_lines(verdict.message or ""):
             mark = account.cite_part(build, found.test, line, None, [number])

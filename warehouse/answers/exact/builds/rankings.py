@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import (
+    MOST_PROJECTS,
     NO_BUILDS,
     Account,
     Project,
+    having_tests,
+    left_out_notes,
     no_results,
     projects,
     recalled_test,
@@ -44,9 +47,13 @@ def ranked(
         return None if part else NO_BUILDS
     if named := [each for each in found if each.repo == part]:
         found, part = named if part else found, ""
-    account, seen = Account(), []
-    for project in found:
-        if recent := project.tested(snapshot, builds, asked.period):
+    if not (waiting := having_tests(snapshot, found, part)):
+        return None
+    account, seen, written = Account(), [], 0
+    while waiting and written < MOST_PROJECTS:
+        project = waiting.pop(0)
+        if recent := project.tested(builds, asked.period):
+            written += 1
             of_repo = f" of {code(project.repo)}" if len(found) > 1 and project.repo else ""
             write(
                 account,
@@ -55,5 +62,5 @@ def ranked(
             seen += recent
     if not seen:
         return no_results(asked.period)
-    answer = account.finish(unread_notes(seen))
+    answer = account.finish([*unread_notes(seen), *left_out_notes(waiting)])
     return answer if answer.answered else None

@@ -8,12 +8,16 @@ from itertools import takewhile
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import (
     BUILDS_FOR_FLAKES,
+    MOST_PROJECTS,
     NO_BUILDS,
     Account,
     Project,
+    among,
     day,
+    left_out_notes,
     projects,
     quoted,
+    repos_of,
 )
 from warehouse.answers.exact.builds.one_test import about_test
 from warehouse.answers.exact.kind import Asked
@@ -37,16 +41,20 @@ def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:
         return NO_BUILDS if not name or name.text in _USUAL_BRANCHES else None
     if name and name.is_recalled:
         return about_test(snapshot, known, name) if "#test=" in name.text else None
-    account, is_found = Account(), False
-    for project in known:
-        title, builds = _asked_about(snapshot, project, asked)
+    account, described = Account(), 0
+    waiting, red = _shortlist(snapshot, known, asked)
+    while waiting and described < MOST_PROJECTS:
+        project = waiting.pop(0)
+        title, builds = _asked_about(project, asked)
         if len(known) > 1 and project.repo:
             title += f" of {quoted(project.repo)}"
         if builds:
-            is_found = True
-            _describe(snapshot, account, project, title, builds)
-    if is_found:
-        return account.finish()
+            described += 1
+            _describe(account, project, title, builds)
+    if untold := among(waiting, red):
+        account.say(f"The last build to finish also failed in {repos_of(untold)}.")
+    if described:
+        return account.finish(left_out_notes(waiting))
     if name and name.is_code and (of_test := about_test(snapshot, known, name)):
         return of_test
     if name and _TELLTALES.isdisjoint(asked.words) and not name.text.lstrip("#").isdecimal():
@@ -55,10 +63,48 @@ def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:
     return Answer(False, f"I have no build of {wanted}.", [], [], "records")
 
 
-def _asked_about(
-    snapshot: Snapshot, project: Project, asked: Asked
-) -> tuple[str, list[StoredBuild]]:
+def _shortlist(
+    snapshot: Snapshot, known: Sequence[Project], asked: Asked
+) -> tuple[list[Project], set[str]]:
+    """Of many, those that may have such a build, the red first. Also the sources that are red."""
     text = asked.names[0].text if asked.names else ""
+    if len(known) <= MOST_PROJECTS:
+        return list(known), set()
+    if text and (named := [each for each in known if each.repo == text]):
+        return named, set()
+    repos = snapshot.repos
+    defaults = {
+        source: [repos[each.repo].branch] if each.repo in repos else _USUAL_BRANCHES
+        for each in known
+        for source in each.sources
+    }
+    name, number = literals([text]), literals([text.removeprefix("#")])
+    fitting, red = set(), set()
+    for source, branch, is_named, state in snapshot.rows(
+        f"""select source, branch,
+                   bool_or(branch = {name} or lower(pipeline) = lower({name})
+                           or starts_with("commit", {name})
+                           or {number} in (build, number::varchar, pull_request::varchar)),
+                   arg_max(state, created) filter (
+                       pull_request is null and state in ('passed', 'failed', 'blocked'))
+            from stored_builds where true {_until(asked)} group by source, branch, pipeline"""
+    ):
+        is_default = branch is None or branch in defaults.get(source, ())
+        is_asked = branch == text or (is_default and text in ("", *_USUAL_BRANCHES))
+        if is_asked or (is_named and text):
+            fitting.add(source)
+        if is_asked and state == "failed":
+            red.add(source)
+    return sorted(among(known, fitting), key=lambda each: red.isdisjoint(each.sources)), red
+
+
+def _until(asked: Asked) -> str:
+    end = asked.period.end if asked.period else None
+    return f" and created < {end.timestamp()}" if end else ""
+
+
+def _asked_about(project: Project, asked: Asked) -> tuple[str, list[StoredBuild]]:
+    snapshot, text = project.snapshot, asked.names[0].text if asked.names else ""
     manifest = snapshot.repos.get(project.repo)
     default = manifest.branch if manifest else None
     history = f"""select "commit" from stored_commits where source = {literals([project.repo])}
@@ -81,23 +127,20 @@ def _asked_about(
             (f"Commit {quoted(text)}", f'starts_with("commit", {name}) and {len(text) > 6}'),
             *(options if text in _USUAL_BRANCHES else ()),
         ]
-    end = asked.period.end if asked.period else None
-    until = f" and created < {end.timestamp()}" if end else ""
+    until = _until(asked)
     for title, condition in options:
         if builds := builds_where(snapshot, project.sources, condition + until, _BUILDS_READ):
             return title, builds
     return "", []
 
 
-def _describe(
-    snapshot: Snapshot, account: Account, project: Project, title: str, builds: list[StoredBuild]
-) -> None:
+def _describe(account: Account, project: Project, title: str, builds: list[StoredBuild]) -> None:
     pipelines = defaultdict(list)
     for build in filter(_has_verdict, builds):
         pipelines[build.source, build.pipeline].append(build)
     red = [runs for runs in pipelines.values() if _is_red(runs[0])]
     for runs in red[:_MOST_JOBS]:
-        _explain(snapshot, account, project, title, runs)
+        _explain(account, project, title, runs)
     if others := [f"{_named(runs[0])}{account.cite(runs[0])}" for runs in red[_MOST_JOBS:]]:
         account.say(f"Also red: {series(others, most=len(others))}.")
     newest = [runs[0] for runs in pipelines.values()]
@@ -114,22 +157,20 @@ def _describe(
         account.say(f"The newest, {_named(latest)}, is {latest.state}{account.cite(latest)}.")
 
 
-def _explain(
-    snapshot: Snapshot, account: Account, project: Project, title: str, runs: list[StoredBuild]
-) -> None:
+def _explain(account: Account, project: Project, title: str, runs: list[StoredBuild]) -> None:
     build, streak = runs[0], list(takewhile(_is_red, runs))
     opening = f"{title} is red: {_named(build)} failed {_at(build)}{account.cite(build)}."
     account.say(opening, _since(account, runs, streak))
-    ended = verdicts(snapshot, project.names, build, only_troubled=True)
+    ended = verdicts(project.snapshot, project.names, build, only_troubled=True)
     soft = {job.id for job in build.jobs if job.soft_failed}
     excused = {report.key for report in build.reports if report.job in soft}
     if failed := [each for each in ended if each.failed and each.report not in excused]:
         account.say(f"{counted(len(failed), 'test')} failed:")
-        account.items(_tests(snapshot, account, project, runs, failed[:MOST_LISTED]), len(failed))
+        account.items(_tests(account, project, runs, failed[:MOST_LISTED]), len(failed))
         account.subject = account.subject or project.subject(failed[0].test)
     jobs = _failed_jobs(build)
     for job in jobs[:_MOST_JOBS]:
-        _explain_job(snapshot, account, build, job, is_explained=bool(failed))
+        _explain_job(project.snapshot, account, build, job, is_explained=bool(failed))
     if more := [quoted(job.name) for job in jobs[_MOST_JOBS:]]:
         account.say(f"These jobs failed too: {series(more)}.")
     if unread := _unread(build):
@@ -154,17 +195,12 @@ def _since(account: Account, runs: list[StoredBuild], streak: list[StoredBuild])
 
 
 def _tests(
-    snapshot: Snapshot,
-    account: Account,
-    project: Project,
-    runs: list[StoredBuild],
-    failed: Sequence[Verdict],
+    account: Account, project: Project, runs: list[StoredBuild], failed: Sequence[Verdict]
 ) -> list[str]:
     these = f"test in ({literals(each.key for each in failed)})"
-    anywhere = histories_in(
-        snapshot, project.names, project.tested(snapshot, BUILDS_FOR_FLAKES, None), these
-    )
-    here = histories_in(snapshot, project.names, runs, these)
+    recent = project.tested(BUILDS_FOR_FLAKES, None)
+    anywhere = histories_in(project.snapshot, project.names, recent, these)
+    here = histories_in(project.snapshot, project.names, runs, these)
     lines = []
     for verdict in failed:
         line = quoted(verdict.test)

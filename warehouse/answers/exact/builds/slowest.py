@@ -1,7 +1,5 @@
 """Which tests take the longest."""
 
-from functools import partial
-
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import Account, duration, quoted
 from warehouse.answers.exact.builds.rankings import Ranking, ranked
@@ -12,12 +10,12 @@ from warehouse.store.snapshot import Snapshot
 
 
 def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:
-    return ranked(snapshot, asked, RECENT_BUILDS, partial(_write, snapshot))
+    return ranked(snapshot, asked, RECENT_BUILDS, _write)
 
 
-def _write(snapshot: Snapshot, account: Account, ranking: Ranking) -> None:
+def _write(account: Account, ranking: Ranking) -> None:
     project, builds, most, part, span = ranking
-    known = histories_in(snapshot, project.names, builds)
+    known = histories_in(project.snapshot, project.names, builds)
     files = project.names.files.paths
     timed = sorted(
         (-each.seconds, test)
