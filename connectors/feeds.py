@@ -49,6 +49,7 @@ class Feed(Generic[Item, Fetched]):
     since: Callable[[datetime, Sequence[str]], Iterable[Entry[Item]]]
     fetch: Callable[[Item], Fetched]
     store: Callable[[Draft, list[Fetched]], object]
+    horizon: datetime | None = None  # What is listed before it has expired, and is not fetched.
 
 
 class _Position(msgspec.Struct, frozen=True):
@@ -183,6 +184,8 @@ def _stamps(store: SourceStore) -> dict[str, str]:
 
 
 def _is_outdated(feed: Feed[Item, Any], entry: Entry[Item], stamps: dict[str, str]) -> bool:
+    if feed.horizon and entry.listed_at < feed.horizon:
+        return False
     return entry.stamp is not None and stamps.get(_key(feed, entry)) != entry.stamp
 
 

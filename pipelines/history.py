@@ -6,6 +6,8 @@ from itertools import takewhile
 import dagster as dg
 
 from pipelines.launching import PARTITION_TAG, SYNCING_TAG
+from warehouse.settings.retention import horizon
+from warehouse.workspace import Workspace
 
 FIRST_RETRY_SECONDS = 30
 LONGEST_RETRY_SECONDS = 3600
@@ -53,6 +55,12 @@ def cancel_abandoned_runs(instance: dg.DagsterInstance) -> None:
     for run in instance.get_runs(dg.RunsFilter(statuses=_RUNNING)):
         if _is_ours(run):
             instance.report_run_canceled(run, "The service stopped before the run did.")
+
+
+def delete_old_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
+    if before := horizon(workspace.settings().retention.run_days):
+        for run_id in instance.get_run_ids(dg.RunsFilter(updated_before=before)):
+            instance.delete_run(run_id)
 
 
 def _is_ours(run: dg.DagsterRun) -> bool:

@@ -3,6 +3,7 @@
 import dagster as dg
 
 from pipelines.embeddings import EMBED_JOB
+from pipelines.history import delete_old_runs
 from pipelines.instance import open_instance
 from pipelines.jobs import build_definitions
 from pipelines.launching import SYNC_JOBS
@@ -40,6 +41,7 @@ def _run(workspace: Workspace, name: str, source: str, progress: Progress) -> No
         # We hold the lock, so the process behind any such run is gone.
         for run in instance.get_runs(dg.RunsFilter(job_name=name, statuses=_UNFINISHED, tags=tags)):
             instance.report_run_failed(run, "Its process ended before the run did.")
+        delete_old_runs(instance, workspace)
         match_partitions_to_settings(instance, workspace)
         result = job.execute_in_process(
             _SILENT, instance, partition_key=source, tags=tags, raise_on_error=False

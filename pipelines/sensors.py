@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
 from connectors.freshness import is_behind
-from pipelines.history import history_of
+from connectors.retention import apply_retention
+from pipelines.history import delete_old_runs, history_of
 from pipelines.launching import LANE_TAG, SYNC_JOBS, request_age, sync_tags
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
@@ -21,7 +21,6 @@ from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
 TICK_SECONDS = 15
-KEEP_RUNS = timedelta(days=30)
 
 _CHECK_SECONDS = 40  # Dagster gives a tick 60.
 _CHECKS_AT_ONCE = 8
@@ -129,15 +128,18 @@ def nightly_schedule(workspace: Workspace, kind: str) -> dg.ScheduleDefinition:
 
 
 @dg.op
-def delete_old_runs(context: dg.OpExecutionContext) -> None:
-    old = dg.RunsFilter(updated_before=datetime.now(UTC) - KEEP_RUNS)
-    for run_id in set(context.instance.get_run_ids(old)) - {context.run.run_id}:
-        context.instance.delete_run(run_id)
+def delete_expired(context: dg.OpExecutionContext, workspace: dg.ResourceParam[Workspace]) -> None:
+    done = apply_retention(workspace)
+    delete_old_runs(context.instance, workspace)
+    for note in filter(None, (each.note for each in done)):
+        context.log.info(note)
+    if errors := [f"{each.source or 'state'}: {each.error}" for each in done if each.error]:
+        raise dg.Failure("; ".join(errors))
 
 
-@dg.job(description="Keeps the run history from growing without end.")
+@dg.job(description="Deletes what is older than `[retention]` allows.")
 def trim_history() -> None:
-    delete_old_runs()
+    delete_expired()
 
 
 trim_history_nightly = dg.ScheduleDefinition(

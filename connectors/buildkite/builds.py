@@ -17,6 +17,7 @@ from connectors.reports import looks_like_report
 from warehouse.builds.records import Build, Job, State
 from warehouse.builds.store import replace_builds, stored_logs, stored_reports
 from warehouse.settings.buildkite import BuildkiteSettings
+from warehouse.settings.retention import horizon
 from warehouse.store.draft import Draft
 from warehouse.store.source import SourceStore
 
@@ -92,9 +93,9 @@ class Builds:
 
     def feed(self) -> Feed[_Build, Build]:
         backfill = self._settings.backfill_builds
-        return Feed(
-            "builds", backfill, _OVERLAP, self._newest, self._since, self._fetch, replace_builds
-        )
+        oldest = horizon(self._store.workspace.settings().retention.build_days)
+        steps = (self._newest, self._since, self._fetch)
+        return Feed("builds", backfill, _OVERLAP, *steps, replace_builds, oldest)
 
     def _newest(self, query: Query | None = None) -> Iterator[Entry[_Build]]:
         whole: Query = {**_LISTING, "per_page": 100, **(query or {})}

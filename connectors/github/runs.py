@@ -18,6 +18,7 @@ from warehouse.builds.records import Build, Job, State
 from warehouse.builds.store import replace_builds, stored_logs
 from warehouse.pulls.branches import PullsByBranch
 from warehouse.settings.github import GitHubSettings
+from warehouse.settings.retention import horizon
 from warehouse.store.draft import Draft
 from warehouse.store.source import SourceStore
 
@@ -105,7 +106,9 @@ class Runs:
 
     def feed(self) -> Feed[_Run, Build]:
         backfill, days = self._settings.backfill_builds, timedelta(self._settings.rerun_days)
-        return Feed("runs", backfill, days, self._newest, self._since, self._fetch, replace_builds)
+        oldest = horizon(self._store.workspace.settings().retention.build_days)
+        steps = (self._newest, self._since, self._fetch)
+        return Feed("runs", backfill, days, *steps, replace_builds, oldest)
 
     def _newest(self) -> Iterator[Entry[_Run]]:
         """With no filter, since any filter caps the list at 1,000."""

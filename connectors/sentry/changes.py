@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from connectors.sentry.client import PAGE, Project
 from warehouse.triage.model import Issue
+from warehouse.triage.store import has_expired
 
 OVERLAP = timedelta(minutes=15)  # Events arrive late.
 OPEN_PAGES = 10  # Older open issues wait for a full comparison, or a webhook.
@@ -43,8 +44,14 @@ class Survey:
     """`position` is safe to store once all of `changes` has been."""
 
     def __init__(
-        self, project: Project, stored: dict[str, Issue], position: Position, every: timedelta
+        self,
+        project: Project,
+        stored: dict[str, Issue],
+        position: Position,
+        every: timedelta,
+        horizon: datetime | None = None,
     ) -> None:
+        self._horizon = horizon
         self._project = project
         self._stored = stored
         self._now = datetime.fromtimestamp(project.client.clock.now(), UTC)
@@ -108,6 +115,8 @@ class Survey:
             self.listed.add(issue.id)
             if old := self._stored.get(issue.id):
                 issue = with_known(issue, old)
+            elif has_expired(issue, self._horizon):
+                continue
             # A title changes with an event, which moves other fields, and ours may be scrubbed.
             if not old or replace(issue, title=old.title) != old:
                 self._stored[issue.id] = issue

@@ -17,6 +17,7 @@ from connectors.sentry.client import SENTRY, Project
 from connectors.sentry.hints import forget_hints, hints
 from connectors.sentry.places import place_issues, unplaced
 from warehouse.progress import Progress, unwatched
+from warehouse.settings.retention import horizon
 from warehouse.settings.sentry import SentrySettings
 from warehouse.store.batches import committing
 from warehouse.store.draft import Draft
@@ -98,7 +99,8 @@ def _survey(
     manifest = store.published()
     saved = manifest.cursor.get("issues") if manifest else None
     position = msgspec.json.decode(saved or "{}", type=Position)
-    return Survey(project, stored, position, timedelta(minutes=settings.compare_minutes))
+    oldest = horizon(store.workspace.settings().retention.event_days)
+    return Survey(project, stored, position, timedelta(minutes=settings.compare_minutes), oldest)
 
 
 def _pull_issues(

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from filelock import FileLock, Timeout
 
+from connectors.git.retiring import retire_worktrees
 from connectors.git.worktree import Worktree
 from connectors.programs import check_program
 from connectors.repos import origin_of
@@ -21,7 +22,6 @@ from lorehouse.fixing.environment import Environment
 from lorehouse.fixing.model import Fix, FixError, Task, UnpublishedError, Verdict
 from lorehouse.fixing.prompts import Prompt
 from lorehouse.fixing.publishing import NO_CI, Publisher, Target, publisher_of
-from lorehouse.fixing.retiring import retire_others
 from warehouse.errors import InputError, LorehouseError
 from warehouse.progress import Progress, unwatched
 from warehouse.repos.globs import path_filter
@@ -57,7 +57,7 @@ def fix_issue(
         progress("preparing a worktree")
         with workspace.lock(f"fixes of {task.repo}"):
             worktree.create(origin_of(workspace, task.repo, settings.repo(task.repo)).repository)
-            retire_others(worktree, settings.fix)
+            retire_worktrees(home, settings)  # This one is locked, so it stays.
         target = publisher.target(worktree, BRANCH_PREFIX + slug) if publisher else None
         bench = Bench(worktree, environment, settings.fix)
         branch = target.branch if target else BRANCH_PREFIX + slug

@@ -14,7 +14,7 @@ from lorehouse.pages.plotting import plot_of
 from lorehouse.pages.rendering import render
 from lorehouse.pages.visitors import Visitor
 from warehouse.errors import LorehouseError
-from warehouse.selection.savings import DAYS, savings
+from warehouse.selection.savings import savings
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ def overview(request: Request, caller: Visitor) -> Response:
         no_memory=no_memory,
         saved=saved,
         plot=plot_of(saved.timed),
-        days=DAYS,
+        days=workspace.settings().retention.selection_days,
     )
 
 

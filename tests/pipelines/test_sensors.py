@@ -1,5 +1,5 @@
 import time
-from datetime import timedelta
+from datetime import UTC, datetime
 
 import dagster as dg
 import pytest
@@ -11,8 +11,10 @@ from pipelines.history import History, cancel_abandoned_runs
 from pipelines.instance import open_instance
 from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNCING_TAG, leave_request, sync_tags
 from pipelines.partitions import PARTITIONS_NAME
-from pipelines.sensors import sources_to_sync, trim_history
+from pipelines.sensors import sources_to_sync
+from tests.support.builds import build, store_builds
 from tests.support.memory import make_fact, save
+from warehouse.store.snapshot import Snapshot
 
 
 @pytest.fixture
@@ -101,10 +103,16 @@ def test_the_nightly_schedule_syncs_every_source(instance, workspace):
     assert dg.AssetKey("chunk_embeddings") not in synced
 
 
-def test_only_old_runs_are_trimmed(instance, monkeypatch):
+def test_only_old_runs_and_builds_are_trimmed(instance, workspace, monkeypatch):
     run = add_run(instance)
-    trim_history.execute_in_process(instance=instance)
-    assert instance.has_run(run.run_id)
-    monkeypatch.setattr("pipelines.sensors.KEEP_RUNS", timedelta(0))
-    trim_history.execute_in_process(instance=instance)
-    assert not instance.has_run(run.run_id)
+    store_builds(workspace, build(1), repo=None)
+    trim = served_definitions(workspace).resolve_job_def("trim_history").execute_in_process
+    trim(instance=instance)
+    assert instance.has_run(run.run_id) and Snapshot.newest(workspace).rows("from builds")
+    with workspace.editing_settings() as document:
+        document["retention"] = {"build_days": 30}
+    now = datetime.now(UTC)
+    monkeypatch.setattr("pipelines.history.horizon", lambda days: now)
+    time.sleep(1)  # Dagster's clock may count whole seconds.
+    trim(instance=instance)
+    assert not instance.has_run(run.run_id) and not Snapshot.newest(workspace).rows("from builds")

@@ -3,16 +3,15 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from warehouse.selection.fitting import Suite
 from warehouse.selection.nesting import lineage, path_of
 from warehouse.selection.ordering import Record
 from warehouse.selection.plans import Plan
+from warehouse.settings.retention import horizon
 from warehouse.state import open_state
 from warehouse.workspace import Workspace
-
-DAYS = 30
 
 _SCHEMA = """create table if not exists selections (
     change text primary key, repo text not null, sources text not null, at text not null,
@@ -64,7 +63,7 @@ def keep_saving(workspace: Workspace, change: str, saving: Saving, sources: Sequ
     read = json.dumps([saving.repo, *sources])
     times = (saving.at.isoformat(), saving.suite_seconds, saving.selected_seconds)
     with open_state(workspace, _SCHEMA) as database:
-        database.execute("delete from selections where at < ?", [_oldest()])
+        database.execute("delete from selections where at < ?", [_oldest(workspace)])
         database.execute(
             "insert or replace into selections values (?, ?, ?, ?, ?, ?)",
             (change, saving.repo, read, *times),
@@ -72,13 +71,13 @@ def keep_saving(workspace: Workspace, change: str, saving: Saving, sources: Sequ
 
 
 def savings(workspace: Workspace, visible: Sequence[str] | None = None) -> Savings:
-    """Of the last `DAYS`, and only where every source of the times is `visible`."""
+    """Of those that are kept, and only where every source of the times is `visible`."""
     seen = set(workspace.settings().sources if visible is None else visible)
     with open_state(workspace, _SCHEMA) as database:
         rows = database.execute(
             """select sources, repo, at, suite_seconds, selected_seconds from selections
                where at >= ? order by at""",
-            [_oldest()],
+            [_oldest(workspace)],
         ).fetchall()
     found = [
         Saving(repo, datetime.fromisoformat(at), suite, selected)
@@ -89,5 +88,6 @@ def savings(workspace: Workspace, visible: Sequence[str] | None = None) -> Savin
     return Savings(timed, len(found) - len(timed))
 
 
-def _oldest() -> str:
-    return (datetime.now(UTC) - timedelta(days=DAYS)).isoformat()
+def _oldest(workspace: Workspace) -> str:
+    before = horizon(workspace.settings().retention.selection_days)
+    return before.isoformat() if before else ""

@@ -9,6 +9,7 @@ import msgspec
 
 from warehouse.errors import InputError
 from warehouse.settings.buildkite import BuildkiteSettings
+from warehouse.settings.cluster import ClusterSettings
 from warehouse.settings.docs import DocsSettings
 from warehouse.settings.drive import DriveSettings
 from warehouse.settings.embeddings import EmbeddingSettings
@@ -18,6 +19,7 @@ from warehouse.settings.github import GitHubSettings
 from warehouse.settings.memory import MemorySettings
 from warehouse.settings.model import ModelSettings
 from warehouse.settings.oauth import OAuthSettings
+from warehouse.settings.retention import RetentionSettings
 from warehouse.settings.review import ReviewSettings
 from warehouse.settings.section import Section
 from warehouse.settings.sentry import SentrySettings
@@ -67,6 +69,8 @@ class Settings(Section, frozen=True):
     findings: FindingsSettings = FindingsSettings()
     review: ReviewSettings = ReviewSettings()
     oauth: OAuthSettings | None = None
+    cluster: ClusterSettings | None = None
+    retention: RetentionSettings = RetentionSettings()
 
     def source(self, name: str) -> SourceSettings:
         if name not in self.sources:

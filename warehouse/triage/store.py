@@ -56,6 +56,19 @@ def remove_issues(draft: Draft, survivors: Mapping[str, str | None]) -> None:
     draft.replace("error_merges", {row[0] for row in moved}, [row for row in moved if row[2]])
 
 
+def expire_issues(draft: Draft, before: datetime) -> int:
+    """Removes those that were last seen earlier, and returns how many."""
+    old = [key for key, each in stored_issues(draft).items() if has_expired(each, before)]
+    if old:
+        remove_issues(draft, dict.fromkeys(old))
+        draft.erase()
+    return len(old)
+
+
+def has_expired(issue: Issue, before: datetime | None) -> bool:
+    return bool(before and issue.last_seen and issue.last_seen < before)
+
+
 def restore_documents(draft: Draft) -> None:
     """A repair may have kept an issue, and lost what search reads of it."""
     tables = ("files", "chunks", "documents")

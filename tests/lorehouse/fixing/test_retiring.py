@@ -1,10 +1,11 @@
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from connectors.git.worktree import Worktree
-from lorehouse.fixing import retiring
+from connectors.git import retiring
+from connectors.retention import apply_retention
 from tests.support.fixing import FIX, NEW_TEST
 from tests.support.git import git
 
@@ -15,24 +16,22 @@ def tree(agent, fix):
     return Path(fix().worktree)
 
 
-def retire(workspace, tree):
-    home = tree.parents[1]
-    current = Worktree(home / ".objects.git", home / "another", "0" * 40)
-    retiring.retire_others(current, workspace.settings().fix)
+def tomorrow(days):
+    return datetime.now(UTC) + timedelta(1)
 
 
 def test_an_old_worktree_goes_and_its_work_is_resumed(workspace, tree, agent, fix, monkeypatch):
-    retire(workspace, tree)
+    apply_retention(workspace)
     assert tree.exists()
 
-    monkeypatch.setattr(retiring, "KEPT_SECONDS", -1)
+    monkeypatch.setattr(retiring, "horizon", tomorrow)
     with FileLock(tree.parent / "run.lock"):
-        retire(workspace, tree)
+        apply_retention(workspace)
     (tree / "by_hand.py").write_text("WANTED = 1\n")
-    retire(workspace, tree)
+    apply_retention(workspace)
     assert tree.exists()
 
-    retire(workspace, tree)
+    apply_retention(workspace)
     assert not tree.parent.exists()
     agent.will({})
     assert fix().files == ["by_hand.py", "cart.py", "test_empty.py"]
@@ -41,7 +40,7 @@ def test_an_old_worktree_goes_and_its_work_is_resumed(workspace, tree, agent, fi
 def test_a_worktree_with_a_stash_stays(workspace, tree, monkeypatch):
     (tree / "cart.py").write_text("IDEA = 1\n")
     git(tree, "stash")
-    monkeypatch.setattr(retiring, "KEPT_SECONDS", -1)
+    monkeypatch.setattr(retiring, "horizon", tomorrow)
     for _ in range(2):
-        retire(workspace, tree)
+        apply_retention(workspace)
     assert "IDEA" in git(tree, "stash", "show", "-p")

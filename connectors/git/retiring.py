@@ -1,34 +1,36 @@
 """Removes the worktrees of old fixes. Their branches stay, so a later run resumes from them."""
 
 import shutil
-import time
 from contextlib import suppress
-from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from connectors.git.worktree import Worktree
 from warehouse.errors import LorehouseError
+from warehouse.settings import Settings
 from warehouse.settings.fix import FixSettings
+from warehouse.settings.retention import horizon
 
-KEPT_SECONDS = 14 * 86_400
 
-
-def retire_others(current: Worktree, settings: FixSettings) -> None:
-    """Whatever cannot be removed safely is left for the next run."""
-    for lock in current.folder.parent.glob("*/run.lock"):
-        worktree = replace(current, folder=lock.parent)
+def retire_worktrees(home: Path, settings: Settings) -> None:
+    """`home` holds one repository's. Whatever cannot be removed safely is left for next time."""
+    if not (before := horizon(settings.retention.fix_days)):
+        return
+    for lock in home.glob("*/run.lock"):
+        worktree = Worktree(home / ".objects.git", lock.parent, base="")
         with suppress(Timeout, LorehouseError, OSError):
-            if worktree == current or not _is_old(worktree):
+            if not _is_old(worktree, before):
                 continue
             with FileLock(lock, blocking=False):
-                if not _has_own_history(worktree) and not _saved_edits(worktree, settings):
+                if not _has_own_history(worktree) and not _saved_edits(worktree, settings.fix):
                     _remove(worktree)
 
 
-def _is_old(worktree: Worktree) -> bool:
+def _is_old(worktree: Worktree, before: datetime) -> bool:
     parts = [part for part in worktree.folder.iterdir() if part.name != "run.lock"]
-    return all(time.time() - part.lstat().st_mtime > KEPT_SECONDS for part in parts)
+    return all(part.lstat().st_mtime < before.timestamp() for part in parts)
 
 
 def _has_own_history(worktree: Worktree) -> bool:
