@@ -24,7 +24,7 @@ from warehouse.errors import DamagedError, NotIndexedError
 from warehouse.progress import Progress, unwatched
 from warehouse.search.contents import file_batches, file_contents, file_sizes
 from warehouse.search.ranking import ROLE_WEIGHTS
-from warehouse.store.manifest import Manifest
+from warehouse.store.manifest import Manifest, Segment
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
@@ -106,6 +106,8 @@ class _Draft:
         texts = self._list_places(previous)
         with self._store.lock():
             self._require(self._source.published() is not None)
+            if "erasure" in self._manifest.inputs:
+                vectors = self._without_unused(vectors)
             self._saved = Embedded(
                 model=self._model,
                 version=self._manifest.version,
@@ -138,6 +140,14 @@ class _Draft:
         is_wasteful = np.count_nonzero(~used) > _MOST_UNUSED_SHARE * len(used)
         if is_wasteful or len(self._saved.vectors) > _MOST_SEGMENTS:
             self.add(read_vectors(self._store, self._saved.vectors)[used], replacing=True)
+
+    def _without_unused(self, vectors: tuple[Segment, ...]) -> tuple[Segment, ...]:
+        """A vector tells of its text, so it leaves the disk with a deleted document."""
+        used = np.isin(self._held, self._places["content"])
+        if used.all():
+            return vectors
+        rows, self._held = read_vectors(self._store, vectors)[used], self._held[used]
+        return (write_rows(self._store, rows),) if len(rows) else ()
 
     def _reusable(self) -> Embedded | None:
         with suppress(DamagedError):

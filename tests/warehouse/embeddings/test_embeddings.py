@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -11,11 +12,15 @@ from lorehouse.searching import find_passages, search
 from lorehouse.sources import remove_source
 from tests.support.trees import store_files
 from warehouse.answers.passages import passage_answer
+from warehouse.documents.store import Document, replace_documents
 from warehouse.embeddings import update, vectors
+from warehouse.embeddings.arrays import read_vectors
 from warehouse.embeddings.status import embedding_status, needs_embedding
 from warehouse.embeddings.store import VectorStore, sources_with_vectors
 from warehouse.errors import LorehouseError, NotIndexedError
 from warehouse.search.index import update_index
+from warehouse.store.batches import committing
+from warehouse.store.source import SourceStore
 
 NOTES = {
     "billing.md": "Customers get their money back when a purchase is returned.\n",
@@ -201,3 +206,21 @@ def test_a_source_without_chunks_is_ready(indexed):
     assert embed(workspace) == []
     assert embedding_status(workspace, "app").state == "ready"
     assert found(workspace, "anything") == []
+
+
+def test_a_deleted_documents_vector_leaves_the_disk(workspace):
+    with workspace.editing_settings() as document:
+        document["sources"] = {"app": {"kind": "docs", "location": "/notes"}}
+    store, now = SourceStore(workspace, "app"), datetime.now(UTC)
+
+    def held_after(documents, removed=()):
+        with committing(store) as batch:
+            replace_documents(batch.draft, documents, removed)
+        embed(workspace)
+        return b"".join(x.read_bytes() for x in VectorStore(workspace, "app").folder.glob("*.bin"))
+
+    held_after([Document(f"{n}.md", f"Rule {n}", f"Lunch is at {n}.", None, now) for n in range(6)])
+    first = VectorStore(workspace, "app")
+    rows = [each.tobytes() for each in read_vectors(first, first.published().vectors)]
+    held = held_after([], ["0.md"])
+    assert sorted(row in held for row in rows) == [False] + [True] * 5
