@@ -47,6 +47,7 @@ class Event(Struct):
     writes: dict[Place, Write]  # To the inputs among its arguments, so far.
     is_unmodelled: bool
     variant: str = ""
+    is_replaceable: bool = False
     raised: str | None = None  # The class that it was taken to raise, or "" if none was asked for.
 
 

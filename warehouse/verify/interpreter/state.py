@@ -88,6 +88,13 @@ class State:
         seen = tuple(self.heap.seen(x, arg.type) for x, arg in zip(args, outside.args, strict=True))
         writes = self.heap.writes(args)
         self.events.append(
-            Event(outside.name, seen, writes, outside.is_unmodelled, outside.variant)
+            Event(
+                outside.name,
+                seen,
+                writes,
+                outside.is_unmodelled,
+                outside.variant,
+                outside.is_replaceable,
+            )
         )
         return self.events[-1]

@@ -133,6 +133,8 @@ class Outside:
     # do the same, so it counts in a proof and is no difference in itself.
     variant: str = ""
     if_null: tuple[str, ...] = ()  # The kinds that a trial raises if the first argument is null.
+    # Its source is at hand, though not lowered. The other version may spell it out instead.
+    is_replaceable: bool = False
     is_for_proofs: bool = False  # It marks where something might happen, and trials pass it by.
 
 

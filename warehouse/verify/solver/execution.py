@@ -108,7 +108,8 @@ class Execution:
             case code.Undefined():
                 self.undefined.append(Stop(state.path.whole, step.why))
             case code.Unsupported():
-                self._steps.require(state, FALSE, f"{step.construct} on line {step.line}")
+                where = "" if " on line " in step.construct else f" on line {step.line}"
+                self._steps.require(state, FALSE, step.construct + where)
             case _:
                 self._steps.run(self._stack[-1], step, state)
                 return state

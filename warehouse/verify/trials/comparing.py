@@ -38,7 +38,8 @@ def gaps(old: Outcome, new: Outcome) -> Iterator[Gap]:
             yield Gap(at, ("ending",), old.ending, new.ending)
             return
         elif not (before and after and before.name == after.name):
-            yield Gap(at, ("call",), before and before.name, after and after.name)
+            if not any(each and each.is_replaceable for each in (before, after)):
+                yield Gap(at, ("call",), before and before.name, after and after.name)
             return
         elif before.variant != after.variant:
             yield from _between_variants(at, before.args, after.args)

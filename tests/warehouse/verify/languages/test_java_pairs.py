@@ -29,6 +29,7 @@ class Code {
     static int kind(int a) { return 1; }
     static int kind(long a) { return 2; }
     static int kind(double a) { return 3; }
+    static synchronized int locked(int a) { return a; }
     int own() { return n; }
     int hook() { return 1; }
     static Code hooked = new Code() { int hook() { return 2; } };
@@ -233,6 +234,12 @@ TRAPS = {
         'if (a <= 0) throw new Refusal("no");',
         'if (a >= 0) return; throw new Refusal("no");',
     ),
+    "arguments of a helper that cannot be lowered": (
+        "int f(int a)",
+        "return locked(a + 1);",
+        "return locked(a - 1);",
+        "return Code.locked(1 + a);",
+    ),
     "a constructor": (
         "Code(int a)",
         "if (a < 0) return; n += a;",
@@ -311,6 +318,14 @@ ALIKE = {
     ),
     "a wider argument": ("void f(int a)", "Log.wait(a);", "long b = a; Log.wait(b);"),
     "this before a call": ("void f()", "notify();", "this.notify();"),
+    "a helper that cannot be lowered": ("int f(int a)", "return locked(a);", "return a;"),
+    "a loop for a library call": (
+        "void f(int[] xs)",
+        "Arrays.fill(xs, 0);",
+        "for (int i = 0; i < xs.length; i++) xs[i] = 0;",
+    ),
+    "a test for NaN": ("boolean f(float a)", "return Float.isNaN(a);", "return a != a;"),
+    "a variadic call": ("void f(int a)", "Log.all(a, 1);", "Log.all(new int[] {a, 1});"),
     "a static import": ("int f(int a)", "return hash(a);", "return Objects.hash(a);"),
     "a catch of what is thrown": (
         "int f()",
@@ -425,6 +440,11 @@ def test_no_difference_is_made_up(pair):
 def test_a_clean_up_is_proved(pair):
     found = verdict_on(*CLEAN_UPS[pair])
     assert found.verdict == "proved", found
+
+
+def test_a_construct_that_is_not_modelled_is_named_with_its_line():
+    old, new = (f"class C {{\nvoid f(int a) {{\nassert a > {n};\n}} }}" for n in (0, 1))
+    assert verdict("java", old, new).reason == "not modelled: the assert statement on line 3"
 
 
 @pytest.mark.parametrize("assumption", ASSUMPTIONS)

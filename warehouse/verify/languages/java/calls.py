@@ -2,6 +2,7 @@
 
 import re
 from abc import abstractmethod
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
@@ -17,17 +18,13 @@ from warehouse.verify.languages.flattened import (
     refuse,
     spelling,
 )
-from warehouse.verify.languages.java import standard
+from warehouse.verify.languages.java import overloads, standard
 from warehouse.verify.languages.java.classes import Class, Method, modifiers_of
 from warehouse.verify.languages.java.expressions import Expressions
 from warehouse.verify.languages.java.places import Named
-from warehouse.verify.languages.java.types import STRING, UNKNOWN, VOID, Operand, widens
+from warehouse.verify.languages.java.types import STRING, UNKNOWN, VOID, Operand
 from warehouse.verify.sources import Site
 
-_OF_EVERY_OBJECT = {
-    *("equals", "hashCode", "toString", "clone", "finalize", "getClass"),
-    *("wait", "notify", "notifyAll"),
-}
 _HARMLESS = {
     *("public", "protected", "private", "static", "final", "strictfp"),
     *("@ Override", "@ Deprecated"),
@@ -66,10 +63,10 @@ class Calls(Expressions):
             known = standard.string_call(self, base.value, name, args)
             return known or self._unseen_call(f".{name}", [base, *args], node, is_real=False)
         declared = self.class_of(base.type)
-        if method := declared and self._chosen(declared, declared.methods(name), args):
+        among = declared.methods(name) if declared else []
+        if method := declared and overloads.chosen(self.owner, declared, among, args):
             return self._invoke(node, method, base, args)
-        may_be_static = declared and any(each.is_static for each in declared.methods(name))
-        return self._unseen_call(f".{name}", [base, *args], node, needs_receiver=not may_be_static)
+        return self._unseen_call(f".{name}", [base, *args], node, among)
 
     def creation(self, node: Node) -> Operand:
         written = child(node, "type")
@@ -78,7 +75,7 @@ class Calls(Expressions):
         kind = self.owner.type(written)
         declared, args = self.class_of(kind), self.arguments(node)
         if declared and not (declared.has_superclass or declared.is_inner or _has_block(declared)):
-            chosen = self._chosen(declared, declared.constructors, args)
+            chosen = overloads.chosen(self.owner, declared, declared.constructors, args)
             if chosen and self._may_lower(chosen):
                 given, made = self._passed(chosen, args), self.b.let("new_record", to=kind.form)
                 self.b.emit(code.Call((), chosen.key, (made, *given)))
@@ -105,37 +102,40 @@ class Calls(Expressions):
     def _unqualified(self, node: Node, name: str) -> Operand:
         args = self.arguments(node)
         home = next((each for each in self.owner.outwards() if each.methods(name)), None)
-        method = home and self._chosen(home, home.methods(name), args)
+        among = home.methods(name) if home else []
+        method = home and overloads.chosen(self.owner, home, among, args)
         if method and (method.is_static or (home is self.owner and self.this)):
             return self._invoke(node, method, self.this, args)
         imports = [x for x in self.owner.file.imports if x.startswith("static ")]
         sources = {x.rpartition(".")[0] for x in imports if x.endswith((".*", f".{name}"))}
-        may_be_a_member = home or self.owner.sees_inherited_names or name in _OF_EVERY_OBJECT
+        may_be_a_member = (
+            home or self.owner.sees_inherited_names or name in overloads.OF_EVERY_OBJECT
+        )
         if len(sources) == 1 and not may_be_a_member:
             return self._imported(node, sources.pop(), name, args)
-        is_static = (
-            home
-            and not home.inherits
-            and name not in _OF_EVERY_OBJECT
-            and all(x.is_static for x in home.methods(name))
+        may_be_inherited = not home or home.inherits or name in overloads.OF_EVERY_OBJECT
+        if not self.this or (not may_be_inherited and all(x.is_static for x in among)):
+            return self._unseen_call(f"{home.name}.{name}" if home else name, args, node, among)
+        is_own = (
+            home is self.owner
+            or name in overloads.OF_EVERY_OBJECT
+            or not (self.owner.outer or sources)
         )
-        if is_static or not self.this:
-            return self._unseen_call(f"{home.name}.{name}" if home else name, args, node)
-        is_own = home is self.owner or name in _OF_EVERY_OBJECT or not (self.owner.outer or sources)
         variant = "" if is_own else "unqualified"
-        return self._unseen_call(f".{name}", [self.this, *args], node, variant=variant)
+        return self._unseen_call(f".{name}", [self.this, *args], node, among, variant=variant)
 
     def _imported(self, node: Node, source: str, name: str, args: list[Operand]) -> Operand:
         if source == "static java.lang.Math":
             known = standard.static_call(self, f"Math.{name}", args)
             return known or self._unseen_call(f"Math.{name}", args, node, is_real=False)
         owner = source.removeprefix("static ").rpartition(".")[2]
-        is_real = owner not in standard.HELPERS
+        is_real = not standard.is_helper(owner, name)
         return self._unseen_call(f"{owner}.{name}", args, node, is_real=is_real, variant=source)
 
     def _of_class(self, node: Node, base: Named, name: str, args: list[Operand]) -> Operand:
         declared = base.declared or self._in_another_file(node, base.name)
-        method = declared and self._chosen(declared, declared.methods(name), args)
+        among = declared.methods(name) if declared else []
+        method = declared and overloads.chosen(self.owner, declared, among, args)
         if method and method.is_static:
             return self._invoke(node, method, None, args)
         is_standard = not declared and self.owner.file.is_standard(base.name)
@@ -143,7 +143,8 @@ class Calls(Expressions):
             self.assume(f"`{base.name}` is java.lang's")
             return known
         label = f"{declared.name if declared else base.name}.{name}"
-        return self._unseen_call(label, args, node, is_real=base.name not in standard.HELPERS)
+        is_real = bool(declared) or not standard.is_helper(base.name, name)
+        return self._unseen_call(label, args, node, among, is_real=is_real)
 
     def _in_another_file(self, node: Node, class_name: str) -> Class | None:
         name = child(node, "name")
@@ -152,25 +153,6 @@ class Calls(Expressions):
             return None
         return self.unit.file(callee.path).classes.get(class_name)
 
-    def _chosen(self, home: Class, methods: list[Method], args: list[Operand]) -> Method | None:
-        """The overload that javac takes, if we can be sure of it."""
-        kinds = [each.type for each in args]
-        fitting = [x for x in methods if not x.is_variadic and len(x.params) == len(args)]
-        if (len(methods) > 1 or home.inherits) and not all(map(self.owner.surely_sees, fitting)):
-            return None
-        exact = [x for x in fitting if [each.type for each in x.params] == kinds]
-        if exact or not fitting or not home.file.is_whole:
-            return exact[0] if exact and home.file.is_whole else None
-        is_inherited = home.inherits or fitting[0].name in _OF_EVERY_OBJECT
-        if is_inherited and fitting[0].node.type == "method_declaration":
-            return None
-        if len(fitting) == 1 and not any(each.is_variadic for each in methods):
-            return fitting[0]
-        if not all(each.is_number for each in kinds):
-            return None
-        wider = [x for x in fitting if all(map(widens, kinds, (y.type for y in x.params)))]
-        return next((x for x in wider if all(_is_as_narrow(x, y) for y in wider)), None)
-
     def _invoke(
         self, node: Node, method: Method, receiver: Operand | None, args: list[Operand]
     ) -> Operand:
@@ -178,9 +160,7 @@ class Calls(Expressions):
         receivers = [receiver] if receiver and not method.is_static else []
         name = f"{'' if receivers else method.owner.name}.{method.name}"
         if is_generic and not all(x.type.is_primitive for x in method.params):
-            return self._unseen_call(
-                name, receivers + args, node, variant=method.key, needs_receiver=bool(receivers)
-            )
+            return self._unseen_call(name, receivers + args, node, [method], variant=method.key)
         given = self._passed(method, args)
         for each in receivers:
             self.check_not_null(each)
@@ -192,8 +172,10 @@ class Calls(Expressions):
             passed = map(Operand, (each.type for each in method.params), given)
             gives = VOID if _is_statement(node) else result
             return self.outside(
-                name, [*receivers, *passed], gives, is_real=True, variant=method.key
+                name, [*receivers, *passed], gives, is_real=True, variant=method.key, among=[method]
             )
+        if not _is_final(method):
+            self.assume(f"no subclass overrides `{method.name}`")
         targets = () if result == VOID else (self.b.variable(result.form),)
         self.b.emit(code.Call(targets, method.key, (*(x.value for x in receivers), *given)))
         return Operand(result, targets[0] if targets else Const(None, ir.ANY))
@@ -203,22 +185,17 @@ class Calls(Expressions):
 
     def _is_the_one(self, method: Method) -> bool:
         """No override runs in its place."""
-        own, of_class = modifiers_of(method.node), modifiers_of(method.owner.node)
-        if own & {"static", "private", "final"} or "final" in of_class:
+        if _is_final(method):
             return True
         namesakes = [x for each in self.unit.classes.values() for x in each.methods(method.name)]
         is_redefined = any(x.owner is not method.owner and x.owner.inherits for x in namesakes)
         is_redefined |= any(method.name in x.local_methods for x in self.unit.files.values())
         is_overridden = is_redefined or method.name in (self.unit.sources.overridden or ())
-        if is_overridden or not method.owner.is_plain:
-            return False
-        self.assume(f"no subclass overrides `{method.name}`")
-        return True
+        return method.owner.is_plain and not is_overridden
 
     def _may_lower(self, method: Method) -> bool:
         own = {x for x in modifiers_of(method.node) if not x.startswith("@ SuppressWarnings")}
-        has_body = method.node.child_by_field_name("body")
-        if not has_body or not own <= _HARMLESS or not self.lower_callee(method):
+        if not method.has_body or not own <= _HARMLESS or not self.lower_callee(method):
             return False
         self.unit.covers.add(method.name)
         if method.is_static or method.node.type != "method_declaration":
@@ -230,16 +207,14 @@ class Calls(Expressions):
         name: str,
         args: list[Operand],
         node: Node,
+        among: Sequence[Method] = (),
         *,
         is_real: bool = True,
         variant: str = "",
-        needs_receiver: bool = False,
     ) -> Operand:
         self.unit.relies_on.add(text_of(child(node, "name")))
         gives = VOID if _is_statement(node) else UNKNOWN
-        return self.outside(
-            name, args, gives, is_real=is_real, variant=variant, needs_receiver=needs_receiver
-        )
+        return self.outside(name, args, gives, is_real=is_real, variant=variant, among=among)
 
 
 def _is_statement(node: Node) -> bool:
@@ -250,13 +225,14 @@ def _is_statement(node: Node) -> bool:
     return not parent.parent or parent.parent.type != "switch_rule"
 
 
+def _is_final(method: Method) -> bool:
+    own, of_class = modifiers_of(method.node), modifiers_of(method.owner.node)
+    return bool(own & {"static", "private", "final"}) or "final" in of_class
+
+
 def _is_generic(node: Node) -> bool:
     return node.child_by_field_name("type_parameters") is not None
 
 
 def _has_block(declared: Class) -> bool:
     return any(each.type == "block" for each in declared.members)
-
-
-def _is_as_narrow(method: Method, other: Method) -> bool:
-    return all(widens(x.type, y.type) for x, y in zip(method.params, other.params, strict=True))

@@ -56,6 +56,10 @@ class Method(NamedTuple):
         return "static" in modifiers_of(self.node)
 
     @property
+    def has_body(self) -> bool:
+        return self.node.child_by_field_name("body") is not None
+
+    @property
     def is_variadic(self) -> bool:
         return any(x.type != "formal_parameter" for x in parts(child(self.node, "parameters")))
 

@@ -12,7 +12,7 @@ from warehouse.verify.ir.builder import Builder
 from warehouse.verify.ir.code import Const
 from warehouse.verify.ir.numbers import Numbers
 from warehouse.verify.languages.flattened import Place, Variables, refuse
-from warehouse.verify.languages.java.classes import Class, File
+from warehouse.verify.languages.java.classes import Class, File, Method
 from warehouse.verify.languages.java.numbers import NULL_POINTER, RULES
 from warehouse.verify.languages.java.types import (
     BOOLEAN,
@@ -122,17 +122,25 @@ class Context:
         *,
         is_real: bool = False,
         variant: str = "",
-        needs_receiver: bool = False,
+        among: Sequence[Method] = (),
     ) -> Operand:
-        """Static types choose the overload, and the class around it says what a name means."""
+        """Static types choose the overload, and the class around it says what a name means.
+
+        A name like `.size` is a method of the first argument. `among` has the methods that it may
+        be, as far as we see them.
+        """
         if any(each.type == VOID for each in args):
             refuse("a value of a type that is not known")
         where = f" in {self.owner.name}" * (self.owner.name != self.unit.home)
         variant += f"({', '.join(each.type.name for each in args)}){where}"
+        needs_receiver = name.startswith(".") and not any(each.is_static for each in among)
         if_null = NULL_POINTER.kinds if needs_receiver else ()
+        is_replaceable = any(each.has_body for each in among)
         targets = () if gives == VOID else (self.b.variable(gives.form),)
         values = tuple(each.value for each in args)
-        self.b.emit(code.Outside(targets, name, values, not is_real, variant, if_null))
+        self.b.emit(
+            code.Outside(targets, name, values, not is_real, variant, if_null, is_replaceable)
+        )
         return Operand(gives, targets[0] if targets else Const(None, ir.ANY))
 
     def converted(self, given: Operand, to: JavaType, *, is_cast: bool = False) -> Operand:

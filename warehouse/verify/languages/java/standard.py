@@ -11,6 +11,7 @@ from warehouse.verify.languages.java.numbers import ARITHMETIC, OUTSIDE_STRING
 from warehouse.verify.languages.java.operators import Operators
 from warehouse.verify.languages.java.types import (
     BOOLEAN,
+    BOXES,
     CHAR,
     DOUBLE,
     FLOAT,
@@ -42,8 +43,8 @@ CONSTANTS = {
         )
     },
 }
-# Calling one of these has no effect, so to call it or not is no difference in itself.
-HELPERS = {"Math", "StrictMath", "String", "Objects", "Character", "Integer", "Long", "Double"}
+# These do nothing that code could not spell out, so to call one or not is no difference in itself.
+HELPERS = {*BOXES, "Math", "StrictMath", "String", "Objects", "Arrays"}
 STATIC_IN_STRING = {"valueOf", "copyValueOf", "format", "join"}
 
 _OF_A_DOUBLE = (
@@ -67,6 +68,10 @@ _PURE: dict[str, list[tuple[str, tuple[JavaType, ...], JavaType]]] = {
     "Double.longBitsToDouble": [("java.from_bits", (LONG,), DOUBLE)],
     "Integer.bitCount": [("java.count_bits", (INT,), INT)],
 }
+
+
+def is_helper(owner: str, name: str) -> bool:
+    return owner in HELPERS or (owner, name) == ("System", "arraycopy")
 
 
 def static_call(at: Operators, name: str, args: list[Operand]) -> Operand | None:

@@ -21,7 +21,7 @@ class JavaType(NamedTuple):
 
     @property
     def may_be_a_box(self) -> bool:
-        return self == UNKNOWN or self.name.removeprefix("java.lang.") in _BOXES
+        return self == UNKNOWN or self.name.removeprefix("java.lang.") in BOXES
 
 
 class Operand(NamedTuple):
@@ -46,7 +46,7 @@ NULL = JavaType("null", ir.ANY)
 VOID = JavaType("void", ir.ANY)
 UNKNOWN = JavaType("?", ir.ANY)  # Of what code that we do not see gives. It may be a primitive.
 
-_BOXES = {"Boolean", "Byte", "Short", "Character", "Integer", "Long", "Float", "Double"}
+BOXES = {"Boolean", "Byte", "Short", "Character", "Integer", "Long", "Float", "Double"}
 _WIDENING = (BYTE, SHORT, INT, LONG, FLOAT, DOUBLE)
 
 
