@@ -1,4 +1,4 @@
-"""Writes the reference pages from the real commands and views. Run it with `make docs`."""
+"""Writes the reference pages from the commands, views and settings. Run it with `make docs`."""
 
 import os
 import subprocess
@@ -9,6 +9,7 @@ from typing import Any
 
 import typer
 
+from docs.settings_page import settings_page
 from lorehouse.cli.app import build_app
 from warehouse.sql import STATE_VIEWS
 from warehouse.store.snapshot import Snapshot
@@ -89,8 +90,12 @@ def _help_of(words: str) -> str:
     return subprocess.check_output(command, env=os.environ | plain, text=True).strip()
 
 
-PAGES = {"cli.md": cli_page, "sql.md": sql_page}
+PAGES = {
+    "cli.md": cli_page,
+    "sql.md": sql_page,
+    "settings.md": lambda: f"{NOTICE}\n{settings_page()}",
+}
 
 if __name__ == "__main__":
     for file, page in PAGES.items():
-        (DOCS / file).write_text(page())
+        (DOCS / file).write_text(page(), encoding="utf-8")

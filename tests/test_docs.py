@@ -3,6 +3,7 @@ import re
 import pytest
 
 from docs.generate import DOCS, EXAMPLE, PAGES, commands
+from docs.settings_page import settings_page, tables
 from tests.support.cli import ROOT
 from tests.support.samples import SHOP
 
@@ -16,6 +17,20 @@ def test_every_command_argument_and_option_has_help():
     for words, command in commands():
         assert command.help, words
         assert [each.name for each in command.params if not each.help] == [], words
+
+
+def test_every_setting_has_a_description():
+    for table in tables():
+        assert table.about, table.title
+        assert [key.name for key in table.keys if not key.meaning] == [], table.title
+
+
+def test_every_variable_that_the_code_reads_by_name_is_listed():
+    packages = ("lorehouse", "pipelines", "connectors", "warehouse")
+    code = "".join(x.read_text() for each in packages for x in (ROOT / each).rglob("*.py"))
+    read = re.findall(r'(?:(?:environ|variables)\.get\(|envvar=)"([A-Z_]+)"', code)
+    assert "LOREHOUSE_HOME" in read
+    assert set(read) - set(re.findall(r"`(\w+)`", settings_page())) == set()
 
 
 def test_the_sql_example_runs(cli, indexed):

@@ -4,4 +4,9 @@ from warehouse.settings.sources import ServiceSettings
 
 
 class DocsSettings(ServiceSettings, frozen=True, tag="docs"):
-    web_url: str | None = None  # Where the folder is also served. Without it, links are `file:`.
+    """A local folder of [documents](documents.md)."""
+
+    location: str
+    """The folder's absolute path."""
+    web_url: str | None = None
+    """Where the folder is also served. Without it, links are `file:`."""

@@ -8,5 +8,9 @@ from warehouse.settings.section import Section
 
 
 class FindingsSettings(Section, frozen=True):
+    """When [findings](findings.md) are reported."""
+
     dead_after_days: Annotated[int, Meta(ge=0, le=36_500)] = 14
-    ignore_documents: tuple[str, ...] = ()  # In .gitignore syntax. They may name code that is gone.
+    """How long a symbol must be unreferenced before it is reported as dead."""
+    ignore_documents: tuple[str, ...] = ()
+    """Documents of any source that may name code which is gone, in `.gitignore` syntax."""

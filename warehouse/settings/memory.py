@@ -9,10 +9,17 @@ from warehouse.settings.section import Section
 
 
 class RepoMemorySettings(Section, frozen=True):
-    folder: str | None = None  # In the code repository. None is a git repository of their own.
-    remote: str | None = None  # Where that repository is pushed and pulled.
-    branch: Annotated[str, Meta(pattern=r"^\w[\w./-]*\Z")] = "main"  # Of the remote.
+    """Where the repository NAME [keeps its notes](memory-storage.md)."""
+
+    folder: str | None = None
+    """A folder of the code, such as `docs/memory`. Unset, the notes have a git repository of their
+    own."""
+    remote: str | None = None
+    """A URL or an absolute path, where that repository is pushed and pulled. Not with `folder`."""
+    branch: Annotated[str, Meta(pattern=r"^\w[\w./-]*\Z")] = "main"
+    """The remote's branch."""
     token_env: Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")] | None = None
+    """The variable that holds the remote's token. Unset, git's own credentials are used."""
 
     def __post_init__(self) -> None:
         if self.folder is None:

@@ -16,13 +16,19 @@ _PLAIN_URL = re.compile(r"https?://[\w.:\[\]-]+(/[\w.~%:/-]*)?", re.ASCII)
 
 
 class Grant(Section, frozen=True):
-    """For whoever meets every condition given. Any one entry of a list is enough."""
+    """For whoever meets every condition that it gives, of which it needs at least one."""
 
     sources: Annotated[tuple[Name, ...], Meta(min_length=1)] | Literal["*"]
+    """Names, or `"*"` for all. They work as [a token's](serving.md#tokens) do."""
     access: Literal["read", "write"] = "read"
+    """What may be done with those sources."""
     users: tuple[Name, ...] = ()
+    """The user must be one of these."""
     groups: tuple[Name, ...] = ()
+    """The user must be in one of these."""
     claims: dict[str, str | bool] = msgspec.field(default_factory=dict)
+    """Each must equal the value, or be a list that holds it, as in `{hd = "example.com", scope =
+    "lorehouse"}`."""
 
     def __post_init__(self) -> None:
         if not (self.users or self.groups or self.claims):
@@ -32,15 +38,28 @@ class Grant(Section, frozen=True):
 
 
 class OAuthSettings(Section, frozen=True):
+    """[Signing in](oauth.md) through an OIDC provider. Without this section, there are only
+    tokens."""
+
     issuer: str
-    resource: str  # The URL that clients are given.
-    audience: Name | None = None  # If the provider does not call it by that URL.
-    scopes: tuple[Scope, ...] = ()  # For clients to ask for.
+    """Exactly as the provider names itself, with any final slash."""
+    resource: str
+    """The URL that clients are given."""
+    audience: Name | None = None
+    """The token's `aud`, if it is not `resource`. Never use a client's id, as its ID tokens would
+    pass."""
+    scopes: tuple[Scope, ...] = ()
+    """What clients are told to ask for. To require one, name it in a grant's `claims`."""
     user_claim: Name = "sub"
+    """What `users` is compared with, and the author of the user's facts. Choose one that users
+    cannot edit."""
     groups_claim: Name = "groups"
+    """What `groups` is compared with. A dot leads into an object, as in `realm_access.roles`."""
     grants: tuple[Grant, ...] = ()
-    client_id: Name | None = None  # Of the pages. Without one, they register themselves.
-    client_secret_env: Name | None = None  # If the provider gave that client a secret.
+    client_id: Name | None = None
+    """The pages' client at the provider. Without one, they register themselves."""
+    client_secret_env: Name | None = None
+    """The variable that holds that client's secret, if it has one."""
 
     def __post_init__(self) -> None:
         for key, url in (("issuer", self.issuer), ("resource", self.resource)):

@@ -9,13 +9,22 @@ from warehouse.settings.sources import ServiceSettings
 
 
 class SentrySettings(ServiceSettings, frozen=True, tag="sentry"):
+    """One [Sentry](sentry.md) project's issues."""
+
     location: Slug
+    """`ORGANISATION/PROJECT`."""
     token_env: str = "SENTRY_AUTH_TOKEN"
+    """The variable that holds the token."""
     api_url: str = "https://sentry.io/api/0"
-    project_id: Annotated[int, Meta(ge=0)] | None = None  # None costs each sync a request.
-    compare_minutes: Annotated[int, Meta(ge=0)] = 360  # Between listings of every issue.
-    wait_seconds: Annotated[int, Meta(ge=0)] = 120  # The longest wait for a rate limit.
-    webhook_secret_env: str | None = None  # None is that of [serve].
+    """The API's address, and the only host that gets the token."""
+    project_id: Annotated[int, Meta(ge=0)] | None = None
+    """Set by `add`. Without it, each sync looks it up."""
+    compare_minutes: Annotated[int, Meta(ge=0)] = 360
+    """The time between comparisons of every issue. 0 makes every sync one."""
+    wait_seconds: Annotated[int, Meta(ge=0)] = 120
+    """The longest wait for a rate limit."""
+    webhook_secret_env: str | None = None
+    """The variable that holds the integration's client secret. Unset, it is that of `[serve]`."""
 
     @property
     def organisation(self) -> str:

@@ -13,11 +13,13 @@ class ServiceSettings(_Source, frozen=True):
     """Any source but a repository."""
 
     location: str
-    repo: str | None = None  # The source that holds the code which this one is about.
+    """The repository's name, as a label."""
+    repo: str | None = None
+    """The source that holds the code which this one is about."""
 
 
 class RecordedSettings(ServiceSettings, frozen=True, tag="recorded"):
-    """The builds that `lorehouse record` is given."""
+    """The [builds](builds.md) that `lorehouse record` is given. The first `record` adds it."""
 
 
 class MemorySourceSettings(ServiceSettings, frozen=True, tag="memory"):
@@ -25,8 +27,15 @@ class MemorySourceSettings(ServiceSettings, frozen=True, tag="memory"):
 
 
 class RepoSettings(_Source, frozen=True, tag="repo"):
-    location: str  # An absolute path, or a URL.
-    branch: str | None = None  # None follows the default branch.
-    include: tuple[str, ...] = ()  # In .gitignore syntax; none means every file.
+    """A git [repository](repositories.md)."""
+
+    location: str
+    """An absolute path, or a URL."""
+    branch: str | None = None
+    """The branch to index. Unset, it follows the default branch."""
+    include: tuple[str, ...] = ()
+    """The files to index, in `.gitignore` syntax. Without any, every file."""
     exclude: tuple[str, ...] = ()
+    """The files to leave out, in the same syntax."""
     token_env: str | None = None
+    """The variable that holds a token for https. Unset, git's own credentials are used."""
