@@ -22,6 +22,7 @@ create table if not exists chat_questions (
     primary key (channel, message)
 );
 create index if not exists chat_threads on chat_questions (channel, thread);
+create index if not exists chat_unsettled on chat_questions (channel, thread) where not settled;
 create table if not exists chat_votes (
     channel text not null, message text not null, user text not null,
     helpful integer not null, voted_at text not null,
@@ -65,8 +66,19 @@ class Conversations:
         )
         return bool(added)
 
-    def unsettled(self) -> list[Question]:
-        rows = self._state.run("select * from chat_questions where not settled order by rowid")
+    def unsettled_threads(self) -> list[tuple[str, str]]:
+        """Each as its channel and thread."""
+        rows = self._state.run(
+            "select distinct channel, thread from chat_questions where not settled"
+        )
+        return [(channel, thread) for channel, thread in rows]
+
+    def unsettled(self, channel: str, thread: str) -> list[Question]:
+        rows = self._state.run(
+            "select * from chat_questions where channel = ? and thread = ? and not settled"
+            " order by rowid",
+            (channel, thread),
+        )
         return [msgspec.convert(dict(row), Question, strict=False) for row in rows]
 
     def earlier(self, question: Question, scope: Sequence[str]) -> list[Turn]:

@@ -41,8 +41,9 @@ def _announce(started: "Started") -> None:
     admitted = "tokens required" if started.needs_tokens else "open to this machine"
     say(f"Pages    {started.api_url}")
     say(f"API      {started.api_url}/docs ({admitted})")
-    say(f"Dagster  {started.ui_url}")
+    say(f"Dagster  {started.ui_url or 'with the leader'}")
     say(f"Slack    {'on' if started.slack else 'off, as its tokens are not set'}")
+    say(f"Role     {'leader' if started.ui_url else 'follower, until the leader stops'}")
 
 
 @token.command()

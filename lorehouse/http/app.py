@@ -26,7 +26,7 @@ from lorehouse.http import (
     wiki,
 )
 from lorehouse.http.access import admit, backend_of, current_settings
-from lorehouse.http.backend import Backend, PartHealth, State
+from lorehouse.http.backend import Backend, PartHealth, Role, State
 from lorehouse.http.guards import BodyLimit
 from lorehouse.http.parameters import refuse_unknown_parameters
 from lorehouse.http.replies import explain_failures, reply, returning
@@ -54,6 +54,12 @@ _service = APIRouter(tags=["Service"])
 class Health:
     state: State
     parts: dict[str, PartHealth]
+    role: Role
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    role: Role
 
 
 def build_app(backend: Backend) -> FastAPI:
@@ -75,6 +81,12 @@ def build_app(backend: Backend) -> FastAPI:
 async def health(request: Request) -> Response:
     """200 when every part is at work, else 503. Needs no token."""
     return await asyncio.to_thread(_health, request)
+
+
+@_service.get("/ready", responses=returning(Ready))
+async def ready(request: Request) -> Response:
+    """200 whenever this replica takes requests, even while Dagster starts. For a load balancer."""
+    return reply(Ready(backend_of(request).role()))
 
 
 @_service.post("/slack/events", include_in_schema=False)
@@ -106,4 +118,4 @@ def _health(request: Request) -> Response:
         parts = {name: replace(part, problem=None) for name, part in parts.items()}
     states: list[State] = ["ok", *(part.state for part in parts.values())]
     worst = max(states, key=get_args(State).index)
-    return reply(Health(worst, parts), 200 if worst == "ok" else 503)
+    return reply(Health(worst, parts, backend.role()), 200 if worst == "ok" else 503)

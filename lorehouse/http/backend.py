@@ -7,6 +7,7 @@ from typing import Literal
 from warehouse.workspace import Workspace
 
 State = Literal["ok", "starting", "down"]  # From best to worst.
+Role = Literal["leader", "follower"]
 SlackEvents = Callable[[bytes, Mapping[str, str]], tuple[int, dict[str, str], str]]
 
 
@@ -24,3 +25,4 @@ class Backend:
     request_sync: Callable[[str], None]
     health: Callable[[], dict[str, PartHealth]]
     slack_events: SlackEvents | None = None
+    role: Callable[[], Role] = lambda: "leader"

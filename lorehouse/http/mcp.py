@@ -2,7 +2,8 @@
 
 import asyncio
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fastapi import APIRouter, Request, Response
@@ -10,6 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from lorehouse.http.access import LOCAL_AGENT, Caller, Reader, current_settings
 from lorehouse.mcp.agent import Agent
+from lorehouse.mcp.paging import SharedPages
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
@@ -22,7 +24,7 @@ router = APIRouter(include_in_schema=False)
 @router.api_route("/mcp", methods=["GET", "POST", "DELETE"])
 async def exchange(request: Request, caller: Reader) -> Response:
     request.state.caller = caller
-    return _Exchange(await asyncio.to_thread(_server), await request.body())
+    return _Exchange(await asyncio.to_thread(_server, caller.workspace.home), await request.body())
 
 
 class _Exchange(Response):
@@ -46,11 +48,12 @@ class _Exchange(Response):
             await manager.handle_request(scope, replayed, send)
 
 
-@cache
-def _server() -> "Server[object]":
+@lru_cache(maxsize=1)
+def _server(home: Path) -> "Server[object]":
     from lorehouse.mcp.server import build_server  # The SDK takes a second to import.
 
-    return build_server(lambda name, request: _agent_of(request.state.caller, name))
+    pages = SharedPages(home / "service" / "pages")
+    return build_server(lambda name, request: _agent_of(request.state.caller, name), pages)
 
 
 def _agent_of(caller: Caller, client_name: str | None) -> Agent:

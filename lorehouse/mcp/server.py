@@ -49,8 +49,8 @@ _Context = ServerRequestContext[object]
 _log = logging.getLogger(__name__)
 
 
-def build_server(identify: Identify) -> Server[object]:
-    tools, pages = {tool.name: tool for tool in TOOLS}, Pages()
+def build_server(identify: Identify, pages: Pages) -> Server[object]:
+    tools = {tool.name: tool for tool in TOOLS}
     listed = [_described(tool) for tool in TOOLS]
 
     async def list_tools(context: _Context, _: object) -> types.ListToolsResult:
@@ -97,7 +97,8 @@ def _client_name(context: _Context) -> str | None:
 
 
 def _page_of(tool: Tool, agent: Agent, given: Mapping[str, object], pages: Pages) -> str:
-    reader = (tool.name, repr(agent))  # So a cursor ends with any change of what they may see.
+    # So a cursor ends with any change of what they may see.
+    reader = (tool.name, agent.name, agent.folder, agent.visible, agent.writable)
     arguments = dict(given)
     if cursor := arguments.pop("cursor", None):
         return pages.at(reader, str(cursor))

@@ -5,20 +5,19 @@ import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
-from filelock import FileLock, Timeout
 
 from connectors.error_reports import open_reporter
 from lorehouse.http.app import build_app
 from lorehouse.http.backend import Backend, PartHealth
 from lorehouse.http.guards import is_loopback_name
+from lorehouse.service.leading import Replica
 from lorehouse.service.listening import is_on_loopback, listen, url_of
-from lorehouse.service.orchestrator import running_dagster
-from lorehouse.service.remembering import remembering
-from lorehouse.service.reviewing import reviewing
+from lorehouse.service.orchestrator import request_sync
 from lorehouse.service.warming import warming
-from warehouse.errors import InputError, LorehouseError
+from warehouse.errors import InputError
 from warehouse.tokens import list_tokens
 from warehouse.workspace import Workspace
 
@@ -28,7 +27,7 @@ _LAST_REQUESTS_SECONDS = 5
 @dataclass(frozen=True, slots=True)
 class Started:
     api_url: str
-    ui_url: str
+    ui_url: str | None  # Only the leader has one.
     needs_tokens: bool
     slack: bool
 
@@ -48,11 +47,9 @@ def serve(
     if needs_tokens and not workspace.settings().oauth and not list_tokens(workspace):
         raise InputError(f"serving on {host} needs tokens: run `lorehouse token create NAME` first")
     with ExitStack() as stack:
-        stack.enter_context(_only_service(workspace))
         stack.enter_context(_logging(workspace))
         api = stack.enter_context(listen(host, settings.port if port is None else port, "--port"))
-        ui_port = settings.ui_port if ui_port is None else ui_port
-        ui = stack.enter_context(listen("127.0.0.1", ui_port, "--ui-port"))
+        replica = Replica(workspace, settings.ui_port if ui_port is None else ui_port)
         needs_tokens |= not is_on_loopback(api)
 
         from lorehouse.slack.link import SlackLink
@@ -61,7 +58,7 @@ def serve(
         bot = link if link.is_wanted else None
 
         def health() -> dict[str, PartHealth]:
-            parts = dagster.health()
+            parts = replica.health()
             if bot:
                 problem = bot.health()
                 parts["slack"] = PartHealth("down" if problem else "ok", problem=problem)
@@ -70,21 +67,21 @@ def serve(
         backend = Backend(
             workspace,
             needs_tokens,
-            request_sync=lambda source: dagster.request_sync(source),
+            request_sync=partial(request_sync, workspace),
             health=health,
             slack_events=bot.handle_http if bot else None,
+            role=replica.role,
         )
         server = _server(backend)
         for each in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, each, signal.signal(each, server.handle_exit))
-        dagster = stack.enter_context(running_dagster(workspace, ui))
+        stack.enter_context(replica.running())
         stack.enter_context(warming(workspace))
-        stack.enter_context(remembering(workspace))
-        stack.enter_context(reviewing(workspace))
         if bot:
             stack.callback(bot.stop)
             bot.start()
-        announce(Started(url_of(api), url_of(ui), needs_tokens, bot is not None))
+        ui_url = replica.dagster.ui_url if replica.dagster else None
+        announce(Started(url_of(api), ui_url, needs_tokens, bot is not None))
         server.run([api])
 
 
@@ -100,17 +97,6 @@ def _server(backend: Backend) -> uvicorn.Server:
             timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS,
         )
     )
-
-
-@contextmanager
-def _only_service(workspace: Workspace) -> Iterator[None]:
-    workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        held = FileLock(workspace.home / "locks" / "serve.lock").acquire(blocking=False)
-    except Timeout:
-        raise LorehouseError(f"`lorehouse serve` is already running on {workspace.home}") from None
-    with held:
-        yield
 
 
 @contextmanager

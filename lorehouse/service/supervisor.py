@@ -31,7 +31,10 @@ class Child:
         folder: Path,
         variables: Mapping[str, str],
         descriptors: Sequence[int] = (),
+        locks: Sequence[int] = (),
     ) -> None:
+        """The child inherits `descriptors`. Its guard keeps `locks` open until the group ends."""
+        self._locks = locks
         self.name = name
         self.log_file = folder / f"{name}.log"
         self._ready_file = folder / f"{name}.ready"
@@ -78,6 +81,7 @@ class Child:
                 stdin=subprocess.PIPE,
                 stdout=log,
                 stderr=log,
+                pass_fds=self._locks,
                 process_group=0,
             ) as guard,
             subprocess.Popen(

@@ -7,7 +7,6 @@ edit by hand, and whatever happened while the service was down.
 import json
 import logging
 import secrets
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -51,7 +50,6 @@ class Board:
     def __init__(self, workspace: Workspace, api: Api, identity: Identity, access: Access) -> None:
         self._workspace, self._api = workspace, api
         self._identity, self._access = identity, access
-        self._sweeping, self._refreshing = threading.Lock(), threading.Lock()
         self._swept: dict[str, tuple[str, list[str]]] = {}
         self._problems: dict[str, str] = {}
 
@@ -63,25 +61,25 @@ class Board:
 
     def sweep(self) -> None:
         """Whatever fails is tried again by the next."""
-        with self._sweeping:
-            problems: dict[str, str] = {}
-            try:
+        problems: dict[str, str] = {}
+        try:
+            with self._workspace.lock("slack-board"):  # Every replica sweeps, one at a time.
                 for repo, channels in self._channels(problems).items():
                     try:
                         self._sweep(repo, channels)
                     except (LorehouseError, OSError) as error:
                         problems[f"reviews of {repo}"] = one_line(error)
-            except StoppedError:
-                raise
-            except Exception as error:
-                problems["reviews"] = one_line(error)
-            for what, problem in problems.items() - self._problems.items():
-                log.warning("Slack: %s: %s", what, problem)
-            self._problems = problems
+        except StoppedError:
+            raise
+        except Exception as error:
+            problems["reviews"] = one_line(error)
+        for what, problem in problems.items() - self._problems.items():
+            log.warning("Slack: %s: %s", what, problem)
+        self._problems = problems
 
     def refresh(self, repo: str, channel: str) -> None:
         """Brings the cards that are posted there up to date, and forgets those that are decided."""
-        with self._refreshing:
+        with self._workspace.lock("slack-cards"):
             notebook = notebook_of(Place(self._workspace, repo))
             for posted in self._cards(repo):
                 if posted.channel != channel or not posted.ts:

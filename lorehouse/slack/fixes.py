@@ -3,11 +3,14 @@
 import logging
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING
 
 from lorehouse.fixing.model import Fix, FixError, UnpublishedError
 from lorehouse.slack.mrkdwn import escape, link, sections
+from lorehouse.slack.turns import take_turn
 from warehouse.answers.answer import Answer
 from warehouse.conversations import Question
 from warehouse.settings.sources import ServiceSettings
@@ -58,23 +61,28 @@ def start_fix(press: "Press") -> str:
         return _OUT_OF_SCOPE
     if not _sees_code(press, subject[1]):
         return _NO_CODE
-    with open_state(press.workspace, _SCHEMA) as state:
-        row = (press.value, press.channel, press.thread)
-        if not state.execute("insert or ignore into slack_fixes values (?, ?, ?)", row).rowcount:
-            return f"A fix for {subject[2]} is already running."
-    press.later(partial(_work, press, subject[2]))
+    if not (turn := take_turn(press.workspace, press.value)):
+        return f"A fix for {subject[2]} is already running."
+    with ExitStack() as held:
+        held.enter_context(turn)
+        with open_state(press.workspace, _SCHEMA) as state:
+            row = (press.value, press.channel, press.thread)
+            state.execute("insert or replace into slack_fixes values (?, ?, ?)", row)
+        press.later(partial(_work, press, subject[2], held.pop_all()))
     return f"Starting a fix for {subject[2]}. I will report in this thread."
 
 
-def interrupted_fixes(workspace: Workspace) -> list[tuple[str, str | None, str]]:
-    """What to say, and where, of those that an earlier process left. Each is returned once."""
+def interrupted_fixes(workspace: Workspace) -> Iterator[tuple[str, str | None, str]]:
+    """What to say, and where, of those whose process has gone. Each is yielded once."""
     with open_state(workspace, _SCHEMA) as state:
-        rows = state.execute("select channel, thread, subject from slack_fixes").fetchall()
-        state.execute("delete from slack_fixes")
-    return [
-        (channel, thread, _INTERRUPTED.format(name=subject.partition(":")[2]))
-        for channel, thread, subject in rows
-    ]
+        subjects = [subject for [subject] in state.execute("select subject from slack_fixes")]
+    for subject in subjects:
+        if turn := take_turn(workspace, subject):
+            with turn, open_state(workspace, _SCHEMA) as state:
+                forget = "delete from slack_fixes where subject = ? returning channel, thread"
+                places = state.execute(forget, [subject]).fetchall()
+            for channel, thread in places:
+                yield channel, thread, _INTERRUPTED.format(name=subject.partition(":")[2])
 
 
 def _sees_code(press: "Press", source: str) -> bool:
@@ -85,22 +93,26 @@ def _sees_code(press: "Press", source: str) -> bool:
     return any(repo in press.scope for repo in ([named] if named else settings.repos))
 
 
-def _work(press: "Press", name: str) -> None:
-    press.say([f"<@{escape(press.user)}> started a fix for {name}."])
+def _work(press: "Press", name: str, turn: ExitStack) -> None:
+    with turn:
+        press.say([f"<@{escape(press.user)}> started a fix for {name}."])
+        press.say(_report(press, name))
+        # A stop before this leaves the row, so that whoever runs next tells the thread.
+        with open_state(press.workspace, _SCHEMA) as state:
+            state.execute("delete from slack_fixes where subject = ?", [press.value])
+
+
+def _report(press: "Press", name: str) -> list[str]:
     try:
         with _turns:
-            texts = _outcome(press, name)
+            return _outcome(press, name)
     except UnpublishedError as error:
-        texts = [
+        return [
             *_described(error.fix, name),
             f"No pull request was opened or updated: {_cause(error.cause)}.",
         ]
     except Exception as error:
-        texts = [f"The fix for {name} failed: {_cause(error)}."]
-    press.say(texts)
-    # A stop before this leaves the row, so that the next start tells the thread.
-    with open_state(press.workspace, _SCHEMA) as state:
-        state.execute("delete from slack_fixes where subject = ?", [press.value])
+        return [f"The fix for {name} failed: {_cause(error)}."]
 
 
 def _outcome(press: "Press", name: str) -> list[str]:

@@ -21,6 +21,10 @@ class Lanes:
                 threading.Thread(target=self._run, args=[key], name="slack", daemon=True).start()
             self._waiting.setdefault(key, deque()).append(job)
 
+    def is_busy(self, key: Hashable) -> bool:
+        with self._changed:
+            return key in self._waiting
+
     def wait(self, seconds: float) -> bool:
         """False if work was still running after `seconds`."""
         with self._changed:

@@ -17,13 +17,16 @@ from lorehouse.slack.lanes import Lanes
 from lorehouse.slack.messages import Message, answer_message, notice, replies_to, report_message
 from lorehouse.slack.mrkdwn import escape
 from lorehouse.slack.reviews import Reviews
+from lorehouse.slack.turns import take_turn
 from warehouse.conversations import Conversations, Question
-from warehouse.errors import NotIndexedError
+from warehouse.errors import LorehouseError, NotIndexedError, one_line
 from warehouse.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 FIRST_RETRY_SECONDS = 1.0
+RESUME_SECONDS = 5.0
+_TURN_SECONDS = 0.1
 _LONGEST_RETRY_SECONDS = 60.0
 _ANSWERS_AT_ONCE = 3  # They use the processor, so more would only slow each other and the acks.
 _ANSWERS_AT_ONCE_WITH_A_MODEL = 20  # They mostly wait.
@@ -51,21 +54,19 @@ class Responder:
         self._conversations = Conversations(workspace)
         self._computing = threading.Semaphore(_ANSWERS_AT_ONCE)
         self._consulting = threading.Semaphore(_ANSWERS_AT_ONCE_WITH_A_MODEL)
-        self._left_over = self._conversations.unsettled()
-        self._cut_off = interrupted_fixes(workspace)
+        # Questions, as channel and message. Those that came here and that we have not begun,
+        self._new: set[tuple[str, str]] = set()
+        self._replied: set[tuple[str, str]] = set()  # and those that only need to be settled.
 
-    def resume(self) -> None:
-        """Take up the questions that an earlier process acknowledged and did not settle."""
-        while self._left_over:
-            self._queue(self._left_over.pop(0), maybe_posted=True)
-        while self._cut_off:
-            channel, thread, text = self._cut_off.pop()
-            self._later(partial(self._say, channel, thread, [text]))
+    def start(self) -> None:
+        self._resume()
+        threading.Thread(target=self._keep_resuming, name="slack-resume", daemon=True).start()
 
     def receive(self, question: Question) -> None:
         """Returns as soon as the question is on disk, when it is safe to acknowledge."""
         if self._conversations.receive(question):
-            self._queue(question, maybe_posted=False)
+            self._new.add((question.channel, question.message))
+            self._queue(question.channel, question.thread, question.message)
 
     def press(self, body: Json) -> None:
         pressed = body["actions"][0]
@@ -76,14 +77,48 @@ class Responder:
                 job = partial(self._act, action, channel, thread, user, pressed.get("value", ""))
                 self.lanes.add((channel, user), job)
 
-    def _queue(self, question: Question, *, maybe_posted: bool) -> None:
-        job = partial(self._respond, question, maybe_posted)
-        self.lanes.add((question.channel, question.thread), job)
+    def _keep_resuming(self) -> None:
+        while not self._api.stopping.wait(RESUME_SECONDS):
+            try:
+                self._resume()
+            except (LorehouseError, OSError) as error:
+                log.warning("Unanswered questions could not be looked for: %s", one_line(error))
 
-    def _respond(self, question: Question, maybe_posted: bool) -> None:
-        with suppress(StoppedError):
+    def _resume(self) -> None:
+        """Take up what was acknowledged and not finished, if whoever began it has gone."""
+        for where in self._conversations.unsettled_threads():
+            if not self.lanes.is_busy(where):
+                self._queue(*where)
+        for channel, thread, text in interrupted_fixes(self._workspace):
+            self._later(partial(self._say, channel, thread, [text]))
+
+    def _queue(self, channel: str, thread: str, message: str = "") -> None:
+        self.lanes.add((channel, thread), partial(self._catch_up, channel, thread, message))
+
+    def _catch_up(self, channel: str, thread: str, message: str) -> None:
+        """Replies to a thread's questions in order, whichever replica each came to."""
+        try:
+            while not (turn := take_turn(self._workspace, channel, thread)):
+                if not message:
+                    return  # Another replica is at work on it.
+                self._api.pause(_TURN_SECONDS)
+            with turn:
+                for question in self._conversations.unsettled(channel, thread):
+                    self._respond(question, turn.was_cut_short)
+        except StoppedError:
+            pass
+        finally:
+            self._new.discard((channel, message))
+
+    def _respond(self, question: Question, was_cut_short: bool) -> None:
+        name = question.channel, question.message
+        maybe_posted = was_cut_short or name not in self._new
+        self._new.discard(name)
+        if name not in self._replied:
             self._reply_once(question, maybe_posted)
-            self._conversations.settle(question)
+            self._replied.add(name)
+        self._conversations.settle(question)
+        self._replied.remove(name)
 
     def _reply_once(self, question: Question, maybe_posted: bool) -> None:
         """Outlasts an outage. Each attempt checks access anew, since time has passed."""

@@ -58,7 +58,7 @@ class SlackBot:
 
     def start(self) -> None:
         """Returns at once. Questions that a crash left unanswered are answered now."""
-        self._responder.resume()
+        self._responder.start()
         self._responder.reviews.start()
         if self._app_token:
             self._socket = Socket(self._app, self._app_token)
@@ -71,7 +71,7 @@ class SlackBot:
                 ) from None
 
     def stop(self) -> None:
-        """Answers under way get a few seconds. The rest are kept for the next start."""
+        """Answers under way get a few seconds. The rest go to another replica or the next start."""
         self._api.stopping.set()
         if self._socket:
             self._socket.close()

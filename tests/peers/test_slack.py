@@ -135,10 +135,10 @@ def test_a_restart_finds_the_reply_that_was_posted_before_the_crash(team, monkey
         asked = team.ask("eng", REFUNDS)
     team.start_bot()
     assert len(team.replies(*asked)) == 1
-    assert Conversations(team.workspace).unsettled() == []
+    assert Conversations(team.workspace).unsettled_threads() == []
 
 
 def test_a_channel_that_slack_does_not_know_is_given_up_on(team, caplog):
     team.mention("C0MISSING", "1.000100", REFUNDS)
     assert "Slack refused a reply: channel_not_found" in caplog.messages
-    assert Conversations(team.workspace).unsettled() == []
+    assert Conversations(team.workspace).unsettled_threads() == []

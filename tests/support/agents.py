@@ -16,6 +16,7 @@ from mcp.types import Implementation
 from lorehouse.http.app import build_app
 from lorehouse.http.backend import Backend
 from lorehouse.mcp.agent import Agent
+from lorehouse.mcp.paging import Pages
 from lorehouse.mcp.server import build_server
 from tests.support.cli import HANG_SECONDS
 from tests.support.crashes import index
@@ -93,7 +94,7 @@ def over_http(url, token=None, name="remote", mode="auto", auth=None):
 
 def in_process(workspace, folder):
     """As over stdio, without the cost of a process."""
-    server = build_server(lambda name, _: Agent(workspace, name, folder))
+    server = build_server(lambda name, _: Agent(workspace, name, folder), Pages())
     return _blocking(_client(server, "local", "auto"))
 
 

@@ -27,11 +27,18 @@ _RUNS = "{ runsOrError { ... on Runs { results { jobName status tags { key value
 class Service:
     def __init__(self, process, home, output):
         self.process, self.home, self._output = process, home, output
-        urls = self.until(lambda: re.search(r"(http\S+)/docs.*\n.*(http\S+)\n", self.printed()))
-        self.api, self.ui = (
-            httpx.Client(base_url=url, timeout=HANG_SECONDS, trust_env=False)
-            for url in urls.groups()
-        )
+        self.until(lambda: "\nRole " in self.printed())
+        self.api, self.ui = _client(re.search(r"(http\S+)/docs", self.printed())[1]), _client("")
+        self._find_ui()
+
+    def _find_ui(self):
+        if found := re.search(r"Dagster (?: |is at )(http\S+)\n", self.printed()):
+            self.ui.base_url = found[1]
+        return found
+
+    def wait_until_leading(self):
+        self.until(self._find_ui)
+        self.wait_until_healthy()
 
     def printed(self):
         return self._output.read_text()
@@ -111,6 +118,10 @@ def serving(home, cwd, variables=None, command=(sys.executable, "-m", "lorehouse
             with suppress(subprocess.TimeoutExpired):
                 process.wait(60)
             process.kill()
+
+
+def _client(url):
+    return httpx.Client(base_url=url, timeout=HANG_SECONDS, trust_env=False)
 
 
 def signed_by_github(body, secret=WEBHOOK_SECRET):

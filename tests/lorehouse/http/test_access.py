@@ -31,7 +31,7 @@ def test_a_token_is_stored_hashed_and_revoked_at_once(cli, indexed):
 def test_every_route_needs_a_token_or_a_signature(workspace):
     api = api_client(workspace, needs_tokens=True)
     for path, methods in api.get("/openapi.json").json()["paths"].items():
-        if path not in ("/health", "/v1/webhooks/{sender}"):
+        if path not in ("/health", "/ready", "/v1/webhooks/{sender}"):
             assert {api.request(each, path).status_code for each in methods} == {401}, path
 
 

@@ -268,6 +268,18 @@ def test_pages_are_bounded_and_lose_nothing(lengths):
     assert read + page == text and len(page) <= paging.PAGE_CHARACTERS
 
 
+def test_another_replica_has_the_next_page(tmp_path):
+    one, other = paging.SharedPages(tmp_path), paging.SharedPages(tmp_path)
+    first = one.first("ada", "x" * paging.PAGE_CHARACTERS + "the end")
+    cursor = re.search(r'cursor="(.*)"', first)[1]
+    assert other.at("ada", cursor) == "the end"
+    with pytest.raises(InputError):
+        other.at("bob", cursor)
+    for _ in range(paging.MOST_KEPT + 5):
+        one.first("ada", "x" * 20_000)
+    assert len([*tmp_path.iterdir()]) == paging.MOST_KEPT
+
+
 def test_only_so_much_is_kept_for_paging():
     pages = paging.Pages()
     key = re.search(r'cursor="(.*)-2"', pages.first("ada", "x" * 1_000_000))[1]

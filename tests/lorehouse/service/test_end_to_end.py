@@ -1,16 +1,17 @@
 import os
 import signal
+from functools import partial
 
 from lorehouse.memory.place import Place, find_place
 from tests.support.git import Repo, git
 from tests.support.memory import make_fact, save, texts
-from tests.support.serving import serving, wait_until_gone
+from tests.support.serving import living_processes, serving, wait_until_gone
 from tests.support.slack import FakeSlack
 
 QUESTION = "when do refunds reach the customer?"
 
 
-def test_one_service_answers_in_slack_stays_fresh_and_stops_cleanly(cli, workspace, shop, tmp_path):
+def test_two_replicas_answer_stay_fresh_fail_over_and_stop_cleanly(cli, workspace, shop, tmp_path):
     cli.index(shop.path)
     for package in ("pipelines", "warehouse", "connectors"):
         (cli.cwd / package).mkdir()
@@ -22,28 +23,54 @@ def test_one_service_answers_in_slack_stays_fresh_and_stops_cleanly(cli, workspa
 
     with FakeSlack() as slack:
         slack.configure(workspace, channels={"eng": ["shop"]})
-        with serving(workspace.home, cli.cwd, slack.environment()) as service:
+        start = partial(serving, workspace.home, cli.cwd, slack.environment())
+        with start() as service, start() as follower:
             asked = slack.mention(QUESTION)
             asked.wait_for_ack()
             reply = asked.wait_for_reply()
             assert reply.arguments["thread_ts"] == asked.ts
             assert "five days" in reply.shown
-            assert "already running" in cli.run("serve").error
 
             service.wait_until_healthy()
+            assert "Role     leader" in service.printed()
+            assert "Role     follower" in follower.printed()
+            assert follower.api.get("/health").json()["role"] == "follower"
+            assert not follower.descendants()
+            a_session_opens_every_replica(cli, service, follower)
             a_new_source_is_synced(service, cli, tmp_path)
-            a_push_changes_the_answer(service, slack, shop)
+            a_push_changes_the_answer(service, follower, slack, shop)
             a_child_that_dies_is_restarted(service)
-            a_source_can_be_synced_as_soon_as_it_is_added(service, cli, tmp_path)
             a_merge_shares_a_worktrees_memory(service, cli, workspace, shop, tmp_path / "topic")
             assert service.ui.get("/", headers={"Host": "example.com"}).status_code == 403
 
-            service.push("shop")
-            service.until(lambda: any("spawn_main" in c for c in service.descendants().values()))
-            children = service.descendants()
-            assert service.stop() == 0
+            the_follower_takes_over(service, follower)
+            a_source_can_be_synced_as_soon_as_it_is_added(follower, cli, tmp_path)
+            follower.push("shop")
+            follower.until(lambda: any("spawn_main" in c for c in follower.descendants().values()))
+            children = follower.descendants()
+            assert follower.stop() == 0
             wait_until_gone(children)
-            assert "Traceback" not in service.printed()
+            assert "Traceback" not in service.printed() + follower.printed()
+            assert len(slack.posted) == 2
+
+
+def a_session_opens_every_replica(cli, service, follower):
+    token = cli.json("token", "create", "ada")["token"]
+    relayed = {"Host": "lore.example.com", "Origin": "http://lore.example.com"}
+    cookie = service.api.post("/sign-in", data={"token": token}, headers=relayed).cookies
+    signed_in = relayed | {"Cookie": "; ".join(map("=".join, cookie.items()))}
+    assert follower.api.get("/", headers=signed_in).status_code == 200
+    assert follower.api.post("/sign-out", headers=signed_in).is_redirect
+    assert service.api.get("/", headers=signed_in).status_code == 401
+
+
+def the_follower_takes_over(service, follower):
+    service.until(lambda: all(run["status"] in ("SUCCESS", "FAILURE") for run in service.syncs()))
+    children = service.descendants()
+    service.stop(signal.SIGKILL)
+    follower.until(lambda: follower.api.get("/ready").json() == {"role": "leader"})
+    assert not living_processes().keys() & children.keys()  # Two daemons never run together.
+    follower.wait_until_leading()
 
 
 def a_new_source_is_synced(service, cli, tmp_path):
@@ -56,9 +83,9 @@ def a_new_source_is_synced(service, cli, tmp_path):
     assert service.syncs()[0]["tags"]["dagster/sensor_name"] == "repo_freshness"
 
 
-def a_push_changes_the_answer(service, slack, shop):
+def a_push_changes_the_answer(service, follower, slack, shop):
     head = shop.commit({"README.md": "# Refunds\n\nRefunds reach the customer within nine days.\n"})
-    assert service.push("shop").json() == {"syncing": ["shop"]}
+    assert follower.push("shop").json() == {"syncing": ["shop"]}
     service.until(lambda: service.commit_of("shop") == head)
     assert "nine days" in slack.mention(QUESTION).wait_for_reply().shown
     run = service.syncs()[0]
