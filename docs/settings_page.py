@@ -32,6 +32,7 @@ _VARIABLES = {
     ),
     "OPENAI_API_KEY ANTHROPIC_API_KEY": "The key of a `[model]` with no `url` or `api_key_env`",
     "HF_*": "Where the embedding model is downloaded from, and to",
+    "PATH": "Finding git, and the agents and test commands that are named",
     "VISUAL EDITOR": "The editor for a fact under review",
     "GIT_SSH_COMMAND GIT_SSH": "How git runs ssh. Without either, ssh never prompts",
     "BUILDKITE BUILDKITE_BRANCH BUILDKITE_TAG BUILDKITE_PIPELINE_DEFAULT_BRANCH"
