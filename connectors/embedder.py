@@ -34,7 +34,9 @@ def fetch_model(workspace: Workspace) -> Model:
     if folder.is_dir():
         found = _files(lambda name: str(folder / name) if (folder / name).is_file() else None)
     elif _HUB_NAME.fullmatch(settings.model):
-        found = _from_hub(settings.model)
+        # In a cluster one machine downloads the model, and all the others read it.
+        cache = workspace.home / "models" if workspace.settings().cluster else None
+        found = _from_hub(settings.model, cache)
     else:
         raise _unavailable(settings.model, "it is neither a folder nor a name such as owner/model")
     if not found:
@@ -55,7 +57,7 @@ def _files(locate: _Locate) -> tuple[str, str] | None:
     return (weights, tokenizer) if weights and tokenizer else None
 
 
-def _from_hub(repository: str) -> tuple[str, str] | None:
+def _from_hub(repository: str, cache: Path | None) -> tuple[str, str] | None:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import (
         LocalEntryNotFoundError,
@@ -64,12 +66,12 @@ def _from_hub(repository: str) -> tuple[str, str] | None:
     )
 
     def cached(name: str) -> str | None:
-        path = try_to_load_from_cache(repository, name)
+        path = try_to_load_from_cache(repository, name, cache_dir=cache)
         return path if isinstance(path, str) else None
 
     def downloaded(name: str) -> str | None:
         try:
-            return hf_hub_download(repository, name)
+            return hf_hub_download(repository, name, cache_dir=cache)
         except RemoteEntryNotFoundError:
             return None
 

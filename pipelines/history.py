@@ -15,6 +15,7 @@ LONGEST_RETRY_SECONDS = 3600
 _Status = dg.DagsterRunStatus
 _RUNNING = [_Status.NOT_STARTED, _Status.STARTING, _Status.STARTED, _Status.CANCELING]
 _ENOUGH_FOR_LONGEST_RETRY = 10
+_REASON_TAG = "dagster/failure_reason"
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,9 +44,7 @@ def history_of(instance: dg.DagsterInstance, job: str, source: str) -> History:
         return History()
     return History(
         cut_short=not ended[0].dagster_run.is_success,
-        failures=len(
-            list(takewhile(lambda each: each.dagster_run.status is _Status.FAILURE, ended))
-        ),
+        failures=len(list(takewhile(_has_failed, (each.dagster_run for each in ended)))),
         ended_at=ended[0].end_time or ended[0].update_timestamp.timestamp(),
     )
 
@@ -61,6 +60,11 @@ def delete_old_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
     if before := horizon(workspace.settings().retention.run_days):
         for run_id in instance.get_run_ids(dg.RunsFilter(updated_before=before)):
             instance.delete_run(run_id)
+
+
+def _has_failed(run: dg.DagsterRun) -> bool:
+    """That no worker came for a run is no reason to keep its source waiting once one does."""
+    return run.status is _Status.FAILURE and run.tags.get(_REASON_TAG) != "START_TIMEOUT"
 
 
 def _is_ours(run: dg.DagsterRun) -> bool:

@@ -1,9 +1,9 @@
-"""The Dagster instance that lives in a workspace."""
+"""The Dagster instance of a workspace: its own SQLite files, or the cluster's Postgres."""
 
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from sqlalchemy.exc import DatabaseError
 
-from warehouse.errors import DamagedError
+from pipelines.cluster.addresses import require_extra
+from warehouse.errors import DamagedError, InputError
 from warehouse.workspace import Workspace
 
 _DEFAULT_CONFIG = "telemetry:\n  enabled: false\n"
@@ -43,11 +44,19 @@ def dagster_home(workspace: Workspace) -> Path:
     return home
 
 
-@contextmanager
 def open_instance(
     workspace: Workspace, settings: dict[str, Any] | None = None
-) -> Iterator[dg.DagsterInstance]:
-    overrides = _NO_CAPTURE | (settings or {})
+) -> AbstractContextManager[dg.DagsterInstance]:
+    if cluster := workspace.settings().cluster:
+        require_extra()
+        from pipelines.cluster.instance import open_cluster_instance
+
+        return open_cluster_instance(workspace, cluster, _NO_CAPTURE, settings or {})
+    return _open_embedded(workspace, _NO_CAPTURE | (settings or {}))
+
+
+@contextmanager
+def _open_embedded(workspace: Workspace, overrides: dict[str, Any]) -> Iterator[dg.DagsterInstance]:
     try:
         reference = InstanceRef.from_dir(str(dagster_home(workspace)), overrides=overrides)
         with dg.DagsterInstance.from_ref(reference) as instance:
@@ -68,4 +77,7 @@ class WorkspaceStorage(DagsterSqliteStorage):
 
     @classmethod
     def from_config_value(cls, inst_data: Any, config_value: Any) -> "WorkspaceStorage":
-        return cls(str(dagster_home(Workspace.from_environment())), inst_data=inst_data)
+        workspace = Workspace.from_environment()
+        if workspace.settings().cluster:  # A second daemon would launch every run again.
+            raise InputError("this workspace has a [cluster]: use the UI of `lorehouse serve`")
+        return cls(str(dagster_home(workspace)), inst_data=inst_data)

@@ -26,8 +26,9 @@ def run_code_server(workspace: Workspace, socket: str, ready: Callable[[], None]
 
     import pipelines.definitions
 
-    with open_instance(workspace) as instance:
-        cancel_abandoned_runs(instance)
+    if not workspace.settings().cluster:  # Workers outlive us, and the daemon watches their runs.
+        with open_instance(workspace) as instance:
+            cancel_abandoned_runs(instance)
     ready()
     module = ("--module-name", pipelines.definitions.__name__, "--attribute", "defs")
     grpc_command(["--socket", socket, *module, "--empty-working-directory", "--log-level=warning"])
