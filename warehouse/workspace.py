@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.disk import write_atomically
-from warehouse.errors import InputError
+from warehouse.errors import InputError, LorehouseError
 from warehouse.settings import Settings, parse_settings
+
+RESTORING = ".restoring"
 
 
 class Workspace:
@@ -31,6 +33,14 @@ class Workspace:
 
     def mirror_dir(self, source: str) -> Path:
         return self.home / "mirrors" / f"{source}.git"
+
+    @property
+    def replaced_dir(self) -> Path:
+        """Exists while `restore` swaps a backup in, and holds what has made way for it."""
+        return self.home / RESTORING / "replaced"
+
+    def is_half_restored(self) -> bool:
+        return self.replaced_dir.exists() and not self.settings_file.exists()
 
     def settings(self) -> Settings:
         try:
@@ -68,6 +78,10 @@ class Workspace:
             wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
             return content.decode("utf-16" if wide else "utf-8-sig")
         except FileNotFoundError:
+            if self.is_half_restored():
+                raise LorehouseError(
+                    f"a restore into {self.home} has not finished: run `lorehouse restore` again"
+                ) from None
             return ""
         except UnicodeDecodeError:
             raise InputError("the file is not UTF-8 text") from None

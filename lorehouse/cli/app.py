@@ -36,6 +36,7 @@ _MODULES = (
     "wiki",
     "sources",
     "health",
+    "backups",
     "serving",
     "slack",
 )
