@@ -1,17 +1,22 @@
 """Go's declarations and assignments."""
 
+from functools import partial
+
 from tree_sitter import Node
 
 from warehouse.graph.syntax import text_of
 from warehouse.verify.ir import types as ir
-from warehouse.verify.languages.flattened import Variables, child, descendants, parts, refuse
+from warehouse.verify.languages.flattened import child, descendants, parts, refuse
 from warehouse.verify.languages.go import constants, types
 from warehouse.verify.languages.go.calls import Calls
 from warehouse.verify.languages.go.context import Located
 from warehouse.verify.languages.go.operators import SHIFTS
+from warehouse.verify.languages.go.ordering import Draft, T
 from warehouse.verify.languages.go.package import names_of, specs
 from warehouse.verify.languages.go.places import temporary
 from warehouse.verify.languages.go.types import BOOL, GoType, Operand
+
+_ONE = constants.untyped(1, types.INT)
 
 
 class Assignments(Calls):
@@ -49,36 +54,38 @@ class Assignments(Calls):
         left, right = parts(child(node, "left")), parts(child(node, "right"))
         if symbol:
             return self.update(left[0], symbol, right[0])
-        reads = self.reads
-        targets = [None if text_of(x) == "_" else self.located(x) for x in left]
-        has_read, calls = self.reads > reads, self.calls
+        draft = self.drafted(lambda: [None if text_of(x) == "_" else self.located(x) for x in left])
+        targets = self.emitted(draft)
         if targets[0] and self._appends_in_place(node, targets[0]):
             nodes = parts(child(right[0], "arguments"))[1:]
             items = self.arguments(nodes, [targets[0].type.value] * len(nodes))
             return self.store(targets[0], self.grow(self.load(targets[0]), items))
         values = self._values(right, [x.type if x else types.INT for x in targets])
-        self._note_target(has_read and self.calls > calls)
+        self._note_target(draft)
         for target, value in zip(targets, values, strict=True):
             if target:
                 self.store(target, value)
         return None
 
     def update(self, left: Node, symbol: str, right: Node | None) -> None:
-        reads, target = self.reads, self.located(left)
-        has_read, calls = self.reads > reads, self.calls
-        if right is None:
-            values = [self.load(target), constants.untyped(1, types.INT)]
+        draft = self.drafted(partial(self.located, left))
+        target = self.emitted(draft)
+        hint = types.BASIC["uint"] if symbol in SHIFTS else target.type
+        old = self.drafted(partial(self.load, target))
+        given = self.drafted(lambda: self.value(right, hint) if right else _ONE)
+        if self.is_overtaken(old):
+            early, other = self.read_early(old), self.emitted(given)
+            current = self.either(early, self.load(target))
         else:
-            hint = types.BASIC["uint"] if symbol in SHIFTS else target.type
-            values = [self.load(target), self.value(right, hint)]
-            if self.calls > calls and not isinstance(target.place, Variables):
-                values[0] = self.either(values[0], self.load(target))
-        self._note_target(has_read and self.calls > calls)
-        self.store(target, self.binary(symbol, *values))
+            current, other = self.emitted(old), self.emitted(given)
+        self._note_target(draft)
+        self.store(target, self.binary(symbol, current, other))
 
-    def _note_target(self, is_open: bool) -> None:
-        if is_open:
+    def _note_target(self, draft: Draft[T]) -> None:
+        if self.calls > draft.calls and draft.has_read:
             self.assume("a call on the right of an assignment does not move what is on its left")
+        if self.calls > draft.calls and draft.may_panic:
+            self.assume("the left of an assignment is found, or panics, before calls on its right")
 
     def _values(
         self, nodes: list[Node], hints: list[GoType], name: Node | None = None

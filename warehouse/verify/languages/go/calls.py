@@ -20,6 +20,7 @@ from warehouse.verify.languages.go.places import Unseen
 from warehouse.verify.languages.go.types import INT, GoType, Operand
 
 Pending = Callable[[], list[Operand]]  # A call whose arguments have been evaluated.
+_SPARE_CAPACITY = "the spare capacity of a slice that is built here does not matter"
 _BUILT_IN = {
     *("len", "cap", "append", "copy", "make", "new", "panic", "min", "max", "delete", "clear"),
     *("recover", "complex", "real", "imag", "close", "print", "println"),
@@ -48,14 +49,14 @@ class Calls(Expressions):
         results = self.prepared(node, count)()
         return results if len(results) >= count else refuse("a call with too few results")
 
-    def prepared(self, node: Node, count: int) -> Pending:
+    def prepared(self, node: Node, count: int, *, is_deferred: bool = False) -> Pending:
         function, args = child(node, "function"), parts(child(node, "arguments"))
         if node.child_by_field_name("type_arguments") or self.is_built_in(function):
             refuse(f"this call of `{text_of(function)}`")
         if function.type == "selector_expression":
             name = self.qualified(function)
             if not name:
-                return self._method(function, args, count)
+                return self._method(function, args, count, is_deferred=is_deferred)
             return self._unseen(name, [], args, count, is_real=standard.has_effects(name))
         name = text_of(function)
         if function.type != "identifier" or name in self.scope:
@@ -88,7 +89,9 @@ class Calls(Expressions):
         name = text_of(node)
         return node.type == "identifier" and name not in self.scope and self.package.is_type(name)
 
-    def _method(self, selector: Node, args: list[Node], count: int) -> Pending:
+    def _method(
+        self, selector: Node, args: list[Node], count: int, *, is_deferred: bool
+    ) -> Pending:
         name, base = text_of(child(selector, "field")), self.located(child(selector, "operand"))
         is_pointer = base.type.kind == "pointer"
         key = f"{(base.type.value if is_pointer else base.type).name}.{name}"
@@ -102,15 +105,18 @@ class Calls(Expressions):
             if is_whole and (base.declaration or base.pointer) and base.type.kind != "unknown":
                 return self._declared(key, [self.pointer(base)], args)
         self.unit.relies_on.add(name)
-        if base.type.kind != "unknown" and not base.type.is_reference:
+        if base.type.may_lend_itself:
             self.box(base)
-        at = self.address_of(base)
+        at = base.place.address(self.b) if base.type.may_lend_itself else self.address_of(base)
         if base.type.kind == "interface":
             self.b.fail_if(self.b.let("is_null", at.args[0]), NIL_POINTER)
         is_real = base.type.kind in ("interface", "reference") and not isinstance(
             base.place, Unseen
         )
         label, receiver = f"{at.text} .{name}".lstrip(), [Operand(base.type, at.args)]
+        if is_deferred and base.type.kind != "interface":
+            # The receiver is found now, and may be copied, though the method runs later.
+            self.outside(f"defer {label}", receiver)
         return self._unseen(label, receiver, args, count, is_real=is_real, written=at.written)
 
     def _declared(self, key: str, receiver: list[Operand], nodes: list[Node]) -> Pending:
@@ -187,6 +193,8 @@ class Calls(Expressions):
             if kind.kind == "unknown":
                 return self.outside(f"new {kind.name}", [], [pointer_to(kind)])
             return [self.pointer(self.allocate(self.zero(kind)))]
+        if name == "len" and (count := self.constant_length(nodes[0])):
+            return [count]
         args = self.operands([_unspread(x) for x in nodes])
         if name == "len":
             if isinstance(args[0].constant, bytes):
@@ -214,6 +222,8 @@ class Calls(Expressions):
         if not isinstance(kind.scalar, ir.Array) or (len(sizes) > 1 and not is_owned):
             return self.outside(f"make {kind.name}", sizes, [kind])[0]
         self.assume("memory does not run out")
+        if len(sizes) > 1:
+            self.assume(_SPARE_CAPACITY)
         length, capacity = self.as_index(sizes[0]), self.as_index(sizes[-1])
         b.fail_if(
             b.let("or", b.let("lt", length, ZERO), b.let("lt", capacity, length)), OUT_OF_RANGE
@@ -235,7 +245,7 @@ class Calls(Expressions):
     def grow(self, target: Operand, items: list[Operand]) -> Operand:
         """`append` to a slice that nothing else refers to."""
         b, kind = self.b, target.type
-        self.assume("the spare capacity of a slice that is built here does not matter")
+        self.assume(_SPARE_CAPACITY)
         is_nil = b.let("is_null", target.one)
         array = b.choose(is_nil, lambda: self.sequence(kind, []).one, lambda: target.one)
         for each in items:

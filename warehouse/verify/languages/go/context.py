@@ -64,7 +64,8 @@ class Context(ABC):
         self.unit, self.package, self.b = unit, unit.package, Builder()
         self.numbers = Numbers(self.b, RULES)
         self.scope: ChainMap[str, Located | Operand] = ChainMap()
-        self.reads = self.calls = 0  # Counted to see where Go leaves their order open.
+        # Counted to see where Go leaves their order open.
+        self.reads = self.calls = self.lent_locals = 0
 
     @abstractmethod
     def value(self, node: Node, hint: GoType | None = None) -> Operand:
@@ -164,6 +165,7 @@ class Context(ABC):
         self.b.emit(code.Outside(targets, name, row, is_unmodelled=not is_real or bool(written)))
         Variables(written).store(self.b, after)
         self.reads += 1
+        self.lent_locals += bool(written)
         return [Operand(*each) for each in zip(results, rows, strict=True)]
 
     def described(self, operation: str, args: Sequence[Operand]) -> tuple[str, Row]:

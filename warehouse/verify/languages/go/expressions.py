@@ -10,9 +10,9 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value
 from warehouse.verify.languages.flattened import (
-    Variables,
     all_of,
     child,
+    descendants,
     parts,
     refuse,
     refuse_node,
@@ -21,15 +21,15 @@ from warehouse.verify.languages.go import constants, types
 from warehouse.verify.languages.go.context import ZERO, Located, Unit
 from warehouse.verify.languages.go.numbers import OUT_OF_RANGE
 from warehouse.verify.languages.go.operators import SHIFTS
+from warehouse.verify.languages.go.ordering import Ordering
 from warehouse.verify.languages.go.package import array_of, pointer_to
-from warehouse.verify.languages.go.places import Places
 from warehouse.verify.languages.go.types import BOOL, INT, GoType, Operand
 
 _PLACES = {"identifier", "true", "false", "nil", "iota", "selector_expression", "index_expression"}
-_SAME_ORDER = "where Go leaves the order of a read and a call open, it is the same throughout"
+_UNCLEAR_SHIFT = "a shifted constant whose type is not plain to see"
 
 
-class Expressions(Places):
+class Expressions(Ordering):
     def __init__(self, unit: Unit) -> None:
         super().__init__(unit)
         self._finished: dict[int, Operand] = {}  # Calls, which a second reading must not repeat.
@@ -53,15 +53,19 @@ class Expressions(Places):
     def operands(self, nodes: Sequence[Node], hints: Sequence[GoType | None] = ()) -> list[Operand]:
         """Go does not say whether a read comes before or after a call that is written later."""
         pairs = list(zip(nodes, [*hints, *[None] * len(nodes)], strict=False))
-        found, seen = [], []
-        for node, hint in pairs:
-            reads = self.reads
-            found.append(self.value(node, hint))
-            seen.append((self.reads > reads and node.id not in self._finished, self.calls))
-        for at, (has_read, calls) in enumerate(seen):
-            if has_read and calls < self.calls and found[at].row:
-                found[at] = self.either(found[at], self.reread(*pairs[at]))
-        return found
+        early = [self.drafted(partial(self.value, *pair)) for pair in pairs]
+        is_open = [
+            node.id not in self._finished and self.is_overtaken(each)
+            for node, each in zip(nodes, early, strict=True)
+        ]
+        found = [
+            self.read_early(each) if opened else self.emitted(each)
+            for each, opened in zip(early, is_open, strict=True)
+        ]
+        return [
+            self.either(value, self.reread(*pair)) if opened else value
+            for value, pair, opened in zip(found, pairs, is_open, strict=True)
+        ]
 
     def reread(self, node: Node, hint: GoType | None = None) -> Operand:
         was, self._is_rereading = self._is_rereading, True
@@ -163,14 +167,28 @@ class Expressions(Places):
         if symbol in SHIFTS:
             left, right = self.operands(sides, [hint, types.BASIC["uint"]])
             if left.type.kind == "untyped" and right.constant is None:
-                if not hint or hint.kind != "int" or right.type.may_be_constant:
-                    refuse("a shifted constant whose type is not plain to see")
+                is_unclear = right.type.may_be_constant or _may_be_rune(left, hint)
+                if not hint or hint.kind != "int" or is_unclear:
+                    refuse(_UNCLEAR_SHIFT)
                 left = self.assigned(left, hint)
             return self.binary(symbol, left, right)
-        if any(symbol in text_of(x) for x in sides for symbol in SHIFTS):
-            typed = filter(None, map(self._type_of, sides))
-            hint = next(typed, None if symbol in constants.COMPARISONS else hint)
-        return self.binary(symbol, *self.operands(sides, [hint, hint]))
+        if not any(symbol in text_of(x) for x in sides for symbol in SHIFTS):
+            return self.binary(symbol, *self.operands(sides, [hint, hint]))
+        typed = next(filter(None, map(self._type_of, sides)), None)
+        hint = typed or (None if symbol in constants.COMPARISONS else hint)
+        found = self.operands(sides, [hint, hint])
+        is_constant = all(x.constant is not None for x in found)
+        if not (typed or is_constant) and any(_may_be_rune(x, hint) for x in found):
+            refuse(_UNCLEAR_SHIFT)
+        return self.binary(symbol, *found)
+
+    def constant_length(self, node: Node) -> Operand | None:
+        """That of an array, which `len` and `range` do not evaluate unless it holds a call."""
+        if any(x.type == "call_expression" for x in descendants(node)):
+            return None
+        kind = self._type_of(node)
+        kind = kind.value if kind and kind.kind == "pointer" else kind
+        return constants.typed(kind.count, INT) if kind and kind.count else None
 
     def _type_of(self, node: Node) -> GoType | None:
         """None if it takes its type from around it. What is written on the way is thrown away."""
@@ -223,17 +241,10 @@ class Expressions(Places):
         args = [Operand(INT, (x,)) for x in (start, *(limits.values() or [self.length(whole)]))]
         return self.outside("slice", [whole, *args], [whole.type])[0]
 
-    def either(self, early: Operand, late: Operand) -> Operand:
-        b = self.b
-        self.assume(_SAME_ORDER)
-        result = Variables(Variables(late.row).load(b))
-        pairs = zip(early.row, late.row, strict=True)
-        is_same = all_of(b, [b.let("eq", *pair) for pair in pairs])
-        if any(isinstance(x.type, ir.Float) for x in late.row):
-            is_same = Const(False, ir.BOOL)
-        is_early = b.both(b.let("not", is_same), lambda: b.pure("go.reads first", to=ir.BOOL))
-        b.when(is_early, lambda: result.store(b, early.row))
-        return Operand(late.type, result.row)
+
+def _may_be_rune(value: Operand, hint: GoType | None) -> bool:
+    """The hint of `:=` is `int`, though a rune constant makes the variable a rune."""
+    return hint == INT and value.type == types.UNTYPED[types.RUNE]
 
 
 def _operator(node: Node) -> str:

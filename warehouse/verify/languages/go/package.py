@@ -108,6 +108,11 @@ class Package:
             else kind
         )
 
+    def recovers(self, name: str) -> bool:
+        """Whether a function or method of this name is seen to use `recover`."""
+        namesakes = (v for k, v in self.declared.items() if k.rpartition(".")[2] == name)
+        return any(x.text == b"recover" for each in namesakes for x in descendants(each))
+
     def is_type(self, name: str) -> bool:
         node = self.declared.get(name)
         return node.type.startswith("type_") if node else name in BASIC and name not in self.names

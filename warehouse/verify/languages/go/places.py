@@ -46,8 +46,16 @@ class Unseen:
     type: GoType
 
     def load(self, b: Builder) -> Row:
-        args = [self.lowering.load(self.base), *self.args]
-        return self.lowering.outside(self.step, args, [self.type])[0].row
+        step, args = self.step, [self.lowering.load(self.base), *self.args]
+        if step.startswith(".") and _is_addressable(self.base.place):
+            # It may be a method value, which keeps a pointer to its receiver.
+            if self.base.type.kind == "unknown":
+                self.lowering.assume("no method value points to a variable of an unseen type")
+            else:
+                self.lowering.box(self.base)
+                at = self.base.place.address(b)
+                step, args = f"{at.text} {step}", [*args, Operand(self.base.type, at.args)]
+        return self.lowering.outside(step, args, [self.type])[0].row
 
     def store(self, b: Builder, row: Row) -> None:
         at = self.address(b)
@@ -215,7 +223,7 @@ class Places(Operators):
     def _unseen_part(
         self, base: Located, step: str, args: tuple[Operand, ...], kind: GoType
     ) -> Located:
-        if base.type.is_reference:
+        if base.type.is_reference and not (step.startswith(".") and base.type.may_lend_itself):
             base = temporary(self.load(base))
         return Located(kind, Unseen(self, base, step, args, kind))
 
@@ -238,6 +246,10 @@ class Places(Operators):
         b = self.b
         is_outside = b.let("or", b.let("lt", index, ZERO), b.let("le", self.length(whole), index))
         b.fail_if(is_outside, OUT_OF_RANGE)
+
+
+def _is_addressable(place: Place) -> bool:
+    return place.is_writable if isinstance(place, Variables) else not isinstance(place, Unseen)
 
 
 def temporary(value: Operand) -> Located:

@@ -98,7 +98,9 @@ class Statements(Assignments):
 
     def _defer(self, node: Node, rest: list[Node]) -> None:
         assumed = len(self.unit.assumptions)
-        finish = self.prepared(parts(node)[0], 0)
+        finish = self.prepared(parts(node)[0], 0, is_deferred=True)
+        if self.package.recovers(text_of(child(parts(node)[0], "function")).rpartition(".")[2]):
+            refuse("`recover`")
         if any("local variable" in x for x in self.unit.assumptions[assumed:]):
             refuse("a deferred method of a local variable whose type is unseen")
         self.assume("a deferred call does not recover from a panic")
@@ -125,7 +127,8 @@ class Statements(Assignments):
         b, names = self.b, parts(clause.child_by_field_name("left"))
         if names and not has_token(clause, ":="):
             refuse("a range that assigns to existing variables")
-        whole = self.settled(self.value(child(clause, "right")))
+        given = child(clause, "right")
+        whole = (len(names) < 2 and self.constant_length(given)) or self.settled(self.value(given))
         kind = whole.type
 
         def one_round(values: Callable[[], list[Operand]]) -> None:

@@ -46,6 +46,11 @@ class GoType:
         return self.kind in ("slice", "pointer", "map", "interface", "reference")
 
     @property
+    def may_lend_itself(self) -> bool:
+        """Whether it is seen to be no pointer, so that a method of it may take its address."""
+        return self.kind not in ("pointer", "interface", "unknown") and self.name[0] != "*"
+
+    @property
     def may_be_constant(self) -> bool:
         return self.name.startswith(UNSEEN_NAME)
 
