@@ -5,7 +5,8 @@ import re
 import sys
 from abc import abstractmethod
 from collections import ChainMap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from tree_sitter import Node
 
@@ -13,8 +14,10 @@ from warehouse.graph.syntax import text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value
+from warehouse.verify.ir.walking import assigned_by, statements_in
 from warehouse.verify.languages.flattened import (
     Fields,
+    Place,
     Variables,
     child,
     has_token,
@@ -30,7 +33,7 @@ from warehouse.verify.languages.rust.context import IS_DEBUG, NOTHING
 from warehouse.verify.languages.rust.methods import Methods
 from warehouse.verify.languages.rust.module import parameters_of
 from warehouse.verify.languages.rust.operators import split_number
-from warehouse.verify.languages.rust.places import ZERO, range_ends
+from warehouse.verify.languages.rust.places import ZERO, Unseen, range_ends
 from warehouse.verify.languages.rust.signatures import is_in_record, signature_of
 from warehouse.verify.languages.rust.types import PRIMITIVES, Located, Operand, Ty, is_owned
 
@@ -57,6 +60,16 @@ class Calls(Methods):
         """A bare number is passed as it is spelled, since its type is the callee's to choose."""
         rest = iter(self.operands([x for x in nodes if not is_spelled(x)]))
         return [spelled(x) if is_spelled(x) else next(rest) for x in nodes]
+
+    def with_receiver(self, on: Located, evaluate: Callable[[], list[Operand]]) -> list[Operand]:
+        """Unseen code may copy its receiver before the arguments run, so that moment counts too."""
+        args: list[Operand] = []
+        body = self.b.written(lambda: args.extend(evaluate()))
+        if any(_may_change(on.place, x) for x in statements_in(body)):
+            self.outside("receiver", [handle(on)], types.UNIT)
+        for each in body:
+            self.b.emit(each)
+        return [handle(on), *args]
 
     def path_value(self, node: Node) -> Operand:
         path = self.own_path(node)
@@ -114,7 +127,8 @@ class Calls(Methods):
             or text_of(function) in self.scope
         ):
             callee = self.followed(self.find(function))
-            return self.unseen(node, "call", [handle(callee), *self.for_outside(args)])
+            operands = self.with_receiver(callee, partial(self.for_outside, args))
+            return self.unseen(node, "call", operands)
         path = self.own_path(function) + given
         if not given and (made := self.constructor(function)):
             kind, position = made
@@ -201,17 +215,15 @@ class Calls(Methods):
         # These take `self` by value, so on a reference they compare references.
         is_ambiguous = name in ("min", "max", "clamp") and not is_direct
         found = None if given or is_ambiguous else self.standard_method(on, name, args)
-        if not (found or given or self.is_unseen(on)) and on.type.kind in ("struct", "enum"):
+        is_unsure = given or self.is_unseen(on) or name in self.module.trait_methods
+        if not (found or is_unsure) and on.type.kind in ("struct", "enum"):
             found = self._declared(f"{on.type.head.partition('<')[0]}::{name}", on, args)
         if found:
             self.assume(_NO_TRAIT_HIDES)
             return found
         self.unit.relies_on.add(name)
-        is_read_early = isinstance(on.place, Variables) and on.place.is_writable
-        if is_read_early and re.search(r"[^=!<>]=[^=>]|&\s*mut", " ".join(map(text_of, args))):
-            refuse("an assignment among a method's arguments")
         label = f"{'' if is_direct else receiver.type.name} .{name}{given}".lstrip()
-        return self.unseen(node, label, [handle(on), *self.for_outside(args)])
+        return self.unseen(node, label, self.with_receiver(on, partial(self.for_outside, args)))
 
     def _declared(self, key: str, receiver: Located | None, nodes: list[Node]) -> Operand | None:
         item = self.module.declared.get(key)
@@ -269,6 +281,16 @@ class Calls(Methods):
 def handle(found: Located) -> Operand:
     """For code that may borrow it in either way, or move it."""
     return Operand(found.type, target=found)
+
+
+def _may_change(place: Place, step: code.Statement) -> bool:
+    if isinstance(place, Variables):
+        return any(x in place.row for x in assigned_by(step))
+    if isinstance(step, code.Call | code.Outside) and not isinstance(place, Unseen):
+        return any(isinstance(x.type, ir.Record | ir.Array) for x in step.args)
+    return not isinstance(step, code.Let | code.Pure | code.GetField | code.If | code.Raise) or (
+        isinstance(place, Unseen) and _may_change(place.base.place, step)
+    )
 
 
 def is_spelled(node: Node) -> bool:

@@ -64,7 +64,6 @@ class Context(ABC):
         self.b.when(IS_DEBUG, write)
 
     def panic_if(self, condition: Value) -> None:
-        self.assume("the messages of Rust's own panics, and of assertions, do not matter")
         self.b.fail_if(condition, PANIC)
 
     def nested(self, write: Callable[[], T]) -> T:

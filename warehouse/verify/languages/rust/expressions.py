@@ -21,7 +21,7 @@ from warehouse.verify.languages.rust.calls import handle, is_spelled, spelled
 from warehouse.verify.languages.rust.context import NOTHING
 from warehouse.verify.languages.rust.macros import Macros
 from warehouse.verify.languages.rust.operators import COMPARISONS
-from warehouse.verify.languages.rust.places import range_ends
+from warehouse.verify.languages.rust.places import part_of, range_ends
 from warehouse.verify.languages.rust.types import BOOL, Located, Operand, Ty
 
 
@@ -151,17 +151,25 @@ class Expressions(Macros):
 
     def on_struct_expression(self, node: Node) -> Operand:
         fields, made = parts(child(node, "body")), self.constructor(child(node, "name"))
+        base = fields.pop() if fields and fields[-1].type == "base_field_initializer" else None
         if any(x.type not in ("field_initializer", "shorthand_field_initializer") for x in fields):
-            refuse("a struct that is built from another")
+            refuse_node(node)
+        if base and not (made and not any(map(types.is_owned, made[0].slots))):
+            refuse("a struct that is built from another, with fields whose type is not seen")
         names, nodes = [text_of(parts(x)[0]) for x in fields], [parts(x)[-1] for x in fields]
         if not made:
             label = f"{self.own_path(child(node, 'name'))} {{{', '.join(names)}}}"
             return self.unseen(node, label, self.for_outside(nodes))
         kind, position = made
         body = kind if position is None else kind.args[position]
-        if sorted(names) != sorted(body.labels):
+        rest = [x for x in body.labels if x not in names] if base else []
+        if sorted(names + rest) != sorted(body.labels):
             refuse_node(node)
         items = self.operands(nodes, [body.args[body.labels.index(x)] for x in names])
+        if base:
+            other = self.located(self.given(parts(base)[0], kind))
+            items += [self.take(part_of(other, body.labels.index(x))) for x in rest]
+            names += rest
         return self.built(kind, position, [items[names.index(x)] for x in body.labels])
 
     def on_closure_expression(self, node: Node) -> Operand:

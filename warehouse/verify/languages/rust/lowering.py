@@ -12,6 +12,7 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.builder import TRUE, UnsupportedError
 from warehouse.verify.ir.code import Program, Var
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.flattened import (
     Fields,
     child,
@@ -78,6 +79,9 @@ def _program(unit: Unit, entry: code.Function, depends_on_build: bool) -> Progra
         assumptions.append("a `use ...::*` hides no standard name")
     if unit.module.has_types:
         assumptions.append("no other file implements `Drop` for a type that is declared here")
+    bodies = (x.body for x in (entry, *unit.functions.values()))
+    if any(isinstance(x, code.Raise) for body in bodies for x in statements_in(body)):
+        assumptions.append("what Rust itself puts in a panic's message does not matter")
     names = frozenset(unit.covers), frozenset(unit.relies_on)
     said = (*assumptions, *unit.assumptions)
     return Program(entry, unit.functions, said, *names, inputs_may_alias=False)

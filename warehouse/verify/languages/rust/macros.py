@@ -1,6 +1,7 @@
 """The standard macros. Any other could expand to anything, and is refused."""
 
 import re
+from functools import partial
 
 from tree_sitter import Node
 
@@ -10,13 +11,14 @@ from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value
 from warehouse.verify.languages.flattened import bytes_constant, child, line_of, parts, refuse
 from warehouse.verify.languages.rust import types
-from warehouse.verify.languages.rust.calls import Calls, handle, is_spelled, spelled
+from warehouse.verify.languages.rust.calls import Calls, is_spelled, spelled
 from warehouse.verify.languages.rust.context import DIVERGED, NOTHING
-from warehouse.verify.languages.rust.numbers import PANIC
+from warehouse.verify.languages.rust.numbers import PANIC, panic_with
 from warehouse.verify.languages.rust.types import BOOL, Operand
 
 _PANICS = ("panic", "unreachable", "unimplemented", "todo")
 _PRINTS = ("print", "println", "eprint", "eprintln")
+_FORMATS = (*_PANICS, *_PRINTS, "format", "write", "writeln")
 _ASSERTIONS = {"assert": "", "assert_eq": "==", "assert_ne": "!="}
 _PLACEHOLDER = re.compile(r"\{\{|\{\s*([^\W\d]\w*)?([^{}]*)\}")
 
@@ -31,14 +33,7 @@ class Macros(Calls):
             return self._matches(node, inside)
         if name == "vec":
             return self._vector(node, self._parsed(node, f"[{inside}\n]"))
-        if name.removeprefix("debug_") not in (
-            *_ASSERTIONS,
-            *_PANICS,
-            *_PRINTS,
-            "format",
-            "write",
-            "writeln",
-        ):
+        if name not in _FORMATS and name.removeprefix("debug_") not in _ASSERTIONS:
             refuse(f"the macro `{name}!`")
         args = parts(child(self._parsed(node, f"f({inside}\n)"), "arguments"))
         if name in _ASSERTIONS:
@@ -51,9 +46,7 @@ class Macros(Calls):
 
     def _formatting(self, node: Node, name: str, args: list[Node]) -> Operand:
         if name.startswith("write"):
-            target = handle(self.followed(self.find(args[0])))
-            template, values = self._formatted(args[1:])
-            return self.unseen(node, f"{name}!({template})", [target, *values])
+            return self._write(node, name, args)
         template, values = self._formatted(args)
         label = f"{name}!({template})"
         is_plain = not any(x.target or not all(_is_data(y) for y in x.row) for x in values)
@@ -63,9 +56,24 @@ class Macros(Calls):
             return self.outside(label, values, types.STRING)
         if values:
             self.outside(label, values, types.UNIT)
-        message = bytes_constant(f"{name}!({template})".encode())
-        self.b.emit(code.Raise(PANIC.kinds, (message,)) if args else PANIC)
+        if not args:
+            self.b.emit(PANIC)
+        elif name == "panic" and not re.search("[{}]", template):
+            self.b.emit(panic_with(self.literal(args[0]).one))
+        else:
+            self.b.emit(panic_with(bytes_constant(label.encode())))
         return DIVERGED
+
+    def _write(self, node: Node, name: str, args: list[Node]) -> Operand:
+        template = ""
+
+        def evaluate() -> list[Operand]:
+            nonlocal template
+            template, values = self._formatted(args[1:])
+            return values
+
+        operands = self.with_receiver(self.followed(self.find(args[0])), evaluate)
+        return self.unseen(node, f"{name}!({template})", operands)
 
     def _formatted(self, args: list[Node]) -> tuple[str, list[Operand]]:
         """Names in the template become arguments, so that they can be renamed."""
@@ -73,6 +81,8 @@ class Macros(Calls):
             return "", []
         if "string_literal" not in args[0].type or any("assignment" in x.type for x in args):
             refuse("such arguments of a formatting macro")
+        if re.search(r"\\(x|u\{0*)7[bB]", text_of(args[0])):
+            refuse("an escaped brace in a format")
         found = [self._shown(self.find(x)) for x in args[1:]]
 
         def numbered(match: re.Match[str]) -> str:
@@ -94,18 +104,12 @@ class Macros(Calls):
         return value._replace(type=types.unknown(kind.name)) if kind.is_scalar else value
 
     def _assert(self, node: Node, symbol: str, args: list[Node]) -> None:
-        def fail() -> None:
-            if (values := self._formatted(args[2 if symbol else 1 :])[1]) and not all(
-                _is_data(x) for each in values for x in each.row
-            ):
-                self.outside("format", values, types.UNIT)
-            self.panic_if(Const(True, ir.BOOL))
-
         def holds() -> Value:
             if not symbol:
                 return self.given(args[0], BOOL).one
             return self.compared(node, symbol, args[0], args[1]).one
 
+        fail = partial(self._formatting, node, "panic", args[2 if symbol else 1 :])
         self.b.when(self.full(holds), tuple, lambda: self.full(fail))
 
     def compared(self, node: Node, symbol: str, *sides: Node) -> Operand:

@@ -9,9 +9,10 @@ from tree_sitter import Node
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value
-from warehouse.verify.languages.flattened import Variables, refuse, zeros
+from warehouse.verify.languages.flattened import Variables, bytes_constant, refuse, zeros
 from warehouse.verify.languages.rust import types
 from warehouse.verify.languages.rust.context import NOTHING
+from warehouse.verify.languages.rust.numbers import panic_with
 from warehouse.verify.languages.rust.patterns import Patterns
 from warehouse.verify.languages.rust.places import ONE, SEQUENCES, ZERO
 from warehouse.verify.languages.rust.types import BOOL, USIZE, Located, Operand, Ty, is_owned
@@ -225,7 +226,12 @@ class Methods(Patterns):
             else None
         )
         is_missing = self.is_variant(whole.one, 0)
-        if other and name == "unwrap_or":
+        if not other:
+            self.panic_if(is_missing)
+        elif name == "unwrap_or":
             return self.chosen(is_missing, other, self.coerced(inside, other.type))
-        self.panic_if(is_missing)
+        elif on.type.head == "Option":
+            b.fail_if(is_missing, panic_with(other.one))
+        else:
+            b.fail_if(is_missing, panic_with(b.let("concat", other.one, bytes_constant(b": ..."))))
         return inside

@@ -45,6 +45,7 @@ class Module:
         self._length_of, self._open = length_of, set[str]()
         self._imports: dict[str, str] = {}
         self.has_glob = False
+        self.trait_methods = set[str]()  # One that takes `self` may outrank an inherent namesake.
         found: dict[str, list[Node]] = defaultdict(list)
         for name, node in self._items(home):
             found[name].append(node)
@@ -170,6 +171,9 @@ class Module:
                 for each in parts(node.child_by_field_name("body")):
                     if name := each.child_by_field_name("name"):
                         yield f"{head}::{text_of(name)}", each if is_plain(node) else node
+            elif node.type == "impl_item":
+                names = (x.child_by_field_name("name") for x in parts(child(node, "body")))
+                self.trait_methods.update(text_of(x) for x in names if x)
             elif node.type != "macro_definition" and (name := node.child_by_field_name("name")):
                 yield text_of(name), node
 
@@ -197,7 +201,10 @@ def attributes(node: Node) -> list[str]:
 
 def is_plain(node: Node, also: str = "") -> bool:
     """Whether no attribute can remove or rewrite it."""
-    return all(x.split()[0] in (*_HARMLESS, also) or "docsrs" in x for x in attributes(node))
+    return all(
+        x.split()[0] in (*_HARMLESS, also) or x.startswith("cfg_attr ( docsrs ,")
+        for x in attributes(node)
+    )
 
 
 def parameters_of(node: Node) -> list[str]:

@@ -90,9 +90,9 @@ class Places(Context):
             case "field_expression":
                 return self.member(node, self.followed(self.find(child(node, "value"))))
             case "index_expression":
-                return self._indexed(node)
+                return self._reached(self._indexed(node))
             case "unary_expression" if has_token(node, "*"):
-                return self.pointee(node, self.find(parts(node)[0]))
+                return self._reached(self.pointee(node, self.find(parts(node)[0])))
         return self.value(node)
 
     def located(self, found: Located | Operand) -> Located:
@@ -192,6 +192,12 @@ class Places(Context):
 
     def index(self, node: Node) -> Value:
         return (self.coerced(self.value(node), USIZE).row or (ZERO,))[0]
+
+    def _reached(self, found: Located) -> Located:
+        """`Index` and `Deref` run here, and may panic, whether or not the place is used later."""
+        if isinstance(found.place, Unseen):
+            self.outside("reach", [Operand(found.type, target=found)], types.UNIT)
+        return found
 
     def _indexed(self, node: Node) -> Located:
         whole, key = parts(node)
