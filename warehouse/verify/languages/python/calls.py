@@ -27,7 +27,8 @@ from warehouse.verify.languages.python.scopes import dotted, parameters_of
 _SEEING_LOCALS = {"locals", "vars", "dir", "eval", "exec", "globals", "breakpoint"}
 _SEEING_FRAMES = {"_getframe", "currentframe", "inspect.stack"}
 # They have used up a generator or a key function by the time that they return.
-_EAGER = {"sorted", "tuple", "list", "set", "frozenset", "dict", "min", "max", "sum", "next"}
+_TAKING_A_KEY = {"sorted", "min", "max"}
+_EAGER = {*_TAKING_A_KEY, "tuple", "list", "set", "frozenset", "dict", "sum", "next"}
 _STANDARD_METHODS = {
     name
     for kind in (str, bytes, int, float, list, tuple, dict, set, re.Pattern, re.Match)
@@ -73,7 +74,7 @@ def call(frame: Frame, node: ast.Call, is_only_tested: bool = False) -> Item:
 
 def _call_fixed(frame: Frame, node: ast.Call, name: str, is_only_tested: bool) -> Item:
     version, parts = frame.version, dotted(node.func) or []
-    args = _arguments(frame, node, is_eager=frame.builtin(node.func) in _EAGER)
+    args = _arguments(frame, node, is_looked_up=len(parts) > 1 and not is_standard(name))
     if not any(args.shape) and (
         known := standard.call_on_values(frame.v, frame.site(node), name, args.positional)
     ):
@@ -108,15 +109,8 @@ def _call_method(frame: Frame, node: ast.Call, method: ast.Attribute, is_only_te
             return _on_receiver(frame, node, owner, name, Arguments([made], {}, [""], [made]))
         if name == "extend" and is_list(owner):
             return standard.extended(frame, owner, generator)
-    found: list[Arguments] = []
-    steps = frame.b.written(lambda: found.append(_arguments(frame, node)))
-    for each in steps:
-        frame.b.emit(each)
-    if not (is_list(owner) or has_type(owner, STR)) and any(
-        isinstance(x, code.Outside | code.Raise | code.SetField) for x in statements_in(steps)
-    ):
-        v.assume("looking up a method neither fails nor depends on its arguments' effects")
-    args, callee = found[0], callee_of(frame, node)
+    args = _arguments(frame, node, is_looked_up=not (is_list(owner) or has_type(owner, STR)))
+    callee = callee_of(frame, node)
     if callee and not args.is_spread:
         given = args.positional if callee.is_static else [owner, *args.positional]
         if result := inlined(frame, node, callee, given, args.named, is_only_tested):
@@ -150,18 +144,27 @@ def _is_real_name(frame: Frame, name: str, is_method: bool) -> bool:
     return not is_method or not (name in _STANDARD_METHODS or name in frame.module.members)
 
 
-def _arguments(frame: Frame, node: ast.Call, is_eager: bool = False) -> Arguments:
+def _arguments(frame: Frame, node: ast.Call, is_looked_up: bool = False) -> Arguments:
+    """Python looks a method up before its arguments, and we do so with the call."""
+    found: list[Arguments] = []
+    steps = frame.b.written(lambda: found.append(_evaluated(frame, node)))
+    for each in steps:
+        frame.b.emit(each)
+    if is_looked_up and any(
+        isinstance(x, code.Outside | code.Raise | code.SetField) for x in statements_in(steps)
+    ):
+        frame.v.assume("looking up a method neither fails nor depends on its arguments' effects")
+    return found[0]
+
+
+def _evaluated(frame: Frame, node: ast.Call) -> Arguments:
     args = Arguments([], {}, [], [])
     labelled = [
         *(("*", x.value) if isinstance(x, ast.Starred) else ("", x) for x in node.args),
         *((f"{x.arg}=" if x.arg else "**", x.value) for x in node.keywords),
     ]
-    is_eager = is_eager and not any(isinstance(x, ast.NamedExpr) for x in ast.walk(node))
     for position, (label, each) in enumerate(labelled):
-        is_used_up = is_eager and (
-            (isinstance(each, ast.Lambda) and label == "key=")
-            or (isinstance(each, ast.GeneratorExp) and position == 0)
-        )
+        is_used_up = _is_used_up(frame, node, each, label or position)
         item = closure(frame, each, is_used_at_once=True) if is_used_up else frame.value(each)
         if label.startswith("*") and position < len(labelled) - 1:
             item = frame.v.outside(f"spread {label}", item)  # Before later arguments are evaluated.
@@ -172,6 +175,18 @@ def _arguments(frame: Frame, node: ast.Call, is_eager: bool = False) -> Argument
         elif label.endswith("="):
             args.named[label.removesuffix("=")] = item
     return args
+
+
+def _is_used_up(frame: Frame, node: ast.Call, given: ast.expr, role: str | int) -> bool:
+    """Whether it is a generator or a key function of which nothing outlives the call."""
+    name = frame.builtin(node.func)
+    is_key = isinstance(given, ast.Lambda) and role == "key=" and name in _TAKING_A_KEY
+    if not (is_key or (isinstance(given, ast.GeneratorExp) and role == 0 and name in _EAGER)):
+        return False
+    inner = (x for x in ast.walk(given) if x is not given)
+    return not any(isinstance(x, ast.Lambda | ast.GeneratorExp) for x in inner) and not any(
+        isinstance(x, ast.NamedExpr) for x in ast.walk(node)
+    )
 
 
 def _outside(frame: Frame, name: str, first: Item | None, args: Arguments, is_real: bool) -> Item:

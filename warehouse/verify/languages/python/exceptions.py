@@ -160,6 +160,8 @@ def _kinds(frame: Frame, node: ast.expr | None) -> tuple[str, ...]:
         return ()
     choices = node.elts if isinstance(node, ast.Tuple) else [node]
     known = [kind for each in choices if (kind := _builtin_exception(frame, each))]
+    if NameError in known:
+        raise UnsupportedError("`except NameError`")  # Globals are taken to be bound.
     if BaseException in known:
         return ()
     kinds = {x.__name__ for x in known if not any(each in known for each in x.__mro__[1:])}

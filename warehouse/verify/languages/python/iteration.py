@@ -7,6 +7,7 @@ from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Const, Value
 from warehouse.verify.ir.types import ANY, BOOL
+from warehouse.verify.ir.walking import statements_in
 from warehouse.verify.languages.python import sequences
 from warehouse.verify.languages.python.frames import Exit, Frame
 from warehouse.verify.languages.python.items import (
@@ -61,8 +62,11 @@ def for_each(
             else frame.value(node.elt)
         )
 
-    before = frame.v.outside_count
-    comprehend(frame, node, give)
+    before, body = frame.v.outside_count, frame.b.written(lambda: comprehend(frame, node, give))
+    for each in body:
+        frame.b.emit(each)
+    if any(isinstance(x, code.Raise) and "StopIteration" in x.kinds for x in statements_in(body)):
+        raise UnsupportedError("StopIteration in a generator expression")
     if frame.v.outside_count > before:
         frame.v.assume("nothing in a generator expression raises StopIteration")
 

@@ -57,6 +57,9 @@ def read_name(frame: Frame, node: ast.Name) -> Item:
     if full_name in _STANDARD_CONSTANTS:
         return constant(_STANDARD_CONSTANTS[full_name]) or NONE
     frame.version.relies_on.add(name)
+    is_bound = name in frame.module.bindings or frame.module.has_star_import
+    if not (is_bound or frame.builtin(node) or name.startswith("__")):
+        return frame.v.outside(f"read {full_name}")  # Very likely a NameError.
     return frame.b.pure("python.name", text(full_name), to=ANY)
 
 

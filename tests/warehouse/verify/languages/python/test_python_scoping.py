@@ -16,6 +16,18 @@ UNSOUND = {
         "    def f(self):\n        return @", "self.n - self.n", "0 * self.n"),
     "default value": ("def f(a=@):\n    return a", "1", "2"),
     "late binding": ("def f(a):\n    g = lambda: a\n    a = @\n    return g", "1", "2"),
+    "a key that is kept": (
+        "def f(a):\n    d = dict(key=lambda: a)\n    a = @\n    return d", "1", "2"),
+    "closures from a generator": (
+        "def f(a, xs):\n    t = tuple(lambda: a for _ in xs)\n    a = @\n    return t", "1", "2"),
+    "undefined name": ("def f():\n    a = @\n    return 1", "gone", "0"),
+    "probing for a name": (
+        "if OLD:\n    text = str\ndef f():\n    try:\n        text\n    except NameError:\n"
+        "        return @", "1", "2"),
+    "StopIteration in a generator": (
+        "def g():\n    raise StopIteration\ndef f():\n    return @",
+        "list(g() for _ in range(1))", "[g() for _ in range(1)]"),
+    "shared default": ("def g(a=[]):\n    return a\ndef f():\n    return @", "g()", "[]"),
     "escaped list": ("def f():\n    a = [1]\n    g(a)\n    return @", "a[0]", "1"),
     "list in a tuple": ("def f():\n    a = [1]\n    g((a, 2))\n    return @", "len(a)", "1"),
     "nested list": (
