@@ -59,6 +59,12 @@ C_TRAPS = {
     "loops": ("int f(int *p, int n) { int s = 0, i = 0; $ return s; }", "for (; i < n; i++) s ^= p[i];", "do s ^= p[i]; while (++i < n);", "while (n > i) { s ^= p[i]; ++i; }"),
 }  # fmt: skip
 CPP_TRAPS = {
+    "overflow": ("bool f(int a) { return $; }", "a < INT_MAX", "a + 1 > a", "a != INT_MAX"),
+    "negative division": ("int f(int a) { return $; }", "a / 2", "a >> 1", "(a + (a < 0)) >> 1"),
+    "negative remainder": ("bool f(int a) { return $; }", "a % 2", "a % 2 == 1", "a & 1"),
+    "minus zero": ("double f(double x) { return $; }", "-x", "0 - x", "-(+x)"),
+    "short circuit": ("bool f(int *p) { return $; }", "p && *p", "*p && p", "p != nullptr && p[0] != 0"),
+    "truthiness": ("bool f(double x) { return $; }", "x", "static_cast<int>(x)", "x != 0"),
     "references": ("int f(int a) { $ b = 1; return a; }", "int &b = a;", "int b = a;", "auto &b = a;"),
     "aliased references": ("int f(int &a, int &b) { a = 1; b = 2; return $; }", "a", "1", "+a"),
     "overloads": ("int g(int) { return 1; } int g(char) { return 2; }\nint f() { return $; }", "g('a')", "g(97)", "2"),
