@@ -30,6 +30,8 @@ class Code {
     static int kind(long a) { return 2; }
     static int kind(double a) { return 3; }
     static synchronized int locked(int a) { return a; }
+    class Part { }
+    Object part() { return new Part(); }
     int own() { return n; }
     int hook() { return 1; }
     static Code hooked = new Code() { int hook() { return 2; } };
@@ -296,6 +298,11 @@ UNPROVABLE = {
     "an overload that is private": ("int f(int a)", "return Far.pick(a);", "return 1;"),
     "an override": ("int f(Base b)", "return b.size();", "return b.n * 0 + 1;"),
     "an override in an anonymous class": ("int f()", "return hook();", "return 1;"),
+    "the object around an inner one": (
+        "Object f(Code other)",
+        "other.own(); return other.part();",
+        "other.own(); return part();",
+    ),
     "a hidden field": ("int f(Sub s)", "return s.n;", "return ((Base) s).n;"),
     "a static method of a null string": (
         "String f(String s)",

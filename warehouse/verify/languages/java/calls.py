@@ -89,8 +89,9 @@ class Calls(Expressions):
         kind, words = self.owner.type(written), re.findall(r"[\w$]+", text_of(written))
         inner = {each.written_name for each in self.unit.classes.values() if each.is_inner}
         may_be_inherited = self.owner.sees_inherited_names and not self.class_of(kind)
-        if may_be_inherited or inner.intersection(words):
-            args = self._with_this(args)
+        if self.this and (may_be_inherited or inner.intersection(words)):
+            # An inner class also takes the object around it, which the source does not show.
+            self.b.emit(code.Outside((), "enclose", (self.this.value,), is_for_proofs=True))
         name = f"new {kind.name.strip()}"
         if is_thrown:
             return self.outside(name, args, VOID, is_real=True, variant=f"throw {kind.name}")
