@@ -23,6 +23,7 @@ create table if not exists chat_questions (
 );
 create index if not exists chat_threads on chat_questions (channel, thread);
 create index if not exists chat_unsettled on chat_questions (channel, thread) where not settled;
+create index if not exists chat_askers on chat_questions (user, asked_at);
 create table if not exists chat_votes (
     channel text not null, message text not null, user text not null,
     helpful integer not null, voted_at text not null,
@@ -80,6 +81,16 @@ class Conversations:
             (channel, thread),
         )
         return [msgspec.convert(dict(row), Question, strict=False) for row in rows]
+
+    def asked_in_a_minute(self, question: Question) -> int:
+        """How many its asker sent in the minute up to and including this one."""
+        [[count]] = self._state.run(
+            "select count(*) from chat_questions as this join chat_questions as other using (user)"
+            " where this.channel = ? and this.message = ? and other.rowid <= this.rowid"
+            " and other.asked_at > strftime('%Y-%m-%dT%H:%M:%f', this.asked_at, '-60 seconds')",
+            (question.channel, question.message),
+        )
+        return int(count)
 
     def earlier(self, question: Question, scope: Sequence[str]) -> list[Turn]:
         """The thread's last turns, oldest first, but for any that could see beyond `scope`."""

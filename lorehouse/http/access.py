@@ -85,6 +85,7 @@ def admit(request: Request) -> Caller:
     if header := request.headers.get("authorization"):
         scheme, _, secret = header.partition(" ")
         caller = _bearer_of(workspace, secret.strip() if scheme.lower() == "bearer" else "")
+        request.state.holder = caller.author.name
     elif backend.needs_tokens:
         raise _unauthorized(workspace, "send a token, as `Authorization: Bearer TOKEN`")
     elif reason := why_not_local(request.headers):

@@ -12,6 +12,7 @@ from lorehouse.http import (
     builds,
     context,
     decisions,
+    documents,
     findings,
     graph,
     mcp,
@@ -27,22 +28,15 @@ from lorehouse.http import (
 )
 from lorehouse.http.access import admit, backend_of, current_settings
 from lorehouse.http.backend import Backend, PartHealth, Role, State
-from lorehouse.http.guards import BodyLimit
 from lorehouse.http.parameters import refuse_unknown_parameters
 from lorehouse.http.replies import explain_failures, reply, returning
+from lorehouse.http.sizes import SizeLimits
+from lorehouse.http.traffic import TrafficLimits
 from lorehouse.pages import site
 from warehouse.errors import LorehouseError
 
-MOST_BODY_BYTES = {
-    "/v1/record": 256_000_000,
-    "/v1/select": 25_000_000,  # A diff.
-    "/mcp": mcp.MOST_BODY_BYTES,
-    "/v1/webhooks/": 25_000_000,  # GitHub sends up to 25 MB.
-    "": 1_000_000,
-}
-
 _API = (
-    *(questions, graph, context, memory, selection, builds),
+    *(questions, documents, graph, context, memory, selection, builds),
     *(findings, decisions, review, wiki, sources, webhooks),
 )
 
@@ -72,7 +66,8 @@ def build_app(backend: Backend) -> FastAPI:
     app.include_router(mcp.router)
     app.include_router(reference.router)
     app.include_router(site.router)
-    app.add_middleware(BodyLimit, MOST_BODY_BYTES)
+    app.add_middleware(SizeLimits)
+    app.add_middleware(TrafficLimits, backend.settings)
     explain_failures(app, site.failure_page)
     return app
 

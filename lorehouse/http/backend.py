@@ -1,9 +1,10 @@
 """What the API needs from the service around it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from warehouse.settings.serve import ServeSettings
 from warehouse.workspace import Workspace
 
 State = Literal["ok", "starting", "down"]  # From best to worst.
@@ -26,3 +27,4 @@ class Backend:
     health: Callable[[], dict[str, PartHealth]]
     slack_events: SlackEvents | None = None
     role: Callable[[], Role] = lambda: "leader"
+    settings: ServeSettings = field(default_factory=ServeSettings)  # As they were at the start.

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fastapi import HTTPException
-
+from lorehouse.http.traffic import busy
 from warehouse.sql import run_sql
 from warehouse.store.snapshot import literals
 from warehouse.workspace import Workspace
@@ -38,7 +37,7 @@ def run_bounded_sql(
             > {MOST_MEGABYTES * 10**6} then error({too_large}) else true end"""
 
     if not _TURNS.acquire(timeout=seconds):
-        raise HTTPException(429, "other SQL queries are running: try again")
+        raise busy("other SQL queries are running", 429)
     try:
         result = run_sql(
             workspace,

@@ -1,9 +1,11 @@
 """Takes build results from any CI."""
 
+import zlib
+from contextlib import suppress
 from typing import Any
 
 import msgspec
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
@@ -17,6 +19,7 @@ router = APIRouter(tags=["Builds and tests"])
 
 _REPORT_FIELDS = ("junit", "coverage")
 _FIELDS = ("repo", *Run.__struct_fields__, *_REPORT_FIELDS)
+MOST_UNPACKED_BYTES = 1_000_000_000
 _MOST_FILES = 5_000
 _PARAMETERS = [
     {"name": name, "in": "query", "required": name == "commit", "schema": {"type": "string"}}
@@ -64,7 +67,24 @@ def _record(caller: Caller, said: dict[str, Any], uploads: list[Upload]) -> Reco
         run = msgspec.convert(said, Run, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(str(error).replace("`$.", "`")) from None
+    _check_unpacked_size(uploads)
     return record(caller.workspace, repo, run, uploads)
+
+
+def _check_unpacked_size(uploads: list[Upload]) -> None:
+    """Each gzipped report has a limit of its own, but a small body can hold thousands."""
+    size = 0
+    for upload in uploads:
+        inflater = zlib.decompressobj(wbits=31)
+        with suppress(zlib.error):  # It is plain, or its reader will say what is wrong.
+            for start in range(0, len(upload.content), 4096):
+                size += len(inflater.decompress(upload.content[start : start + 4096]))
+                if size > MOST_UNPACKED_BYTES:
+                    raise HTTPException(
+                        413, f"the files unpack to over {MOST_UNPACKED_BYTES:,} bytes"
+                    )
+                if inflater.eof:
+                    break
 
 
 def _repository(caller: Caller, name: str | None) -> str:

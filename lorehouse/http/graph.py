@@ -51,7 +51,9 @@ def callees(answer: Answer, name: Symbol, limit: Limit = 100) -> Response:
 @router.get("/routes", responses=returning(routes.Routes))
 def http_routes(
     answer: Answer,
-    text: Annotated[str, Query(description="Only those whose path or handler has this.")] = "",
+    text: Annotated[
+        str, Query(max_length=1000, description="Only those whose path or handler has this.")
+    ] = "",
 ) -> Response:
     """List HTTP routes with their handlers and guards."""
     return answer(lambda graph: routes.routes(graph, text))
@@ -79,7 +81,9 @@ def paths(answer: Answer, origin: Symbol, target: Symbol, limit: Limit = 50) -> 
 def entries(
     answer: Answer,
     target: Symbol,
-    without: Annotated[str | None, Query(description="Only paths that never pass this.")] = None,
+    without: Annotated[
+        str | None, Query(max_length=1000, description="Only paths that never pass this.")
+    ] = None,
     limit: Limit = 50,
 ) -> Response:
     """Show which routes and entry points reach a symbol."""

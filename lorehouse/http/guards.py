@@ -1,14 +1,12 @@
-"""Checks that come before any route: where a request is from, and how large it is."""
+"""Checks of where a request is from."""
 
 import ipaddress
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 _HOST = re.compile(r"\[(?P<v6>[^\]]+)\](?::\d+)?|(?P<name>[^:]+)(?::\d+)?")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
@@ -59,27 +57,3 @@ class LocalOnly:
             await send({"type": "websocket.close"})
         else:
             await JSONResponse({"error": f"refused, as {reason}"}, 403)(scope, receive, send)
-
-
-@dataclass(frozen=True)
-class BodyLimit:
-    app: ASGIApp
-    most_bytes: Mapping[str, int]  # By the start of the path; the first that fits applies.
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self.app(scope, receive, send)
-        most = next(n for start, n in self.most_bytes.items() if scope["path"].startswith(start))
-        declared = int(Headers(scope=scope).get("content-length", 0))
-        received = 0
-
-        async def counting() -> Message:
-            nonlocal received
-            if declared <= most:
-                message = await receive()
-                received += len(message.get("body", b""))
-                if received <= most:
-                    return message
-            raise HTTPException(413, f"the body is over {most:,} bytes")
-
-        return await self.app(scope, counting, send)

@@ -10,13 +10,12 @@ from fastapi import APIRouter, Request, Response
 from starlette.types import Message, Receive, Scope, Send
 
 from lorehouse.http.access import LOCAL_AGENT, Caller, Reader, current_settings
+from lorehouse.http.sizes import MOST_DIFF_BYTES
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.paging import SharedPages
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
-
-MOST_BODY_BYTES = 25_000_000  # A diff.
 
 router = APIRouter(include_in_schema=False)
 
@@ -42,7 +41,7 @@ class _Exchange(Response):
             return self._unread.pop() if self._unread else await receive()
 
         manager = StreamableHTTPSessionManager(
-            self._server, json_response=True, stateless=True, max_request_body_size=MOST_BODY_BYTES
+            self._server, json_response=True, stateless=True, max_request_body_size=MOST_DIFF_BYTES
         )
         async with manager.run():
             await manager.handle_request(scope, replayed, send)

@@ -56,7 +56,9 @@ def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Respon
         request: Request, message: str, status: int, headers: Mapping[str, str] | None = None
     ) -> Response:
         message = message.encode(errors="replace").decode()
-        return as_page(request, message, status) or reply(Failure(message), status, headers)
+        response = as_page(request, message, status) or reply(Failure(message), status)
+        response.headers.update(headers or {})
+        return response
 
     @app.exception_handler(HTTPException)
     def refused(request: Request, error: HTTPException) -> Response:
@@ -83,6 +85,8 @@ def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Respon
     async def unexpected(request: Request, proceed: RequestResponseEndpoint) -> Response:
         try:
             return await proceed(request)
+        except HTTPException as error:  # From the limits, which come before any route.
+            return failure(request, error.detail, error.status_code, error.headers)
         except ClientDisconnect:
             return failure(request, "the request was cut short", 400)
         except Exception:

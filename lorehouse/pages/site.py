@@ -18,6 +18,7 @@ _TITLES = {
     403: "Not allowed",
     404: "Not found",
     409: "Nothing is indexed yet",
+    429: "Too many requests",
 }
 
 router = APIRouter(include_in_schema=False, dependencies=[Depends(refuse_other_sites)])

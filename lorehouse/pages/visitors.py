@@ -47,6 +47,8 @@ def visitor(request: Request) -> Caller:
     workspace, secret = backend_of(request).workspace, request.cookies.get(cookie_name(request))
     session = find_session(workspace, secret) if secret else None
     signed_in = caller_of(workspace, session) if session else None
+    if signed_in:
+        request.state.holder = signed_in.author.name
     caller = signed_in or admit(request)
     request.state.caller, request.state.has_session = caller, signed_in is not None
     request.state.sees_everything = caller.sources is None

@@ -6,11 +6,12 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import BinaryIO
 
 from lorehouse.http.backend import PartHealth, Role
+from lorehouse.service.cluster import watching_cluster
 from lorehouse.service.listening import listen
 from lorehouse.service.orchestrator import Orchestrator, running_dagster
+from lorehouse.service.presence import open_lock, present
 from lorehouse.service.remembering import remembering
 from lorehouse.service.reviewing import reviewing
 from warehouse.errors import LorehouseError, one_line
@@ -27,6 +28,7 @@ class Replica:
         self.dagster: Orchestrator | None = None  # Only while it leads.
         self._workspace, self._ui_port = workspace, ui_port
         self._duties = ExitStack()
+        self._cluster_health: Callable[[], dict[str, PartHealth]] = dict
         self._stopping = threading.Event()
         self._problem: str | None = None
 
@@ -35,14 +37,13 @@ class Replica:
 
     def health(self) -> dict[str, PartHealth]:
         if self.dagster:
-            return self.dagster.health()
+            return self.dagster.health() | self._cluster_health()
         return {"takeover": PartHealth("down", problem=self._problem)} if self._problem else {}
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Leads at once if nobody does, and otherwise as soon as the leader has gone."""
-        with self._open_lock("replicas") as present, self._duties:
-            fcntl.flock(present, fcntl.LOCK_SH)  # So that a restore can tell that we are here.
+        with present(self._workspace), self._duties:
             self._try_leading(lambda: listen("127.0.0.1", self._ui_port, "--ui-port"))
             waiting = threading.Thread(target=self._wait_to_lead, name="follower")
             waiting.start()
@@ -69,13 +70,14 @@ class Replica:
 
     def _try_leading(self, open_ui: Callable[[], socket.socket]) -> None:
         with ExitStack() as duties:
-            lock = duties.enter_context(self._open_lock("serve"))
+            lock = duties.enter_context(open_lock(self._workspace, "serve"))
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 return
             ui = duties.enter_context(open_ui())
             dagster = duties.enter_context(running_dagster(self._workspace, ui, lock.fileno()))
+            self._cluster_health = duties.enter_context(watching_cluster(self._workspace))
             duties.enter_context(remembering(self._workspace))
             duties.enter_context(reviewing(self._workspace))
             self._duties.enter_context(duties.pop_all())
@@ -87,9 +89,3 @@ class Replica:
             return listen("127.0.0.1", self._ui_port, "--ui-port")
         except LorehouseError:
             return listen("127.0.0.1", 0, "--ui-port")
-
-    def _open_lock(self, name: str) -> BinaryIO:
-        self._workspace.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder = self._workspace.home / "locks"
-        folder.mkdir(exist_ok=True)
-        return (folder / f"{name}.lock").open("a+b")

@@ -1,27 +1,24 @@
 """The `serve` operation: starts every part, and stops them all when told to."""
 
-import logging
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
-import uvicorn
-
-from connectors.error_reports import open_reporter
 from lorehouse.http.app import build_app
 from lorehouse.http.backend import Backend, PartHealth
 from lorehouse.http.guards import is_loopback_name
+from lorehouse.service.connections import web_server
 from lorehouse.service.leading import Replica
 from lorehouse.service.listening import is_on_loopback, listen, url_of
+from lorehouse.service.logs import service_logging
 from lorehouse.service.orchestrator import request_sync
 from lorehouse.service.warming import warming
+from pipelines.cluster.addresses import require_setup
 from warehouse.errors import InputError
 from warehouse.tokens import list_tokens
 from warehouse.workspace import Workspace
-
-_LAST_REQUESTS_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,12 +39,14 @@ def serve(
 ) -> None:
     """Returns after SIGTERM or Ctrl-C. What is not given comes from the settings."""
     settings = workspace.settings().serve
+    if cluster := workspace.settings().cluster:
+        require_setup(cluster)
     host = host or settings.host
     needs_tokens = settings.require_tokens or not is_loopback_name(host)
     if needs_tokens and not workspace.settings().oauth and not list_tokens(workspace):
         raise InputError(f"serving on {host} needs tokens: run `lorehouse token create NAME` first")
     with ExitStack() as stack:
-        stack.enter_context(_logging(workspace))
+        stack.enter_context(service_logging(workspace))
         api = stack.enter_context(listen(host, settings.port if port is None else port, "--port"))
         replica = Replica(workspace, settings.ui_port if ui_port is None else ui_port)
         needs_tokens |= not is_on_loopback(api)
@@ -71,8 +70,9 @@ def serve(
             health=health,
             slack_events=bot.handle_http if bot else None,
             role=replica.role,
+            settings=settings,
         )
-        server = _server(backend)
+        server = web_server(build_app(backend), settings)
         for each in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, each, signal.signal(each, server.handle_exit))
         stack.enter_context(replica.running())
@@ -83,30 +83,3 @@ def serve(
         ui_url = replica.dagster.ui_url if replica.dagster else None
         announce(Started(url_of(api), ui_url, needs_tokens, bot is not None))
         server.run([api])
-
-
-def _server(backend: Backend) -> uvicorn.Server:
-    return uvicorn.Server(
-        uvicorn.Config(
-            build_app(backend),
-            log_config=None,
-            access_log=False,  # A query string holds the question.
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_graceful_shutdown=_LAST_REQUESTS_SECONDS,
-        )
-    )
-
-
-@contextmanager
-def _logging(workspace: Workspace) -> Iterator[None]:
-    terminal = logging.StreamHandler()
-    terminal.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
-    root = logging.getLogger()
-    with ExitStack() as stack:
-        for handler in filter(None, (open_reporter(workspace), terminal)):
-            root.addHandler(handler)
-            stack.callback(handler.flush)
-            stack.callback(root.removeHandler, handler)
-        yield

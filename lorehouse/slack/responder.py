@@ -2,8 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -30,6 +30,8 @@ _TURN_SECONDS = 0.1
 _LONGEST_RETRY_SECONDS = 60.0
 _ANSWERS_AT_ONCE = 3  # They use the processor, so more would only slow each other and the acks.
 _ANSWERS_AT_ONCE_WITH_A_MODEL = 20  # They mostly wait.
+MOST_WAITING = 200
+MOST_CHARACTERS = 20_000
 
 _HELP = (
     "Ask me about the code and documents here, such as “how are refunds retried?” or"
@@ -38,6 +40,11 @@ _HELP = (
 # An error's own words may name a source, a file or a setting that the channel must not see.
 _FAILED = "Something went wrong on my side, so that did not work. The service's log has the cause."
 _NOT_INDEXED = "The sources for this conversation are not indexed yet. Please ask again soon."
+_TOO_LONG = "That is over {most:,} characters, which is more than I can take. Please shorten it."
+_TOO_OFTEN = (
+    "I can take {most:,} questions a minute from each person. Please ask again in a minute."
+)
+_TOO_BUSY = "I have too many questions waiting just now. Please ask again in a few minutes."
 _UNSHOWN = "I found an answer, but Slack would not show it ({code}). Try a narrower question."
 _UNPOSTED = "I could not reply to your question in that channel: Slack said `{code}`."
 
@@ -54,6 +61,7 @@ class Responder:
         self._conversations = Conversations(workspace)
         self._computing = threading.Semaphore(_ANSWERS_AT_ONCE)
         self._consulting = threading.Semaphore(_ANSWERS_AT_ONCE_WITH_A_MODEL)
+        self._room = threading.Semaphore(MOST_WAITING)
         # Questions, as channel and message. Those that came here and that we have not begun,
         self._new: set[tuple[str, str]] = set()
         self._replied: set[tuple[str, str]] = set()  # and those that only need to be settled.
@@ -160,13 +168,14 @@ class Responder:
 
     def _answer(self, question: Question) -> Message:
         settings = self._workspace.settings()
+        self._check_limits(question, settings.slack.questions_per_minute)
         where = {"direct": question.direct, "external": question.external}
         grant = self._access.grant(settings, question.channel, question.user, **where)
         if question.text.lower().strip("?!. ") in ("", "help"):
             return notice(_HELP)
         follows = question.thread != question.message
         earlier = self._conversations.earlier(question, grant.sources) if follows else []
-        with self._consulting if settings.model else self._computing:
+        with self._waiting(), self._consulting if settings.model else self._computing:
             self._api.pause(0)  # A stop does not wait for the whole queue.
             answer = asking.ask(
                 self._workspace, question.text, scope=grant.sources, earlier=earlier
@@ -174,6 +183,21 @@ class Responder:
         self._conversations.keep_answer(question, grant.sources, answer)
         answer = replace(answer, notes=[*grant.notes, *answer.notes])
         return answer_message(answer, buttons_for(question, answer))
+
+    def _check_limits(self, question: Question, per_minute: int) -> None:
+        if len(question.text) > MOST_CHARACTERS:
+            raise RefusedError(_TOO_LONG.format(most=MOST_CHARACTERS))
+        if per_minute and self._conversations.asked_in_a_minute(question) > per_minute:
+            raise RefusedError(_TOO_OFTEN.format(most=per_minute))
+
+    @contextmanager
+    def _waiting(self) -> Iterator[None]:
+        if not self._room.acquire(blocking=False):
+            raise RefusedError(_TOO_BUSY)
+        try:
+            yield
+        finally:
+            self._room.release()
 
     def _post(self, question: Question, message: Message) -> None:
         """Raises SlackError only when a later attempt could work."""

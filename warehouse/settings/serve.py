@@ -29,6 +29,12 @@ class ServeSettings(Section, frozen=True):
     """The CPU priority of syncs: 0 is normal, and 19 the lowest."""
     sql_seconds: Positive = 10
     """The time limit of `/v1/sql`."""
+    requests_per_minute: Annotated[int, Meta(ge=0)] = 3000
+    """How many requests one [client](limits.md#clients) may send to a replica. 0 is no limit."""
+    requests_at_once: Positive = 256
+    """How many requests a replica has under way before it refuses more."""
+    trusted_proxies: tuple[str, ...] = ()
+    """The addresses or networks of proxies whose `X-Forwarded-For` names the client."""
     webhook_secret_env: str = "LOREHOUSE_WEBHOOK_SECRET"
     """The variable that holds the secret of webhooks."""
     sentry_dsn_env: str = "LOREHOUSE_SENTRY_DSN"

@@ -30,6 +30,8 @@ class SlackSettings(Section, frozen=True):
     review_channels: tuple[str, ...] = ()
     """The channels, by id or name, where [facts are reviewed](slack.md#reviewing-facts). Each must
     be in `channels` too."""
+    questions_per_minute: Annotated[int, msgspec.Meta(ge=0)] = 60
+    """How many questions one person may ask. 0 is no limit."""
     bot_token_env: str = "SLACK_BOT_TOKEN"
     """The variable that holds the bot's token."""
     app_token_env: str = "SLACK_APP_TOKEN"

@@ -3,12 +3,14 @@ import pytest
 from lorehouse.slack.messages import answer_message
 from lorehouse.sources import add_repo
 from lorehouse.syncing import sync
+from tests.support.api import api_client
 from tests.support.documents import Folder, pdf
 from tests.support.git import Repo
 from warehouse.answers.ask import ask
 from warehouse.documents.mentions import documents_about
 from warehouse.graph.queries.edges import Node
 from warehouse.store.snapshot import Snapshot
+from warehouse.tokens import create_token
 from warehouse.workspace import Workspace
 
 CART = """class Cart:
@@ -77,6 +79,14 @@ def test_documents_about_a_symbol_come_before_those_about_its_file_and_stay_in_s
     }
     for scope in (["shop"], ["notes"]):
         assert documents_about(Snapshot.newest(team[1], scope), symbols) == []
+
+
+def test_the_api_lists_documents_and_only_the_code_that_a_token_may_see(team):
+    cli, workspace = team[:2]
+    path = "/v1/documents?text=5.txt&source=notes"
+    assert api_client(workspace).get(path).json() == cli.json("documents", "5.txt")
+    scoped = api_client(workspace, create_token(workspace, "notes-only", ["notes"]))
+    assert [each["mentions"] for each in scoped.get(path).json()["documents"]] == [[]]
 
 
 def test_the_command_line_lists_cites_and_links_documents(team):
