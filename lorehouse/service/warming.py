@@ -45,7 +45,7 @@ def _keep_warm(workspace: Workspace, stopping: threading.Event) -> None:
 def _prepared(snapshot: Snapshot) -> EdgeFinder:
     finder = EdgeFinder(snapshot)
     try:
-        finder.prepare()
+        finder.open_all()
     except LorehouseError:
         pass  # A question about this source will report the damage.
     except Exception:

@@ -53,6 +53,7 @@ class Snapshot:
         self.unsynced = list(unsynced)  # In scope, but never published.
         self.shared = shared
         self._defined: set[str] = set()
+        self._partial_views: dict[tuple[str, frozenset[str]], str] = {}
 
     @classmethod
     def newest(cls, workspace: Workspace, scope: Sequence[str] | None = None) -> "Snapshot":
@@ -128,6 +129,18 @@ class Snapshot:
                 for segment in segments:
                     verify_segment(folder, segment, afresh=False)
 
+    def view_of(self, table: str, sources: Collection[str]) -> str:
+        """The name of a view of `table` that opens only the files of `sources`."""
+        wanted = frozenset(x for x in sources if x in self.manifests)
+        if len(wanted) == len(self.manifests):
+            return f"stored_{table}"
+        if (table, wanted) not in self._partial_views:
+            part, name = self.narrowed(wanted), f"part_{len(self._partial_views)}_of_{table}"
+            part.verify(table)
+            self._create_view(name, part._table_sql(table))
+            self._partial_views[table, wanted] = name
+        return self._partial_views[table, wanted]
+
     def scan_of(self, table: str, keys: Mapping[str, Collection[str]]) -> str:
         """SQL for the files of a table that may hold `keys`, which are given by source."""
         manifests = {
@@ -141,18 +154,21 @@ class Snapshot:
 
     def _define(self, sql: str) -> None:
         """Each view costs a read, so the rest wait."""
-        import duckdb
-
         for name in re.findall(r"\w+", sql):
             if name in self._defined or not (definition := self._definition(name)):
                 continue
             self._defined.add(name)
             if not name.startswith("stored_"):
                 self._define(definition)
-            try:
-                self.connection.execute(f"create view {name} as {definition}")
-            except (duckdb.IOException, duckdb.InvalidInputException) as error:
-                raise _damaged(error) from error
+            self._create_view(name, definition)
+
+    def _create_view(self, name: str, definition: str) -> None:
+        import duckdb
+
+        try:
+            self.connection.execute(f"create view {name} as {definition}")
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise _damaged(error) from error
 
     def files(self) -> list[str]:
         return [

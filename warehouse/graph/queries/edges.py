@@ -7,11 +7,12 @@ many sites and many definitions share is multiplied out before any filter applie
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from warehouse.store.adjacency import Key, Layout
 from warehouse.store.finder import Finder, Row
-from warehouse.store.snapshot import Snapshot
+from warehouse.store.snapshot import Snapshot, literals
 
 K = TypeVar("K")
 V = TypeVar("V")
@@ -89,11 +90,22 @@ class EdgeFinder:
         self.references = Finder(snapshot, _REFERENCES)
         self._overrides = Finder(snapshot, _OVERRIDES)
         self._directions: set[str] = set()
+        self._links: dict[tuple[str, str], list[_Link]] = {}
+        self._handlers: dict[str, set[Node]] = {}
 
     def prepare(self) -> None:
-        """Before a walk: open or derive each adjacency, so that no step is a scan."""
+        """Before a walk: each source that it enters gets an adjacency, so no step is a scan."""
         for finder in (self.symbols, self.references, self._overrides):
             finder.prepare()
+
+    def open_all(self) -> None:
+        """Open or derive every adjacency now."""
+        for finder in (self.symbols, self.references, self._overrides):
+            finder.open_all()
+
+    def users_of(self, repos: Collection[str]) -> set[str]:
+        """The repositories that import from one of `repos`."""
+        return {link.outside[0] for link in self._links_with("target_repo", repos)}
 
     def into(
         self, nodes: Collection[Node], kinds: Collection[str], *, one_namesake: bool = False
@@ -113,10 +125,12 @@ class EdgeFinder:
             if kind in kinds
         ]
         edges += self._into_overriders(nodes, kinds & _DISPATCHED)
-        links = _grouped((link.outside, link) for link in self._links if link.target in nodes)
+        repos = set(map(itemgetter(0), nodes))
+        inward = self._links_with("target_repo", repos)
+        links = _grouped((link.outside, link) for link in inward if link.target in nodes)
         for outside, origin, line, kind in self._sites("outside", links, kinds):
             edges += (Edge(origin, x.target, line, kind, x.doubt) for x in links[outside])
-        if "http" in kinds and not self._handlers.isdisjoint(nodes):
+        if "http" in kinds and any(not self._handlers_in(x).isdisjoint(nodes) for x in repos):
             edges += (edge for edge in self._http_edges if edge.target in nodes)
         return edges
 
@@ -147,7 +161,8 @@ class EdgeFinder:
         overriders = _grouped(self._overrides.rows("base", targets, "base", "method"))
         overriders |= _grouped(self._overrides.rows("outside", outsides, "outside", "method"))
         namesakes = _grouped(self.symbols.rows("alias", aliases, "alias", "node"))
-        links = _grouped((link.outside, link) for link in self._links if link.outside in outsides)
+        outward = self._links_with("repo", {repo for repo, _ in outsides})
+        links = _grouped((link.outside, link) for link in outward if link.outside in outsides)
         edges = [x for x in self._http_edges if x.origin in nodes] if "http" in kinds else []
         for origin, line, kind, target, outside, alias, resolved in rows:
             if is_inside := target.path is not None:
@@ -187,22 +202,29 @@ class EdgeFinder:
         rows = self.references.rows(by, keys, by, "origin", "line", "kind")
         return [row for row in rows if row[3] in kinds]
 
-    @cached_property
-    def _links(self) -> list[_Link]:
-        """Between the sources in scope."""
-        sql = """select repo, external, resolved, target_repo, target_path, target_key
-                 from stored_cross_links"""
-        rows = self._snapshot.rows(sql) if self._snapshot.shared else []
-        return [
-            _Link((repo, external), Node(*target), None if resolved else "ambiguous")
-            for repo, external, resolved, *target in rows
-            if repo in self._snapshot.manifests and target[0] in self._snapshot.manifests
-        ]
+    def _links_with(self, end: str, repos: Collection[str]) -> list[_Link]:
+        """Those between sources in scope whose column `end` is one of `repos`."""
+        if not self._snapshot.shared:
+            return []
+        if unread := [repo for repo in repos if (end, repo) not in self._links]:
+            rows = self._snapshot.rows(
+                f"""select {end}, repo, external, resolved, target_repo, target_path, target_key
+                    from stored_cross_links where {end} in ({literals(unread)})"""
+            )
+            found = _grouped(
+                (name, _Link((repo, external), Node(*target), None if resolved else "ambiguous"))
+                for name, repo, external, resolved, *target in rows
+                if repo in self._snapshot.manifests and target[0] in self._snapshot.manifests
+            )
+            self._links |= {(end, repo): found[repo] for repo in unread}
+        return [link for repo in repos for link in self._links[end, repo]]
 
-    @cached_property
-    def _handlers(self) -> set[Node]:
-        sql = "select source, handler_symbol from stored_routes where handler_symbol is not null"
-        return {Node.of(f"{repo}:{symbol}") for repo, symbol in self._snapshot.rows(sql)}
+    def _handlers_in(self, repo: str) -> set[Node]:
+        if repo not in self._handlers:
+            view = self._snapshot.view_of("routes", [repo])
+            rows = self._snapshot.rows(f"select handler_symbol from {view}")
+            self._handlers[repo] = {Node.of(f"{repo}:{symbol}") for (symbol,) in rows if symbol}
+        return self._handlers[repo]
 
     @cached_property
     def _http_edges(self) -> list[Edge]:

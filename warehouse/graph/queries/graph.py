@@ -1,6 +1,6 @@
 """The graph of one snapshot: its symbols, and the edges into and out of them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -42,6 +42,23 @@ class Symbol(msgspec.Struct, frozen=True):
     @property
     def node(self) -> Node:
         return Node(self.repo, self.path, self.key)
+
+
+class _Pairs:
+    """Of a source and a column's value. Each source's are read when one of them is asked about."""
+
+    def __init__(self, snapshot: Snapshot, table: str, column: str, clauses: str) -> None:
+        self._snapshot, self._query = snapshot, (table, column, clauses)
+        self._values: dict[str, set[str]] = {}
+
+    def __contains__(self, pair: Any) -> bool:
+        source, value = pair
+        if source not in self._values:
+            table, column, clauses = self._query
+            view = self._snapshot.view_of(table, [source])
+            rows = self._snapshot.rows(f"select {column} from {view} {clauses}")
+            self._values[source] = {each for (each,) in rows}
+        return value in self._values[source]
 
 
 class Graph:
@@ -94,8 +111,9 @@ class Graph:
         return permalink(manifest.web_url, manifest.commit, path, first, last or first)
 
     @cached_property
-    def test_files(self) -> set[tuple[str, ...]]:
-        return set(self.snapshot.rows("select source, path from stored_files where role = 'test'"))
+    def test_files(self) -> Container[tuple[str, ...]]:
+        """By repository and path."""
+        return _Pairs(self.snapshot, "files", "path", "where role = 'test'")
 
     @cached_property
     def served_routes(self) -> list[tuple[str, str, str, int, list[Node]]]:
@@ -112,13 +130,9 @@ class Graph:
         return (node.repo, node.key.rpartition(".")[2].partition("~")[0]) in self._common_names
 
     @cached_property
-    def _common_names(self) -> set[tuple[str, ...]]:
-        return set(
-            self.snapshot.rows(
-                f"""select source, name from stored_symbols where reachable_by_name
-                    group by all having count(*) > {MOST_NAMESAKES_OF_A_RARE_NAME}"""
-            )
-        )
+    def _common_names(self) -> Container[tuple[str, ...]]:
+        common = f"group by name having count(*) > {MOST_NAMESAKES_OF_A_RARE_NAME}"
+        return _Pairs(self.snapshot, "symbols", "name", f"where reachable_by_name {common}")
 
     def _symbols_by(self, field: str, keys: Collection[Row]) -> list[Symbol]:
         rows = self.edges.symbols.rows(field, keys, "node", *SYMBOL_FIELDS)

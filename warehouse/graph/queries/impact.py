@@ -1,6 +1,6 @@
 """What a change can affect, and which tests would notice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -116,10 +116,9 @@ def _texts(graph: Graph, repo: str, paths: Sequence[str]) -> dict[str, str]:
 def _subject(graph: Graph, subject: str) -> tuple[list[Symbol], list[Node]]:
     """What was asked about, and the nodes that make it up; none if the name is ambiguous."""
     path = literals([subject.removeprefix("./")])
-    scope = f"source in ({literals(graph.repos)})"
     files = graph.snapshot.rows(
-        f"""select source, path from stored_files
-            where {scope} and ends_with('/' || path, '/' || {path})
+        f"""select source, path from {graph.snapshot.view_of("files", graph.repos)}
+            where ends_with('/' || path, '/' || {path})
             qualify (path = {path}) = max(path = {path}) over () order by all"""
     )
     if files and not language_of(files[0][1]) and "." in subject:
@@ -155,12 +154,16 @@ def _impact(
             Node.of(each) in found.certain for each in (route.handler_id or "", *route.guard_ids)
         )
     ]
-    files = {node[:2] for node in found.certain} - graph.test_files
+    files = _files_besides_tests(graph, found.certain)
     answer.hotspots = hotspots(graph, files)
-    possible_files = {node[:2] for node in found.first_step} - graph.test_files
+    possible_files = _files_besides_tests(graph, found.first_step)
     answer.errors, answer.total_errors = open_errors(graph, changed, limit)
     answer.risk = risk_of(len(files), len(possible_files), len(answer.routes), tests.total_resolved)
     return answer
+
+
+def _files_besides_tests(graph: Graph, nodes: Iterable[Node]) -> set[tuple[str, str]]:
+    return {file for file in {node[:2] for node in nodes} if file not in graph.test_files}
 
 
 def _list_dependents(

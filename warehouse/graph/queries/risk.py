@@ -44,7 +44,8 @@ def hotspots(graph: Graph, files: Collection[tuple[str, ...]]) -> list[Hotspot]:
     if not files:
         return []
     paths = literals({path for _, path in files})
-    rows = graph.snapshot.rows(
+    repos = {repo for repo, _ in files}
+    rows = graph.snapshot.narrowed(repos | graph.edges.users_of(repos)).rows(
         f"""with users as (
                 select e.target_repo as repo, e.target_path as path,
                        count(*) filter (f.role <> 'test') as fan_in,

@@ -124,7 +124,7 @@ def test_a_cache_that_cannot_be_written_is_done_without(stored):
 
 def test_a_cache_is_collected_with_its_segment(stored):
     store = SourceStore(stored, "app")
-    Graph(Snapshot.newest(stored, ["app"])).edges.prepare()
+    Graph(Snapshot.newest(stored, ["app"])).edges.open_all()
     kept = caches(stored)
     store.collect(grace_seconds=0)
     store_files(stored, {"other.py": "def f(): f()\n"})
