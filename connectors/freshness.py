@@ -1,5 +1,7 @@
 """Whether a source has anything to sync, found without starting Dagster."""
 
+from collections.abc import Mapping
+
 from connectors.repos import origin_of, web_url_of
 from connectors.services import connector_of
 from warehouse.errors import LorehouseError
@@ -8,13 +10,19 @@ from warehouse.search.index import indexed_versions
 from warehouse.settings import RepoSettings, SourceSettings
 from warehouse.store.source import SourceStore
 
+POLLS_AT_ONCE = 8
 
-def is_behind(store: SourceStore, settings: SourceSettings) -> bool:
+
+def is_behind(
+    store: SourceStore, settings: SourceSettings, indexed: Mapping[str, str] | None = None
+) -> bool:
+    """Whoever asks about many sources reads their `indexed_versions` once, and hands them in."""
     try:
         manifest = store.published()
         if not manifest or store.last_failure():
             return True
-        if indexed_versions(store.workspace).get(store.name) != manifest.version:
+        indexed = indexed_versions(store.workspace) if indexed is None else indexed
+        if indexed.get(store.name) != manifest.version:
             return True
         if not isinstance(settings, RepoSettings):
             return connector_of(settings).has_news(store)

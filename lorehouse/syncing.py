@@ -1,10 +1,13 @@
 """Bring sources up to date, starting Dagster only for those that are behind."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import starmap
 from typing import Literal
 
-from connectors.freshness import is_behind
+from connectors.freshness import POLLS_AT_ONCE, is_behind
+from connectors.retention import Expiry, apply_retention
 from lorehouse.head_start import head_start
 from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
@@ -13,6 +16,8 @@ from warehouse.errors import DamagedError, InputError, LorehouseError
 from warehouse.findings.builds import note_sync
 from warehouse.memory.sources import add_memory_sources, memory_sources
 from warehouse.progress import Progress, unwatched
+from warehouse.search.index import indexed_versions
+from warehouse.settings import SourceSettings
 from warehouse.store.counts import counts_of
 from warehouse.store.shared import is_shared_behind
 from warehouse.store.snapshot import Snapshot
@@ -47,8 +52,10 @@ def sync(
     if embed and not settings.embeddings.enabled:
         raise InputError(f"embeddings are turned off in {workspace.settings_file}")
     chosen = {name: settings.source(name) for name in names or settings.sources}
+    expired = apply_retention(workspace, names)
     stores = [SourceStore(workspace, name) for name in chosen if chosen[name].kind != "memory"]
-    outcomes = [_sync_one(each, is_behind(each, chosen[each.name]), watch) for each in stores]
+    news = _poll(workspace, {each.name: chosen[each.name] for each in stores})
+    outcomes = [_sync_one(each, news[each.name], watch) for each in stores]
     idle = [n for n, x in enumerate(outcomes) if x.kind == "repo" and x.state == "up to date"]
     if idle and _are_links_behind(workspace):
         outcomes[idle[0]] = _sync_one(stores[idle[0]], True, watch)  # Any run brings them along.
@@ -56,9 +63,30 @@ def sync(
     outcomes = [replace(each, error=each.error or failures.get(each.source)) for each in outcomes]
     outcomes = [replace(x, notes=share_merged_worktrees(workspace, x.source)) for x in outcomes]
     outcomes += _sync_memories(workspace, names, watch)
+    outcomes = [_with_expiries(each, expired) for each in outcomes]
     if embed:  # Last, so that every source can be searched in the meantime.
         outcomes = [each if each.error else _embed_one(workspace, each, watch) for each in outcomes]
     return outcomes
+
+
+def _poll(workspace: Workspace, sources: Mapping[str, SourceSettings]) -> dict[str, bool]:
+    """Which are behind. Several are asked at once, since each waits for git or a service."""
+    indexed = None
+    with suppress(LorehouseError):  # Each source's run will report it.
+        indexed = indexed_versions(workspace)
+    questions = [(SourceStore(workspace, name), each, indexed) for name, each in sources.items()]
+    if len(questions) < 2:
+        return dict(zip(sources, starmap(is_behind, questions), strict=True))
+    from multiprocessing.pool import ThreadPool  # Ctrl-C does not wait for its threads.
+
+    with ThreadPool(POLLS_AT_ONCE) as pool:
+        return dict(zip(sources, pool.starmap(is_behind, questions, 1), strict=True))
+
+
+def _with_expiries(outcome: SyncOutcome, expired: Sequence[Expiry]) -> SyncOutcome:
+    own = [each for each in expired if each.source in (outcome.source, None)]
+    error = outcome.error or next((each.error for each in own if each.error), None)
+    return replace(outcome, error=error, notes=[*outcome.notes, *(x.note for x in own if x.note)])
 
 
 def _sync_memories(

@@ -2,20 +2,21 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import dagster as dg
 
-from connectors.freshness import is_behind
+from connectors.freshness import POLLS_AT_ONCE, is_behind
 from connectors.retention import apply_retention
-from pipelines.history import delete_old_runs, history_of
-from pipelines.launching import LANE_TAG, SYNC_JOBS, request_age, sync_tags
+from pipelines.history import History, delete_old_runs, history_of
+from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNC_JOBS, request_age, sync_tags
 from pipelines.partitions import match_partitions_to_settings
 from warehouse.errors import LorehouseError
 from warehouse.findings.builds import note_sync
 from warehouse.memory.sources import add_memory_sources
+from warehouse.search.index import indexed_versions
 from warehouse.settings import SourceSettings
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -23,7 +24,7 @@ from warehouse.workspace import Workspace
 TICK_SECONDS = 15
 
 _CHECK_SECONDS = 40  # Dagster gives a tick 60.
-_CHECKS_AT_ONCE = 8
+_BESIDES_SUCCESS = [each for each in dg.DagsterRunStatus if each is not dg.DagsterRunStatus.SUCCESS]
 _LAUNCH_GRACE_SECONDS = 5  # Until then, a request's own run is probably on its way.
 
 
@@ -63,9 +64,9 @@ def sources_to_sync(
     for name in checked_at.keys() - sources.keys():
         del checked_at[name]
     due, to_poll = [], {}
+    histories = _histories(instance, SYNC_JOBS[kind], sources)
     for name in sorted(sources, key=lambda name: checked_at.get(name, 0)):
-        history = history_of(instance, SYNC_JOBS[kind], name)
-        asked = request_age(workspace, name)
+        history, asked = histories[name], request_age(workspace, name)
         if history.busy or (asked is not None and 0 <= asked < _LAUNCH_GRACE_SECONDS):
             continue
         # A request skips the wait once. If its run died before taking it, that is a failure too.
@@ -96,8 +97,8 @@ def background_sensor(
     def backlog(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         match_partitions_to_settings(context.instance, workspace)
         now, edited_at, runs = time.time(), _settings_changed_at(workspace), []
-        for name in workspace.settings().sources:
-            history = history_of(context.instance, job, name)
+        histories = _histories(context.instance, job, workspace.settings().sources)
+        for name, history in histories.items():
             if history.busy or history.is_backing_off(now, edited_at):
                 continue
             with suppress(LorehouseError):  # A damaged source, which its sync reports.
@@ -147,11 +148,24 @@ trim_history_nightly = dg.ScheduleDefinition(
 )
 
 
+def _histories(
+    instance: dg.DagsterInstance, job: str, sources: Collection[str]
+) -> dict[str, History]:
+    """Successes hold nothing up, so one query does for all sources that have had only those."""
+    others = dg.RunsFilter(job_name=job, statuses=_BESIDES_SUCCESS)
+    runs = instance.get_runs(others, limit=len(sources)) if sources else []
+    troubled = sources if len(runs) == len(sources) else {x.tags.get(PARTITION_TAG) for x in runs}
+    return {x: history_of(instance, job, x) if x in troubled else History() for x in sources}
+
+
 def _poll(workspace: Workspace, sources: dict[str, SourceSettings]) -> dict[str, bool]:
     """Leaves out those that there was no time to start on."""
-    pool = ThreadPoolExecutor(_CHECKS_AT_ONCE)
+    pool = ThreadPoolExecutor(POLLS_AT_ONCE)
+    indexed = None
+    with suppress(LorehouseError):  # Each source's run will report it.
+        indexed = indexed_versions(workspace) if sources else None
     checks = {
-        name: pool.submit(_check, SourceStore(workspace, name), settings)
+        name: pool.submit(_check, SourceStore(workspace, name), settings, indexed)
         for name, settings in sources.items()
     }
     wait(checks.values(), _CHECK_SECONDS)
@@ -164,8 +178,8 @@ def _poll(workspace: Workspace, sources: dict[str, SourceSettings]) -> dict[str,
     }
 
 
-def _check(store: SourceStore, settings: SourceSettings) -> bool:
-    if is_behind(store, settings):
+def _check(store: SourceStore, settings: SourceSettings, indexed: dict[str, str] | None) -> bool:
+    if is_behind(store, settings, indexed):
         return True
     note_sync(store)
     if any(store.garbage()):

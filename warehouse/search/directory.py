@@ -81,11 +81,14 @@ class IndexDirectory:
     def is_marked_damaged(self) -> bool:
         return self._damage_mark.exists()
 
-    def problem(self) -> str | None:
-        """Read every byte. Damage is marked, so that a sync with no other work still rebuilds."""
+    def problem(self, *, afresh: bool = True) -> str | None:
+        """Read every byte, or else those of the files that this process has not checked lately.
+
+        Damage is marked, so that a sync with no other work still rebuilds.
+        """
         while True:
             meta = self._read_meta()
-            problem = None if meta is None else self._problem_in(meta)
+            problem = None if meta is None else self._problem_in(meta, afresh)
             if not problem:
                 return None
             if meta == self._read_meta():  # Otherwise a writer moved on while we looked.
@@ -99,10 +102,11 @@ class IndexDirectory:
         except FileNotFoundError:
             return None
 
-    def _problem_in(self, meta: bytes) -> str | None:
+    def _problem_in(self, meta: bytes, afresh: bool) -> str | None:
         try:
             for name in _files_named_by(meta):
-                if _mismatch(self._path / name):
+                file = self._path / name
+                if _mismatch(file) if afresh else recent_checksum(file, _mismatch):
                     return f"{name} fails its checksum"
             with tantivy_failures():
                 if self.open().schema != SCHEMA:

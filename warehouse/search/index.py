@@ -51,7 +51,7 @@ def update_index(workspace: Workspace, source: str) -> IndexUpdate:
         try:
             with tantivy_failures():
                 # Checked every time, because a merge would give bad bytes a good checksum.
-                is_damaged = directory.problem() is not None or directory.is_marked_damaged()
+                is_damaged = bool(directory.problem(afresh=False)) or directory.is_marked_damaged()
                 if is_damaged or not directory.exists():
                     directory.create()
                 update = _apply(directory, SourceStore(workspace, source))

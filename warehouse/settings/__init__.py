@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeVar, get_args
 
 import msgspec
@@ -118,8 +119,9 @@ def check_name(name: str) -> None:
         )
 
 
+@lru_cache(maxsize=4)
 def parse_settings(text: str) -> Settings:
-    """Raises InputError, saying where the text is wrong."""
+    """Raises InputError, saying where the text is wrong. The result is shared: never change it."""
     try:
         document = tomllib.loads(text)
         sources = document.get("sources")
