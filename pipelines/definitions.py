@@ -15,6 +15,7 @@ from pipelines.sensors import (
     trim_history,
     trim_history_nightly,
 )
+from pipelines.trimming import make_room_for_run
 from pipelines.upkeep import FINDINGS_JOB, WIKI_JOB, needs_wiki
 from warehouse.embeddings.status import needs_embedding
 from warehouse.findings.freshness import needs_findings
@@ -30,7 +31,10 @@ def served_definitions(workspace: Workspace) -> dg.Definitions:
         run = context.run
         if run and run.tags.get(LANE_TAG) == "background":
             os.nice(_LOWEST_PRIORITY)
-        if run and run.job_name in SYNC_JOBS.values() and (source := run.tags.get(PARTITION_TAG)):
+        source = run.tags.get(PARTITION_TAG) if run else None
+        if run and source and context.instance:
+            make_room_for_run(context.instance, workspace, run.job_name, source)
+        if run and source and run.job_name in SYNC_JOBS.values():
             with workspace.lock(f"run-{source}"):  # As `lorehouse sync` does.
                 clear_request(workspace, source)
                 yield workspace

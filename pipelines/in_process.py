@@ -8,6 +8,7 @@ from pipelines.instance import open_instance
 from pipelines.jobs import build_definitions
 from pipelines.launching import SYNC_JOBS
 from pipelines.partitions import match_partitions_to_settings
+from pipelines.trimming import make_room_for_run
 from warehouse.errors import LorehouseError
 from warehouse.progress import Progress
 from warehouse.workspace import Workspace
@@ -42,6 +43,7 @@ def _run(workspace: Workspace, name: str, source: str, progress: Progress) -> No
         for run in instance.get_runs(dg.RunsFilter(job_name=name, statuses=_UNFINISHED, tags=tags)):
             instance.report_run_failed(run, "Its process ended before the run did.")
         delete_old_runs(instance, workspace)
+        make_room_for_run(instance, workspace, name, source)
         match_partitions_to_settings(instance, workspace)
         result = job.execute_in_process(
             _SILENT, instance, partition_key=source, tags=tags, raise_on_error=False

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import starmap
 from typing import Any
 
 from warehouse.progress import Progress
@@ -14,7 +15,9 @@ from warehouse.store.draft import Draft
 from warehouse.workers import map_isolated
 
 BATCH_FILES = 200  # Bounds the rows held in memory at once.
-SPARE_PARSES = 1000  # Parses of blobs that are gone, kept in case a revert brings them back.
+# Parses of blobs that are gone are kept in case a revert brings them back, up to a share of those
+# in use. So the store's size follows the repository's, and not the length of its history.
+SPARE_PARSES_SHARE, LEAST_SPARE_PARSES = 0.2, 10
 _DERIVED = ("chunks", "symbols", "modules", "partial_files")
 
 
@@ -28,7 +31,7 @@ def update_graph(draft: Draft, before: dict[str, str], progress: Progress) -> in
     parsed = _analyse_files(draft, changed, outdated, parse_ids, progress)
     update_links(draft, before, blobs, old_packages, progress)
     update_routes(draft)
-    _forget_spare_parses(draft, set(parse_ids.values()))
+    _forget_spare_parses(draft, set(parse_ids.values()), before)
     return parsed
 
 
@@ -63,7 +66,9 @@ def _jobs(draft: Draft, paths: list[str], ids: dict[str, str]) -> Iterator[Job]:
         yield Job(path, texts[path], known[ids[path]] if ids.get(path) in known else None)
 
 
-def _forget_spare_parses(draft: Draft, in_use: set[str]) -> None:
+def _forget_spare_parses(draft: Draft, in_use: set[str], before: dict[str, str]) -> None:
+    """Those of the version before always stay, however large the change was."""
     spare = {id_ for (id_,) in draft.rows("parses", ["id"])} - in_use
-    if len(spare) > SPARE_PARSES:
+    spare -= set(starmap(parse_id, before.items()))
+    if len(spare) > max(LEAST_SPARE_PARSES, SPARE_PARSES_SHARE * len(in_use)):
         draft.replace("parses", spare)

@@ -1,6 +1,9 @@
 """`[retention]`: how long things are kept."""
 
 from datetime import UTC, datetime, timedelta
+from typing import Annotated
+
+from msgspec import Meta
 
 from warehouse.settings.section import Section
 
@@ -10,7 +13,7 @@ _MOST_DAYS = 36_500
 
 
 class RetentionSettings(Section, frozen=True):
-    """Each is a number of days, or `"forever"`. See [Retention](retention.md)."""
+    """Days are a number, or `"forever"`. See [Retention](retention.md)."""
 
     build_days: Days = FOREVER
     """Builds, with their jobs, logs, test results and coverage. They cannot be got back."""
@@ -24,9 +27,11 @@ class RetentionSettings(Section, frozen=True):
     """The worktree and logs of a fix, counted from their last change. Its branch stays."""
     run_days: Days = 30
     """Dagster's history of runs."""
+    successful_runs: Annotated[int, Meta(ge=2)] = 3
+    """How many successes of each job and source that history holds. Each takes about 200 KB."""
 
     def __post_init__(self) -> None:
-        for key in self.__struct_fields__:
+        for key in (each for each in self.__struct_fields__ if each.endswith("_days")):
             days = getattr(self, key)
             if days != FOREVER and not (isinstance(days, int) and 1 <= days <= _MOST_DAYS):
                 raise ValueError(
