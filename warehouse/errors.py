@@ -1,6 +1,7 @@
 """Failures that a user can act on. Each message is one line, shown without a traceback."""
 
 import errno
+from collections.abc import Callable
 
 DISK_FULL = "the disk is full: free some space and try again. What was stored before is intact"
 
@@ -19,6 +20,14 @@ class NotIndexedError(LorehouseError):
 
 class DamagedError(LorehouseError):
     """Something that the workspace stored cannot be read."""
+
+
+def finds_damage(probe: Callable[[], object]) -> bool:
+    try:
+        probe()
+    except DamagedError:
+        return True
+    return False
 
 
 def is_disk_full(error: BaseException) -> bool:

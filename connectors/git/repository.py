@@ -124,6 +124,13 @@ class Repository:
                     raise _missing(self, entry.path)
                 yield content
 
+    def is_intact(self) -> bool:
+        """Reads every object. Raises if git could not finish, which says nothing of them."""
+        outcome = self._run("fsck", "--no-dangling", "--no-progress")
+        if outcome.status < 0 or "dubious ownership" in outcome.complaint:
+            raise failure(f"check {self.path}", outcome)
+        return outcome.status == 0
+
     def _run(self, *words: str) -> command.Outcome:
         return command.run(["-C", str(self.path), *words], variables=self._confinement())
 

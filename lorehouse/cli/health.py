@@ -10,6 +10,7 @@ from lorehouse.cli.progress import watching
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
+    from lorehouse.doctor import Repair
     from warehouse.status import SourceStatus
 
 commands = typer.Typer()
@@ -46,18 +47,26 @@ def doctor(
     from lorehouse import doctor
 
     workspace = Workspace.from_environment()
+    repairs = []
     if repair:
         with watching() as watch:
-            doctor.repair(workspace, watch)
+            repairs = doctor.repair(
+                workspace, watch, lambda x: None if as_json else _print_repair(x)
+            )
     checks = doctor.diagnose(workspace)
     healthy = all(check.ok for check in checks)
     if as_json:
-        print_json({"ok": healthy, "checks": checks})
+        print_json({"ok": healthy, "checks": checks, "repairs": repairs})
     else:
         for check in checks:
             say("ok    " if check.ok else "FAIL  ", fg="green" if check.ok else "red", nl=False)
             say(f"{check.name}: {check.detail}")
     raise typer.Exit(0 if healthy else 1)
+
+
+def _print_repair(repair: "Repair") -> None:
+    say("fixed " if repair.done else "FAIL  ", fg="yellow" if repair.done else "red", nl=False)
+    say(f"{repair.name}: {repair.detail}")
 
 
 def _print_source(source: "SourceStatus") -> None:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from warehouse.errors import DamagedError, LorehouseError
+from warehouse.errors import LorehouseError
 from warehouse.findings.clocks import clocks_of, forget_clocks
 from warehouse.findings.freshness import rules_behind
 from warehouse.findings.results import STANDING_RULES, Outcome, ResultStore, errors_of
@@ -35,14 +35,6 @@ def check_findings(workspace: Workspace, repo: str) -> str:
         raise LorehouseError(f"{errors}; `lorehouse findings` tries again")
     state = findings_state(Snapshot.readable(workspace), repo)
     return f"{state}; unreferenced symbols on the clock: {len(clocks):,}"
-
-
-def discard_damaged_results(workspace: Workspace, repo: str) -> None:
-    store = ResultStore(workspace, repo)
-    try:
-        store.verify()
-    except DamagedError:
-        store.delete()
 
 
 def forget_findings(workspace: Workspace, source: str) -> None:

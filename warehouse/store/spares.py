@@ -1,10 +1,11 @@
 """A second copy of a source that no service could send again, for `doctor` to mend it from."""
 
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from warehouse.disk import write_atomically
-from warehouse.errors import DamagedError
+from warehouse.errors import DamagedError, finds_damage
 from warehouse.store.manifest import Manifest, Segment, load_manifest, save_manifest, verify_segment
 
 KINDS_WITH_SPARES = frozenset({"recorded"})
@@ -23,6 +24,12 @@ class Spares:
             if not (self._folder / segment.file).exists():
                 _copy(segment, self._data_dir, self._folder)
         save_manifest(self._manifest, manifest)
+
+    def renew(self, manifest: Manifest | None) -> None:
+        """Start again from a version whose files are whole."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        if manifest:
+            self.keep(manifest)
 
     def manifest(self) -> Manifest | None:
         return load_manifest(self._manifest)
@@ -43,24 +50,18 @@ class Spares:
         for segment in manifest.segments() if manifest else ():
             verify_segment(self._folder, segment)
 
-    def exchange(self, manifest: Manifest) -> int:
-        """Mend each file from its twin, whichever is whole. Returns how many were mended."""
-        mended = 0
+    def exchange(self, manifest: Manifest) -> None:
+        """Mend each file from its twin, whichever is whole."""
         for segment in manifest.segments():
-            folders = (self._data_dir, self._folder)
-            whole = [folder for folder in folders if is_whole(folder, segment)]
-            if len(whole) == 1:
-                _copy(segment, whole[0], next(each for each in folders if each not in whole))
-                mended += 1
-        return mended
+            first, second = is_whole(self._data_dir, segment), is_whole(self._folder, segment)
+            if first and not second:
+                _copy(segment, self._data_dir, self._folder)
+            elif second and not first:
+                _copy(segment, self._folder, self._data_dir)
 
 
 def is_whole(folder: Path, segment: Segment) -> bool:
-    try:
-        verify_segment(folder, segment)
-    except DamagedError:
-        return False
-    return True
+    return not finds_damage(lambda: verify_segment(folder, segment))
 
 
 def _copy(segment: Segment, origin: Path, target: Path) -> None:

@@ -86,7 +86,7 @@ def test_a_repair_keeps_the_clocks_and_a_removal_drops_them(team, monkeypatch):
     assert not {x.name: x.ok for x in doctor.diagnose(team.workspace)}["shop: findings"]
     shutil.rmtree(home / "store/shop/data")
 
-    monkeypatch.setattr(doctor, "sync", lambda *_, **__: team.push({}))
+    monkeypatch.setattr(doctor.repairs, "sync", lambda *_, **__: team.push({}))
     doctor.repair(team.workspace, lambda source: unwatched)
     assert team.dead() == ["_unused"]
 
