@@ -19,6 +19,7 @@ from pipelines.trimming import make_room_for_run
 from pipelines.upkeep import FINDINGS_JOB, WIKI_JOB, needs_wiki
 from warehouse.embeddings.status import needs_embedding
 from warehouse.findings.freshness import needs_findings
+from warehouse.scrubbed_logs import scrub_logs
 from warehouse.workspace import Workspace
 
 _LOWEST_PRIORITY = 19
@@ -60,4 +61,5 @@ def served_definitions(workspace: Workspace) -> dg.Definitions:
     )
 
 
+scrub_logs()  # A run's process starts here, not at our command line.
 defs = served_definitions(Workspace.from_environment())

@@ -5,10 +5,10 @@ from contextlib import suppress
 import dagster as dg
 
 from connectors.embedder import fetch_model, load_model
-from connectors.error_reports import report_error
+from pipelines.failures import fail
 from pipelines.partitions import SOURCES
 from warehouse.embeddings.store import VectorStore
-from warehouse.errors import LorehouseError, NotIndexedError, one_line
+from warehouse.errors import NotIndexedError, one_line
 from warehouse.progress import Progress, unwatched
 from warehouse.workspace import Workspace
 
@@ -38,10 +38,7 @@ def chunk_embeddings(
         if not isinstance(error, NotIndexedError):
             with suppress(OSError):  # The failure may be a full disk.
                 VectorStore(workspace, source).record_failure(one_line(error))
-        cause = None if isinstance(error, LorehouseError) else error
-        if cause:
-            report_error(workspace, cause, "lorehouse.embed")
-        raise dg.Failure(one_line(error)) from cause
+        fail(workspace, error, "lorehouse.embed")
     return dg.MaterializeResult(
         metadata={
             "dagster/partition_row_count": update.chunks,

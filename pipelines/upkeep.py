@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 import dagster as dg
 
+from pipelines.failures import fail
 from pipelines.partitions import SOURCES
 from pipelines.services import SERVICE_ASSETS
-from warehouse.errors import LorehouseError, NotIndexedError, one_line
+from warehouse.errors import NotIndexedError
 from warehouse.findings.results import errors_of
 from warehouse.store.snapshot import Snapshot
 from warehouse.workspace import Workspace
@@ -27,7 +28,7 @@ def findings(
     """One repository's dead code, function bodies, stale documents and broken rules."""
     from connectors.findings import refresh_findings  # A sync does without the detectors.
 
-    with _failing_plainly():
+    with _failing_plainly(workspace):
         repo, snapshot = context.partition_key, Snapshot.readable(workspace)
         workspace.settings().repo(repo)
         if repo not in snapshot.repos:
@@ -47,7 +48,7 @@ def wiki(
     from connectors.models.client import HttpModel
     from warehouse.wiki.refreshing import refresh_wiki
 
-    with _failing_plainly():
+    with _failing_plainly(workspace):
         model = workspace.settings().model
         done = refresh_wiki(workspace, context.partition_key, HttpModel(model) if model else None)
     return dg.MaterializeResult(
@@ -77,8 +78,8 @@ def upkeep_definitions() -> dg.Definitions:
 
 
 @contextmanager
-def _failing_plainly() -> Iterator[None]:
+def _failing_plainly(workspace: Workspace) -> Iterator[None]:
     try:
         yield
-    except LorehouseError as error:
-        raise dg.Failure(one_line(error)) from None
+    except Exception as error:
+        fail(workspace, error, "lorehouse.upkeep")

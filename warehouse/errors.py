@@ -3,11 +3,16 @@
 import errno
 from collections.abc import Callable
 
+from warehouse.scrubbing import scrub
+
 DISK_FULL = "the disk is full: free some space and try again. What was stored before is intact"
 
 
 class LorehouseError(Exception):
     """The request was sound, but could not be carried out."""
+
+    def __str__(self) -> str:
+        return scrub(super().__str__())  # Here, so that no door can forget to.
 
 
 class InputError(LorehouseError):
@@ -41,5 +46,6 @@ def one_line(error: BaseException) -> str:
     """Our own errors speak for themselves; any other is named by its type."""
     if is_disk_full(error):
         return DISK_FULL
-    message = " ".join(str(error).split())
-    return message if isinstance(error, LorehouseError) else f"{type(error).__name__}: {message}"
+    if isinstance(error, LorehouseError):
+        return " ".join(str(error).split())
+    return f"{type(error).__name__}: {' '.join(scrub(str(error)).split())}"

@@ -8,6 +8,7 @@ from typing import Any
 
 from warehouse.disk import write_atomically
 from warehouse.errors import InputError, LorehouseError
+from warehouse.scrubbing import learn_secrets
 from warehouse.settings import Settings, parse_settings
 
 RESTORING = ".restoring"
@@ -44,9 +45,11 @@ class Workspace:
 
     def settings(self) -> Settings:
         try:
-            return parse_settings(self._settings_text())
+            settings = parse_settings(self._settings_text())
         except InputError as error:
             raise InputError(f"{self.settings_file}: {error}") from None
+        learn_secrets(self.home, settings)
+        return settings
 
     @contextmanager
     def editing_settings(self) -> Iterator[MutableMapping[str, Any]]:

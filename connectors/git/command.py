@@ -11,7 +11,8 @@ from typing import IO, NamedTuple
 
 from connectors.git.urls import without_credentials
 from warehouse.errors import LorehouseError
-from warehouse.text.redaction import MARK, redact
+from warehouse.scrubbing import scrub
+from warehouse.text.redaction import MARK
 
 TOKEN_VARIABLE = "LOREHOUSE_GIT_TOKEN"
 
@@ -120,7 +121,7 @@ def failure(action: str, outcome: Outcome) -> GitError:
 
 def one_line(message: str) -> str:
     """Make a message safe to show and store, though a server or a user wrote part of it."""
-    message, _ = redact(without_credentials(message))
+    message = scrub(without_credentials(message))
     printable = "".join(character if character.isprintable() else " " for character in message)
     return " ".join(printable.split())[:600]
 

@@ -25,7 +25,7 @@ from connectors.http.errors import (
 )
 from connectors.http.limits import RateLimits
 from warehouse.errors import InputError
-from warehouse.text.redaction import redact
+from warehouse.scrubbing import scrub
 
 T = TypeVar("T")
 Query = Mapping[str, str | int | list[str]]
@@ -253,7 +253,7 @@ class Client:
 
     def _safe(self, text: str) -> str:
         """Servers echo what they were sent."""
-        return " ".join(redact(text.replace(self._token, "[token]"))[0].split())[:200]
+        return " ".join(scrub(text.replace(self._token, "[token]")).split())[:200]
 
     def _url(self, path: str, query: Query | None = None) -> httpx.URL:
         return httpx.URL(f"{str(self._base).rstrip('/')}/{path}", params=query)

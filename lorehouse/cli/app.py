@@ -13,6 +13,7 @@ import typer
 
 from lorehouse.cli.output import complain
 from warehouse.errors import InputError, LorehouseError, one_line
+from warehouse.scrubbed_logs import print_traceback, scrub_logs
 
 _MODULES = (
     "graph",
@@ -38,6 +39,7 @@ _MODULES = (
     "health",
     "backups",
     "serving",
+    "worker",
     "slack",
 )
 
@@ -79,10 +81,14 @@ def main() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # Workers must not import from the user's folder.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own hoards 100 MB.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin once numpy loads.
+    scrub_logs()
     try:
         build_app(*sys.argv[1:2])(prog_name="lorehouse")
     except (LorehouseError, OSError) as error:
         complain(one_line(error))
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except Exception:
+        sys.excepthook = lambda _, error, __: print_traceback(error)  # In place of Typer's.
+        raise
     finally:
         gc.freeze()  # Spares the exit a last, slow collection.

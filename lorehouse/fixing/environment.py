@@ -1,14 +1,13 @@
 """The variables that an agent or a test gets: a short list, and none of lorehouse's secrets."""
 
 import os
-from collections.abc import Iterable, Iterator
-
-import msgspec
+from collections.abc import Iterable
 
 from connectors.models.protocols import PROTOCOLS
 from warehouse.errors import InputError
+from warehouse.scrubbing import scrub, secret_variables
 from warehouse.settings import Settings
-from warehouse.text.redaction import MARK, redact
+from warehouse.text.redaction import MARK
 
 _HARMLESS = (
     *("PATH", "HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "TZ", "LANG", "LC_ALL", "LC_CTYPE"),
@@ -31,7 +30,7 @@ class Environment:
     def __init__(self, settings: Settings, agents_own: Iterable[str] = ()) -> None:
         """`agents_own` are the variables in which a preset's agent looks for its key."""
         fix = settings.fix
-        self._ours = {*_ALWAYS_OURS, *_secret_names(settings)}
+        self._ours = {*_ALWAYS_OURS, *secret_variables(settings)}
         if (model := settings.model) and not (model.url or model.api_key_env):
             self._ours.add(PROTOCOLS[model.api].vendor_key_env)
         if listed := self._ours.intersection([*fix.agent_variables, *fix.test_variables]):
@@ -47,7 +46,7 @@ class Environment:
     def scrubbed(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, MARK)
-        return redact(text)[0]
+        return scrub(text)
 
     def holds_secret(self, text: str) -> bool:
         return any(secret in text for secret in self._secrets)
@@ -63,12 +62,3 @@ def _is_key(name: str) -> bool:
 def _values(names: Iterable[str]) -> list[str]:
     values = {os.environ.get(name, "").strip() for name in names}
     return sorted((x for x in values if len(x) >= _SHORTEST_SECRET), key=len, reverse=True)
-
-
-def _secret_names(section: object) -> Iterator[str]:
-    """Settings name each secret in a key that ends in `_env`."""
-    table = msgspec.structs.asdict(section) if isinstance(section, msgspec.Struct) else section
-    for key, value in table.items() if isinstance(table, dict) else ():
-        if key.endswith("_env") and isinstance(value, str):
-            yield value
-        yield from _secret_names(value)

@@ -14,8 +14,9 @@ from starlette.requests import ClientDisconnect
 
 from lorehouse.discretion import withheld
 from lorehouse.http.access import backend_of
-from warehouse.errors import InputError, LorehouseError, NotIndexedError
+from warehouse.errors import DISK_FULL, InputError, LorehouseError, NotIndexedError, is_disk_full
 from warehouse.graph.queries.lookup import UnknownSymbolError
+from warehouse.scrubbing import scrub
 
 SCHEMAS = "#/components/schemas/"
 # The OpenAPI document fills in each reference, since a name depends on whether others share it.
@@ -55,7 +56,7 @@ def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Respon
     def failure(
         request: Request, message: str, status: int, headers: Mapping[str, str] | None = None
     ) -> Response:
-        message = message.encode(errors="replace").decode()
+        message = scrub(message).encode(errors="replace").decode()
         response = as_page(request, message, status) or reply(Failure(message), status)
         response.headers.update(headers or {})
         return response
@@ -89,7 +90,9 @@ def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Respon
             return failure(request, error.detail, error.status_code, error.headers)
         except ClientDisconnect:
             return failure(request, "the request was cut short", 400)
-        except Exception:
+        except Exception as error:
+            if is_disk_full(error):
+                return failure(request, DISK_FULL, 503)
             _log.exception("a request failed")
             return failure(
                 request, "lorehouse met an unexpected error: the service's log has it", 500

@@ -17,7 +17,7 @@ from lorehouse.mcp import changes, findings, graph, memory, questions, review, t
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.paging import Pages
 from lorehouse.mcp.tool import Tool
-from warehouse.errors import LorehouseError, one_line
+from warehouse.errors import DISK_FULL, LorehouseError, is_disk_full, one_line
 
 INSTRUCTIONS = """\
 lorehouse knows this team's code, documents, errors and builds, and what the team has learned. \
@@ -109,6 +109,8 @@ def _page_of(tool: Tool, agent: Agent, given: Mapping[str, object], pages: Pages
 
 
 def _explained(error: Exception, agent: Agent | None) -> str:
+    if is_disk_full(error):
+        return DISK_FULL
     if not isinstance(error, LorehouseError):
         _log.error("a tool failed", exc_info=error)
         is_local = agent and agent.folder

@@ -15,7 +15,6 @@ from lorehouse.verifying.changes import verification_of
 from warehouse.errors import DamagedError, InputError, LorehouseError, one_line
 from warehouse.findings.model import Finding, urgency
 from warehouse.review.results import Failure, LeftOut, Review
-from warehouse.text.redaction import redact
 from warehouse.verify.results import OUT_OF_TIME, Checked
 
 __all__ = ["Review", "find_reviewed", "review_change", "review_of", "usual_base"]
@@ -114,5 +113,5 @@ def _decide(change: GitChange, review: Review, findings: list[Finding]) -> None:
 def _told(change: GitChange, error: Exception) -> str:
     """A message may name a source or a path that a limited reader must not learn of."""
     if change.visible is None or isinstance(error, InputError):
-        return redact(one_line(error))[0]
+        return one_line(error)
     return f"{type(error).__name__}: run `lorehouse review` on the server to see why"

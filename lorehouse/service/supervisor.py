@@ -6,11 +6,13 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from lorehouse.http.backend import PartHealth
+from warehouse.scrubbing import scrub
 
 READY_VARIABLE = "LOREHOUSE_READY_FILE"  # A child creates this file once it is at work.
 
@@ -75,7 +77,7 @@ class Child:
     def _run_once(self) -> str:
         # A group, not a session: Linux weighs niceness only within a session.
         with (
-            self.log_file.open("ab") as log,
+            _scrubbed_into(self.log_file) as log,
             subprocess.Popen(
                 ["/bin/sh", "-c", _GUARD],
                 stdin=subprocess.PIPE,
@@ -97,8 +99,7 @@ class Child:
         ):
             try:
                 while process.poll() is None and not self._stopping.wait(0.2):
-                    if os.fstat(log.fileno()).st_size > _MOST_LOG_BYTES:
-                        log.truncate(0)
+                    pass
                 self._ready_file.unlink(missing_ok=True)
             finally:
                 _end_group(guard.pid, process)
@@ -112,6 +113,29 @@ def stop_children(children: Sequence[Child]) -> None:
     for child in children:
         if child._thread.is_alive():
             child._thread.join()
+
+
+@contextmanager
+def _scrubbed_into(log_file: Path) -> Iterator[BinaryIO]:
+    """A pipe, so that whatever a child prints is scrubbed before it reaches the disk."""
+    with suppress(OSError):
+        log_file.touch()
+    reading, writing = os.pipe()
+    copying = threading.Thread(target=_copy_lines, args=[reading, log_file], daemon=True)
+    copying.start()
+    with os.fdopen(writing, "wb") as pipe:
+        yield pipe
+    copying.join(1)  # A process that left the group may still hold the pipe.
+
+
+def _copy_lines(descriptor: int, log_file: Path) -> None:
+    with os.fdopen(descriptor, encoding="utf-8", errors="replace") as pipe:
+        while line := pipe.readline(_MOST_LOG_BYTES):
+            # On a full disk the line is lost, and the child carries on.
+            with suppress(OSError), log_file.open("ab") as log:
+                if log.tell() > _MOST_LOG_BYTES:
+                    log.truncate(0)
+                log.write(scrub(line).encode())
 
 
 def _end_group(group: int, process: subprocess.Popen[bytes]) -> None:

@@ -51,6 +51,18 @@ def test_a_dead_child_is_replaced_and_its_own_children_end(tmp_path):
     wait_until_gone(second)
 
 
+def test_what_a_child_prints_is_scrubbed(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "open-sesame")
+    script = 'printf "\\377 sent $SHOP_TOKEN" >&2; echo " and ended"; exec sleep 600'
+    child = Child("c", ["sh", "-c", script], tmp_path, os.environ)
+    child.start()
+    try:
+        until(lambda: child.log_file.exists() and child.log_file.read_text())
+    finally:
+        stop_children([child])
+    assert child.log_file.read_text() == "\ufffd sent [REDACTED] and ended\n"
+
+
 def test_nothing_outlives_a_killed_supervisor(tmp_path):
     with subprocess.Popen([sys.executable, "-c", SUPERVISOR, SCRIPT], cwd=tmp_path) as supervisor:
         try:
