@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: install demo test test-peers lint docs
+.PHONY: install demo test test-peers soak lint docs
 
 install: $(INSTALLED)
 
@@ -24,6 +24,10 @@ test: $(INSTALLED)
 # Against independent servers, which it installs with micromamba.
 test-peers: $(INSTALLED)
 	$(BIN)/pytest --numprocesses auto --dist loadfile --quiet tests/peers
+
+# `serve` through each fault once. LOREHOUSE_SOAK_ROUNDS and LOREHOUSE_TEST_SEED vary it.
+soak: $(INSTALLED)
+	$(BIN)/pytest --quiet --capture=no tests/soak
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
