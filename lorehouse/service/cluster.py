@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from lorehouse.http.backend import PartHealth
+from lorehouse.service.logs import service_logging
+from lorehouse.service.presence import present
 from pipelines.cluster.addresses import require_setup
 from pipelines.cluster.probes import PROBES, probe_redis
 from warehouse.errors import InputError, one_line
@@ -26,8 +28,8 @@ def work(workspace: Workspace, runs: int, announce: Callable[[str], None]) -> No
 
     from pipelines.cluster.worker import run_worker
 
-    logging.basicConfig()
-    run_worker(workspace, cluster, runs, announce)
+    with present(workspace), service_logging(workspace):
+        run_worker(workspace, cluster, runs, announce)
 
 
 @contextmanager

@@ -27,6 +27,7 @@ def celery_settings(variable: str) -> dict[str, Any]:
         "worker_prefetch_multiplier": 1,
         "worker_max_tasks_per_child": 1,  # A run's memory and niceness end with it.
         "worker_proc_alive_timeout": 60,
-        "worker_cancel_long_running_tasks_on_connection_loss": False,
+        # Ours are acknowledged as they start, so none is cancelled. Unset, Celery would warn.
+        "worker_cancel_long_running_tasks_on_connection_loss": True,
         "worker_redirect_stdouts": False,
     }

@@ -59,7 +59,7 @@ class PostgresStorage(DagsterPostgresStorage):
         return {"url_env": str}
 
     @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> "PostgresStorage":  # type: ignore[override]
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "PostgresStorage":
         return cls(postgres_url(config_value["url_env"]), inst_data=inst_data)
 
 

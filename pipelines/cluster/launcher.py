@@ -4,9 +4,11 @@ Dagster's Celery executor would send out single steps. But a run holds its sourc
 step to last, and that executor waits for ever on a step whose worker has died.
 """
 
+import warnings
 from typing import Any
 
 import dagster as dg
+from celery.exceptions import DuplicateTaskNameWarning
 from dagster._core.launcher import CheckRunHealthResult, LaunchRunContext, WorkerStatus
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
@@ -19,6 +21,11 @@ from pipelines.cluster.vitals import is_alive
 from warehouse.workspace import Workspace
 
 QUEUE = "dagster"  # The one that dagster-celery declares.
+# The launcher tags a run after sending it, and of two who add tags at once Dagster keeps one's.
+TAGGING_LOCK = "tagging"
+
+# dagster-celery defines its task anew for each run.
+warnings.filterwarnings("ignore", category=DuplicateTaskNameWarning)
 
 
 class WorkerRunLauncher(CeleryRunLauncher):
@@ -34,7 +41,8 @@ class WorkerRunLauncher(CeleryRunLauncher):
 
     def launch_run(self, context: LaunchRunContext) -> None:
         try:
-            super().launch_run(context)
+            with self._workspace.lock(TAGGING_LOCK):
+                super().launch_run(context)
         except (KombuError, RedisError) as error:
             # Left to time out, like a message that Redis lost: the source is not at fault.
             problem = str(unusable("Redis", self._url_env, error))

@@ -17,6 +17,7 @@ from dagster_celery.tasks import create_execute_job_task
 
 from pipelines.cluster.broker import celery_settings
 from pipelines.cluster.instance import cluster_home
+from pipelines.cluster.launcher import TAGGING_LOCK
 from pipelines.cluster.vitals import showing_life
 from pipelines.instance import open_instance
 from warehouse.errors import LorehouseError
@@ -35,7 +36,8 @@ def run_worker(
     os.chdir(home)  # Celery imports from the current folder.
     os.environ.update(LOREHOUSE_HOME=str(workspace.home), DAGSTER_HOME=str(home))
     name = f"{os.getpid()}@{socket.gethostname()}"
-    app = make_app({"config_source": celery_settings(cluster.redis_url_env)})
+    settings = celery_settings(cluster.redis_url_env)
+    app = make_app({"config_source": settings})  # type: ignore[no-untyped-call]
     create_execute_job_task(app, base=_run_task(workspace, name))
     signals.setup_logging.connect(lambda **_: None, weak=False)  # The caller's logging stays.
     signals.worker_ready.connect(lambda **_: ready(name), weak=False)
@@ -65,7 +67,7 @@ def _run_task(workspace: Workspace, worker: str) -> Any:
             # Celery marks its processes as daemons, which may not start our parsers.
             multiprocessing.process._current_process = unpooled  # type: ignore[attr-defined]
             with capture_interrupts(), showing_life(workspace, run_id):
-                with dg.DagsterInstance.get() as instance:
+                with dg.DagsterInstance.get() as instance, workspace.lock(TAGGING_LOCK):
                     instance.add_run_tags(run_id, {WORKER_TAG: worker})
                 return super().__call__(**arguments)
 

@@ -37,9 +37,13 @@ def run(*command, **options):
 
 def conda(package):
     """The `bin` folder of a conda-forge package."""
+    return cached(package, lambda folder: conda_install(package, folder)) / "bin"
+
+
+def conda_install(package, folder):
     assert shutil.which("micromamba"), "the peer tests need micromamba on the PATH"
     create = ("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge")
-    return cached(package, lambda folder: run(*create, "--prefix", folder, package)) / "bin"
+    run(*create, "--prefix", folder, package)
 
 
 def with_node():
