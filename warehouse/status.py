@@ -8,6 +8,7 @@ from typing import Literal
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
 from warehouse.errors import DamagedError
 from warehouse.findings.upkeep import State, findings_state
+from warehouse.scrubbing import scrub
 from warehouse.search.index import indexed_versions
 from warehouse.settings import SourceSettings
 from warehouse.store.counts import counts_of
@@ -69,7 +70,7 @@ def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
 def _status_of(
     store: SourceStore, settings: SourceSettings, indexed_version: str | None
 ) -> SourceStatus:
-    known = SourceStatus(store.name, settings.kind, settings.location, "never synced")
+    known = SourceStatus(store.name, settings.kind, scrub(settings.location), "never synced")
     if failure := store.last_failure():
         known = replace(known, last_error=failure.message, last_error_at=failure.at)
     try:

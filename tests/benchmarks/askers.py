@@ -91,7 +91,9 @@ def main() -> None:
         space.index()
         if options.embed:
             space.text("sync", "--embed")
-        slack.configure(home, channels={channel: [source] for channel in channels})
+        slack.configure(
+            home, channels={channel: [source] for channel in channels}, questions_per_minute=0
+        )
         with serving(space.home, space.repo, slack.environment(), PRODUCT) as service:
             service.wait_until_healthy()
             for file in sorted(space.repo.rglob("*.py"))[: options.files]:

@@ -70,6 +70,14 @@ def test_what_services_echo_is_kept_nowhere(cli, workspace, echoing, monkeypatch
     assert_nowhere(workspace, synced.out, synced.err, status.out, str(reasons), caplog.text)
 
 
+def test_a_password_written_into_the_settings_is_not_shown(cli, workspace):
+    with workspace.editing_settings() as document:
+        url = f"http://ada:{SECRET}@127.0.0.1:9/shop.git"
+        document["sources"] = {"shop": {"kind": "repo", "location": url}}
+    assert "http://ada:[REDACTED]@" in cli.run("status").out
+    assert SECRET not in api_client(workspace).get("/v1/status").text
+
+
 def test_an_unexpected_error_that_quotes_a_token_is_scrubbed_with_its_causes(
     cli, workspace, shop, monkeypatch, caplog
 ):
