@@ -22,5 +22,9 @@ def verdict(suffix, old, new, name="f", seconds=PATIENT_SECONDS):
 
 
 def readings(suffix, old, new=None, name="f"):
+    return list(each_reading(suffix, old, new, name))
+
+
+def each_reading(suffix, old, new=None, name="f"):
     before, after = (subject(suffix, text, name) for text in (old, new or old))
-    return list(readings_for(after.grammar)(before, after))
+    return readings_for(after.grammar)(before, after)

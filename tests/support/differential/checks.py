@@ -22,6 +22,7 @@ from warehouse.verify.ir.types import Array, Float, Opaque, Record
 from warehouse.verify.trials.inputs import Element, Field, Inputs, Length, Param, Ref, simplest
 
 _INPUTS, _MUTANTS = 24, 2
+_EXACT = 2
 
 
 @dataclass
@@ -34,15 +35,19 @@ class Sample:
     def reading(self, new=None):
         """The programs under the reading that gives the parameters their real types, or None."""
         wanted = [self.dialect.types[kind] for kind in self.dialect.params.values()]
-        try:
-            readings = verifying.readings(self.dialect.suffix, self.text, new and new.text)
-        except UnsupportedError:
-            return None
 
         def fits(reading):
             pairs = (zip(each.entry.params, wanted, strict=False) for each in reading)
             return [_fit(param.type, kind) for pair in pairs for param, kind in pair]
 
+        readings = []
+        try:
+            for reading in verifying.each_reading(self.dialect.suffix, self.text, new and new.text):
+                if set(fits(reading)) == {_EXACT}:
+                    return reading  # The others need not be lowered.
+                readings.append(reading)
+        except UnsupportedError:
+            return None
         return max((x for x in readings if all(fits(x))), key=lambda x: sum(fits(x)), default=None)
 
     @cached_property
@@ -138,7 +143,7 @@ def _first_difference(old, new):
 
 def _fit(found, wanted):
     if found == wanted or type(found) is type(wanted) is Record:
-        return 2
+        return _EXACT
     return int(isinstance(found, Opaque))
 
 
