@@ -56,6 +56,13 @@ def cancel_abandoned_runs(instance: dg.DagsterInstance) -> None:
             instance.report_run_canceled(run, "The service stopped before the run did.")
 
 
+def cancel_half_launched_runs(instance: dg.DagsterInstance) -> None:
+    """For a new daemon: the one before it may have taken these from the queue, and no more."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=[_Status.STARTING])):
+        if _is_ours(run):
+            instance.report_run_canceled(run, "The daemon stopped while it launched the run.")
+
+
 def delete_old_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
     if before := horizon(workspace.settings().retention.run_days):
         for run_id in instance.get_run_ids(dg.RunsFilter(updated_before=before)):

@@ -13,7 +13,7 @@ from dagster._core.storage.sqlite_storage import DagsterSqliteStorage
 from sqlalchemy.exc import DatabaseError
 
 from pipelines.cluster.addresses import require_extra
-from warehouse.errors import DamagedError, InputError
+from warehouse.errors import DamagedError, InputError, LorehouseError, is_disk_full
 from warehouse.workspace import Workspace
 
 _DEFAULT_CONFIG = "telemetry:\n  enabled: false\n"
@@ -24,6 +24,8 @@ _NO_CAPTURE = {
         "class": "NoOpComputeLogManager",
     }
 }
+# Fails a run that was made but never queued, since its source would count as busy for ever.
+_MONITORING = {"run_monitoring": {"enabled": True, "poll_interval_seconds": 30}}
 
 
 def dagster_home(workspace: Workspace) -> Path:
@@ -52,7 +54,7 @@ def open_instance(
         from pipelines.cluster.instance import open_cluster_instance
 
         return open_cluster_instance(workspace, cluster, _NO_CAPTURE, settings or {})
-    return _open_embedded(workspace, _NO_CAPTURE | (settings or {}))
+    return _open_embedded(workspace, _NO_CAPTURE | _MONITORING | (settings or {}))
 
 
 @contextmanager
@@ -63,9 +65,10 @@ def _open_embedded(workspace: Workspace, overrides: dict[str, Any]) -> Iterator[
             yield instance
     except (DatabaseError, sqlite3.DatabaseError) as error:
         cause = getattr(error, "orig", error)
-        raise DamagedError(
-            f"Dagster's run history cannot be used ({cause}): run `lorehouse doctor --repair`"
-        ) from error
+        problem = f"Dagster's run history cannot be used ({cause})"
+        if is_disk_full(cause) or getattr(cause, "sqlite_errorname", "").startswith("SQLITE_IOERR"):
+            raise LorehouseError(f"{problem}: see whether the disk is full") from error
+        raise DamagedError(f"{problem}: run `lorehouse doctor --repair`") from error
 
 
 class WorkspaceStorage(DagsterSqliteStorage):

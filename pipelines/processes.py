@@ -3,6 +3,8 @@
 The daemon and the UI share one code server, which evaluates sensors and starts run workers.
 """
 
+import os
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,10 +17,12 @@ from dagster._core.workspace.load_target import GrpcServerTarget
 from dagster._grpc.client import DagsterGrpcClient
 from starlette.types import ASGIApp
 
-from pipelines.history import cancel_abandoned_runs
+from pipelines.history import cancel_abandoned_runs, cancel_half_launched_runs
 from pipelines.instance import open_instance
 from pipelines.launching import CODE_LOCATION, LANE_TAG, SYNCING_TAG
 from warehouse.workspace import Workspace
+
+_CLEANUP_THREAD = "grpc-server-cleanup"
 
 
 def run_code_server(workspace: Workspace, socket: str, ready: Callable[[], None]) -> None:
@@ -29,9 +33,22 @@ def run_code_server(workspace: Workspace, socket: str, ready: Callable[[], None]
     if not workspace.settings().cluster:  # Workers outlive us, and the daemon watches their runs.
         with open_instance(workspace) as instance:
             cancel_abandoned_runs(instance)
+        threading.excepthook = _exit_without_cleanup_thread
     ready()
     module = ("--module-name", pipelines.definitions.__name__, "--attribute", "defs")
     grpc_command(["--socket", socket, *module, "--empty-working-directory", "--log-level=warning"])
+
+
+def _exit_without_cleanup_thread(failure: threading.ExceptHookArgs) -> None:
+    """That thread fails the runs whose worker has died, and itself dies of a full disk.
+
+    Those runs would then hold their places in the queue for ever. The next server cancels them.
+    """
+    try:
+        threading.__excepthook__(failure)
+    finally:
+        if failure.thread and failure.thread.name == _CLEANUP_THREAD:
+            os._exit(1)
 
 
 def run_daemon(workspace: Workspace, socket: str, ready: Callable[[], None]) -> None:
@@ -39,6 +56,8 @@ def run_daemon(workspace: Workspace, socket: str, ready: Callable[[], None]) -> 
 
     with _queueing_instance(workspace) as instance:
         instance.wipe_daemon_heartbeats()  # Or the last daemon's would pass for a rival's.
+        if not workspace.settings().cluster:
+            cancel_half_launched_runs(instance)
         code = _once_listening(socket)
         with daemon_controller_from_instance(instance, code, log_level="warning") as controller:
             ready()
