@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+_TRIAL_BYTES = 64 << 10
+
 
 def flush(path: Path) -> None:
     """Force a file, or a folder's list of names, onto the disk."""
@@ -11,6 +13,18 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def try_writing(folder: Path) -> Path:
+    """In the nearest folder that exists, which it returns. Free space would not show a quota."""
+    import tempfile
+
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    with tempfile.TemporaryFile(dir=nearest) as file:
+        file.write(os.urandom(_TRIAL_BYTES))
+        file.flush()
+        os.fsync(file.fileno())
+    return nearest
 
 
 def write_atomically(path: Path, content: bytes) -> None:

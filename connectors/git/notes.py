@@ -11,6 +11,7 @@ from pathlib import Path
 from connectors.git import command
 from connectors.git.command import failure, one_line
 from connectors.git.repository import Repository
+from warehouse.disk import try_writing
 from warehouse.repos.tree import TreeEntry
 
 _SETTINGS = ("core.fsync=committed", "core.fsyncMethod=batch", "core.safecrlf=false")
@@ -113,6 +114,7 @@ class NoteHistory:
 
     def _checked(self, outcome: command.Outcome) -> str:
         if outcome.status != 0:
+            try_writing(self.root)  # On a full disk, git's own words often point elsewhere.
             raise failure(f"record memory in {self.root}", outcome)
         return outcome.text
 

@@ -1,12 +1,9 @@
 """Looks a workspace over and names each problem."""
 
-import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from lorehouse.doctor.origins import ask_origins
 from lorehouse.doctor.state import check_state
@@ -16,6 +13,7 @@ from lorehouse.memory.pairings import read_pairings
 from lorehouse.run_history import verify_run_history
 from pipelines.cluster.probes import PROBES
 from warehouse.aside import kept_aside
+from warehouse.disk import try_writing
 from warehouse.embeddings.status import embedding_status
 from warehouse.embeddings.store import VectorStore, sources_with_vectors
 from warehouse.errors import LorehouseError, one_line
@@ -31,8 +29,6 @@ from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
 LEAST_FREE_BYTES = 200 << 20
-
-_TRIAL_BYTES = 64 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,17 +96,8 @@ def _parsers() -> str:
     return ", ".join(dict.fromkeys(language.name for language in LANGUAGES))
 
 
-def try_writing(workspace: Workspace) -> Path:
-    """Returns the folder that it tried. The free space alone would not show a quota."""
-    nearest = next(path for path in (workspace.home, *workspace.home.parents) if path.exists())
-    with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
-        file.write(os.urandom(_TRIAL_BYTES))
-        os.fsync(file.fileno())
-    return nearest
-
-
 def _room_to_write(workspace: Workspace) -> str:
-    free = shutil.disk_usage(try_writing(workspace)).free
+    free = shutil.disk_usage(try_writing(workspace.home)).free
     if free < LEAST_FREE_BYTES:
         raise LorehouseError(f"only {free >> 20} MiB are free for {workspace.home}")
     return f"{workspace.home}, {free >> 30} GiB free"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from lorehouse.doctor.checks import leftovers, try_writing
+from lorehouse.doctor.checks import leftovers
 from lorehouse.doctor.state import mend_state
 from lorehouse.doctor.stores import drop_leftover, mend_mirror, mend_store
 from lorehouse.formats import require_known_formats
@@ -12,6 +12,7 @@ from lorehouse.memory.health import discard_memory_cache, has_memory
 from lorehouse.memory.mending import mend_history, mend_notes
 from lorehouse.run_history import mend_run_history
 from lorehouse.syncing import sync
+from warehouse.disk import try_writing
 from warehouse.embeddings.store import VectorStore
 from warehouse.errors import LorehouseError, finds_damage, one_line
 from warehouse.findings.results import ResultStore
@@ -39,7 +40,7 @@ def repair(
     """`report` hears of each repair before the sync starts, since that can take long or fail."""
     settings = workspace.settings()
     require_known_formats(workspace)
-    try_writing(workspace)  # Nothing is discarded while it could not be made again.
+    try_writing(workspace.home)  # Nothing is discarded while it could not be made again.
     repairs = []
     for name, step in _steps(workspace):
         if outcome := _run(name, step):
