@@ -11,7 +11,7 @@ from tantivy import Index, Searcher
 
 from warehouse.formats import require_layout
 from warehouse.integrity import checksum_of, recent_checksum
-from warehouse.search.layout import INDEX_VERSION, SCHEMA, with_analyzer
+from warehouse.search.layout import ENTRIES, INDEX_VERSION, SCHEMA, with_analyzer
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
 # tantivy reports with ValueError. The others come of the nonsense that bad bytes can decode to.
@@ -61,7 +61,7 @@ class IndexDirectory:
                 raise IndexFailure("a file fails its checksum")
         except _SYMPTOMS:
             return self.open().searcher()  # A writer moved on, or tantivy will say what is wrong.
-        return _searcher(self._path, (meta, times))
+        return _searcher(self._path, meta, times)
 
     def segment_sizes(self) -> list[int]:
         """Deleted documents included, and in the order in which a searcher numbers them."""
@@ -109,8 +109,7 @@ class IndexDirectory:
                 if _mismatch(file) if afresh else recent_checksum(file, _mismatch):
                     return f"{name} fails its checksum"
             with tantivy_failures():
-                if self.open().schema != SCHEMA:
-                    return "it has other fields than expected"
+                _checked_searcher(self._path, meta)
         except FileNotFoundError as error:
             return f"{Path(error.filename).name} is missing"
         except (ValueError, LookupError, TypeError):
@@ -127,9 +126,22 @@ def _open(path: Path) -> Index:
 
 
 @lru_cache(maxsize=1)
-def _searcher(path: Path, commit: object) -> Searcher:
-    """Shared by all threads, until `commit` changes."""
-    return _open(path).searcher()
+def _searcher(path: Path, meta: bytes, times: object) -> Searcher:
+    """Shared by all threads, until the commit changes."""
+    return _checked_searcher(path, meta)
+
+
+def _checked_searcher(path: Path, meta: bytes) -> Searcher:
+    """meta.json has no checksum, so what it states is compared with the files that have one."""
+    index = _open(path)
+    if index.schema != SCHEMA:
+        raise IndexFailure("it has other fields than expected")
+    searcher = index.searcher()
+    stated = sum(each["max_doc"] for each in json.loads(meta)["segments"])
+    held = sum(searcher.doc_freq("entry", entry) for entry in ENTRIES)  # Deleted ones too.
+    if stated != held and (path / "meta.json").read_bytes() == meta:
+        raise IndexFailure("meta.json miscounts its documents")
+    return searcher
 
 
 def _files_named_by(meta: bytes) -> Iterator[str]:
