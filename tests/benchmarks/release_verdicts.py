@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Workspace, arguments, commit_all, share
 from release_reviews import files_of, repository, write
 
-DEFAULT = ("click", "flask", "immer", "urfave-cli", "cordova")
+DEFAULT = ("flask", "immer", "capacitor")
 VERDICTS = ("proved", "differs", "bounded", "unknown")
 
 

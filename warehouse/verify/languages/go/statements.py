@@ -104,6 +104,7 @@ class Statements(Assignments):
         if any("local variable" in x for x in self.unit.assumptions[assumed:]):
             refuse("a deferred method of a local variable whose type is unseen")
         self.assume("a deferred call does not recover from a panic")
+        self.assume("a deferred name that is declared elsewhere is not assigned again")
         body = self.b.written(lambda: self.run(rest, may_defer=True))
         self.b.emit(code.Try(body, cleanup=self.b.written(finish)))
 
