@@ -71,7 +71,7 @@ def test_a_cluster_that_loses_a_worker_and_its_leader_stores_what_one_process_do
         checks = {each["name"]: each for each in cli.json("doctor")["checks"]}
         assert checks["workers"]["detail"] == spared["tags"][WORKER_TAG]
         shown = second.ui.post("/graphql", json={"query": "{ instance { info } }"}).text
-        assert "LOREHOUSE_POSTGRES_URL" in shown
+        assert "WorkerRunLauncher" in shown
         assert second.stop() == 0
         survivor.terminate()
         assert survivor.wait(HANG_SECONDS) == 0
