@@ -7,9 +7,10 @@ spans sources, so it has a manifest of its own, and no repository's tables depen
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 from warehouse.errors import DamagedError
 from warehouse.graph.facts import Facts
@@ -38,6 +39,7 @@ from warehouse.workspace import Workspace
 
 _STEP = re.compile(r"\(\)|[^.()]+")
 _TABLES = ("published_names", "imported_modules", "cross_links")
+_LINK_COLUMNS = ("repo", "external", "target_repo", "target_path", "target_key", "resolved")
 _LANGUAGE_OF_FAMILY = {language.family: language for language in LANGUAGES}
 
 
@@ -99,24 +101,50 @@ def _relink(draft: Draft, repos: dict[str, _Repo], changed: set[str]) -> None:
     modules = {(r, f, chain.partition("::")[0]) for r in present for f, chain in repos[r].externals}
     draft.replace("published_names", changed, names)
     draft.replace("imported_modules", changed, sorted(modules))
-    stale = changed | {
+    importers = {
         repo
         for repo, family, module in draft.rows("imported_modules", ["repo", "family", "module"])
         if any((family, name) in touched for name in prefixes(module))
     }
-    publishers: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for repo, family, name in sorted(draft.rows("published_names", ["repo", "family", "name"])):
-        publishers[family, name].append(repo)
-    links = []
-    for repo in sorted(stale & repos.keys()):
-        for family, chain in repos[repo].externals:
-            offers = (
-                publishers.get((family, name), []) for name in prefixes(chain.partition("::")[0])
-            )
-            others = [each for each in next(filter(None, offers), []) if each != repo]
-            targets = [(x, *end) for x in others for end in _ends(repos[x].linker, family, chain)]
-            links += [(repo, chain, *target, len(targets) == 1) for target in targets]
+    publishers = _Publishers(draft, repos)
+    stale, links = set(changed), []
+    for repo in present:
+        links += publishers.links(repo, repos[repo].externals)
+    for repo in sorted(importers.intersection(repos) - changed):
+        # What it takes from other publishers stands, so their parses are not opened.
+        uses = repos[repo].externals
+        chains = {chain for family, chain in uses if touched.intersection(_names(family, chain))}
+        old = draft.rows("cross_links", _LINK_COLUMNS, [repo])
+        new = [row for row in old if row[1] not in chains]
+        new += publishers.links(repo, [each for each in uses if each[1] in chains])
+        if sorted(new) != sorted(old):
+            stale.add(repo)
+            links += new
     draft.replace("cross_links", stale, links)
+
+
+class _Publishers:
+    def __init__(self, draft: Draft, repos: dict[str, _Repo]) -> None:
+        self._repos = repos
+        self._by_name: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for repo, family, name in sorted(draft.rows("published_names", ["repo", "family", "name"])):
+            self._by_name[family, name].append(repo)
+
+    def links(self, repo: str, uses: Iterable[tuple[str, str]]) -> Iterator[tuple[Any, ...]]:
+        for family, chain in uses:
+            nearest = next(filter(None, map(self._by_name.get, _names(family, chain))), [])
+            targets = [
+                (other, *end)
+                for other in nearest
+                if other != repo
+                for end in _ends(self._repos[other].linker, family, chain)
+            ]
+            yield from ((repo, chain, *target, len(targets) == 1) for target in targets)
+
+
+def _names(family: str, chain: str) -> list[tuple[str, str]]:
+    """Those under which its module may be published, the longest first."""
+    return [(family, name) for name in prefixes(chain.partition("::")[0])]
 
 
 def prefixes(module: str) -> list[str]:

@@ -96,3 +96,17 @@ def test_a_repository_that_publishes_nothing_is_not_imported_from(workspace):
 def test_a_publisher_outside_the_scope_is_not_named(workspace):
     assert synced(workspace, app=PYTHON_APP, lib=PYTHON_LIBRARY, other={"a.md": "A"})
     assert crossing_calls(workspace, ["app", "other"]) == {}
+
+
+def test_a_change_to_one_publisher_opens_no_other_that_its_users_import(workspace):
+    mail = {"pyproject.toml": "[project]\nname = 'mail'\n", "mail/__init__.py": "def post(): ...\n"}
+    app = PYTHON_APP | {"notify.py": "import mail\nmail.post()\n"}
+    before = synced(workspace, lib=PYTHON_LIBRARY, mail=mail, app=app)
+    for parses in (workspace.store_dir / "mail" / "data").glob("parses-*"):
+        parses.unlink()
+    moved = {"src/paykit/__init__.py": PYTHON_LIBRARY["src/paykit/client.py"]}
+
+    after = synced(workspace, lib=PYTHON_LIBRARY | moved)
+
+    assert after["send"] == "lib:src/paykit/__init__.py#Client.send" != before["send"]
+    assert after["post"] == before["post"] == "mail:mail/__init__.py#post"
