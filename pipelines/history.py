@@ -6,6 +6,7 @@ from itertools import takewhile
 import dagster as dg
 
 from pipelines.launching import PARTITION_TAG, SYNCING_TAG
+from pipelines.trimming import delete_run
 from warehouse.settings.retention import horizon
 from warehouse.workspace import Workspace
 
@@ -66,7 +67,7 @@ def cancel_half_launched_runs(instance: dg.DagsterInstance) -> None:
 def delete_old_runs(instance: dg.DagsterInstance, workspace: Workspace) -> None:
     if before := horizon(workspace.settings().retention.run_days):
         for run_id in instance.get_run_ids(dg.RunsFilter(updated_before=before)):
-            instance.delete_run(run_id)
+            delete_run(instance, run_id)
 
 
 def _has_failed(run: dg.DagsterRun) -> bool:

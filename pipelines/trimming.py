@@ -26,12 +26,17 @@ def make_room_for_run(
 
 def delete_run(instance: dg.DagsterInstance, run_id: str) -> None:
     """With what Dagster leaves behind: the results of its checks, and its own database file."""
-    storage = instance.event_log_storage
-    if isinstance(storage, SqlEventLogStorage):
+    events = instance.event_log_storage
+    if isinstance(events, SqlEventLogStorage):
         checks = AssetCheckExecutionsTable
-        with storage.index_connection() as connection:
+        with events.index_connection() as connection:
             connection.execute(checks.delete().where(checks.c.run_id == run_id))
-    instance.delete_run(run_id)
-    if isinstance(storage, SqliteEventLogStorage):
-        for suffix in ("", "-wal", "-shm"):
-            Path(storage.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+    if not isinstance(events, SqliteEventLogStorage):
+        instance.delete_run(run_id)
+        return
+    # Dagster would open the file to empty it, which takes a tenth of a small sync.
+    with events.index_connection() as connection:
+        events.delete_events_for_run(connection, run_id)
+    for suffix in ("", "-wal", "-shm"):
+        Path(events.path_for_shard(run_id) + suffix).unlink(missing_ok=True)
+    instance.run_storage.delete_run(run_id)  # Last, so that the next sync finishes a killed one's.
