@@ -1,5 +1,6 @@
 """Bring sources up to date, starting Dagster only for those that are behind."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -55,7 +56,11 @@ def sync(
     expired = apply_retention(workspace, names)
     stores = [SourceStore(workspace, name) for name in chosen if chosen[name].kind != "memory"]
     news = _poll(workspace, {each.name: chosen[each.name] for each in stores})
-    outcomes = [_sync_one(each, news[each.name], watch) for each in stores]
+    outcomes: list[SyncOutcome] = []
+    for store in stores:
+        if news[store.name] and any(each.state == "synced" for each in outcomes):
+            gc.collect()  # What a run leaves is mostly cycles, which would otherwise pile up.
+        outcomes.append(_sync_one(store, news[store.name], watch))
     idle = [n for n, x in enumerate(outcomes) if x.kind == "repo" and x.state == "up to date"]
     if idle and _are_links_behind(workspace):
         outcomes[idle[0]] = _sync_one(stores[idle[0]], True, watch)  # Any run brings them along.

@@ -50,9 +50,10 @@ def callees(graph: Graph, name: str, *, limit: int = DEFAULT_LIMIT) -> Neighbour
     _fill(graph, answer, edges, limit)
     linked = {(edge.origin, edge.line) for edge in edges if edge.origin.repo != edge.target.repo}
     for symbol in answer.symbols:
+        references = graph.snapshot.view_of("refs", [symbol.repo])
         rows = graph.snapshot.rows(
-            f"""select line, external, by_name from stored_refs where kind = 'call'
-                and source = {literals([symbol.repo])} and path = {literals([symbol.path])}
+            f"""select line, external, by_name from {references}
+                where kind = 'call' and path = {literals([symbol.path])}
                 and owner = {literals([symbol.key])} order by line, external"""
         )
         answer.lower_bound |= any(by_name for *_, by_name in rows)
