@@ -1,6 +1,7 @@
 """Takes what is damaged out of use, says what that cost, and syncs."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,10 +15,10 @@ from lorehouse.run_history import mend_run_history
 from lorehouse.syncing import sync
 from warehouse.disk import try_writing
 from warehouse.embeddings.store import VectorStore
-from warehouse.errors import LorehouseError, finds_damage, one_line
+from warehouse.errors import DamagedError, LorehouseError, finds_damage, one_line
 from warehouse.findings.results import ResultStore
 from warehouse.progress import Progress
-from warehouse.search.index import check_index, discard_index
+from warehouse.search.index import check_index, discard_index, update_index
 from warehouse.store.shared import shared_store
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
@@ -66,7 +67,6 @@ def _steps(workspace: Workspace) -> Iterator[tuple[str, _Step]]:
     settings = workspace.settings()
     yield "state", partial(mend_state, workspace)
     yield "run history", partial(mend_run_history, workspace)
-    yield "search index", partial(_mend_index, workspace)
     yield "links between repositories", partial(mend_store, shared_store(workspace))
     for name in settings.repos:
         if workspace.mirror_dir(name).exists():
@@ -79,6 +79,7 @@ def _steps(workspace: Workspace) -> Iterator[tuple[str, _Step]]:
     for name in settings.sources:
         yield f"{name}: store", partial(mend_store, SourceStore(workspace, name))
         yield f"{name}: embeddings", partial(_mend_vectors, VectorStore(workspace, name))
+    yield "search index", partial(_mend_index, workspace)
     for name in leftovers(workspace):
         yield f"{name}: store", partial(drop_leftover, SourceStore(workspace, name))
 
@@ -87,7 +88,10 @@ def _mend_index(workspace: Workspace) -> str | None:
     if not check_index(workspace):
         return None
     discard_index(workspace)
-    return "discarded, to be built again from the tables"
+    for name in workspace.settings().sources:  # Sooner than a run of Dagster for each would.
+        with suppress(DamagedError):  # Its own check reports that.
+            update_index(workspace, name)
+    return "built again from the tables"
 
 
 def _mend_findings(results: ResultStore) -> str | None:
