@@ -1,5 +1,6 @@
 """What each source holds, how fresh it is, and what it had to leave out."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -12,6 +13,7 @@ from warehouse.scrubbing import scrub
 from warehouse.search.index import indexed_versions
 from warehouse.settings import SourceSettings
 from warehouse.store.counts import counts_of
+from warehouse.store.manifest import Manifest
 from warehouse.store.snapshot import Snapshot, read
 from warehouse.store.source import SourceStore
 from warehouse.store.tables import TABLES
@@ -50,13 +52,22 @@ class Status:
     sources: list[SourceStatus]
 
 
+_Found = tuple[SourceStatus, Manifest | None]  # With the version, if its files are whole.
+
+
 def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
     settings = workspace.settings()
     indexed = indexed_versions(workspace)
-    sources = [
-        _status_of(SourceStore(workspace, name), settings.source(name), indexed.get(name))
-        for name in names or settings.sources
-    ]
+
+    def described() -> list[SourceStatus]:
+        stores = (SourceStore(workspace, name) for name in names or settings.sources)
+        found = [_status_of(x, settings.source(x.name), indexed.get(x.name)) for x in stores]
+        return _with_rows(workspace, found)
+
+    try:
+        sources = described()
+    except DamagedError:  # A source was removed or damaged after its files were checked.
+        sources = described()
     whole = Snapshot.readable(workspace)
     sources = [
         replace(each, findings=findings_state(whole, each.name))
@@ -67,27 +78,23 @@ def status(workspace: Workspace, names: Sequence[str] = ()) -> Status:
     return Status(str(workspace.home), sources)
 
 
-def _status_of(
-    store: SourceStore, settings: SourceSettings, indexed_version: str | None
-) -> SourceStatus:
+def _status_of(store: SourceStore, settings: SourceSettings, indexed_version: str | None) -> _Found:
     known = SourceStatus(store.name, settings.kind, scrub(settings.location), "never synced")
     if failure := store.last_failure():
         known = replace(known, last_error=failure.message, last_error_at=failure.at)
     try:
         return read(store.workspace, [store.name], lambda at: _filled(known, at, indexed_version))
     except DamagedError as error:
-        return replace(known, state="damaged", last_error=str(error), last_error_at=None)
+        return replace(known, state="damaged", last_error=str(error), last_error_at=None), None
 
 
-def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None) -> SourceStatus:
+def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None) -> _Found:
     manifest = snapshot.manifests.get(known.name)
     if not manifest:
-        return known
+        return known, None
     for table in manifest.tables.keys() & TABLES.keys():
         snapshot.verify(table)
-    [(redactions,)] = snapshot.rows("select coalesce(sum(redactions), 0) from files")
-    problems = snapshot.rows("select path, outcome, reason from problems order by all")
-    return replace(
+    filled = replace(
         known,
         state="ready" if indexed_version == manifest.version else "search index behind",
         branch=manifest.branch,
@@ -95,7 +102,26 @@ def _filled(known: SourceStatus, snapshot: Snapshot, indexed_version: str | None
         committed_at=manifest.committed_at,
         synced_at=manifest.synced_at,
         age_seconds=int((datetime.now(UTC) - manifest.synced_at).total_seconds()),
-        counts=counts_of(manifest) | {"redactions": redactions},
-        problems=[Problem(*row) for row in problems],
+        counts=counts_of(manifest),
         embeddings=embedding_status(snapshot.workspace, known.name),
     )
+    return filled, manifest
+
+
+def _with_rows(workspace: Workspace, found: Sequence[_Found]) -> list[SourceStatus]:
+    """In one database, since opening one for each source would take seconds."""
+    snapshot = Snapshot(workspace, {each.name: manifest for each, manifest in found if manifest})
+    redactions = dict(snapshot.rows("select source, sum(redactions) from files group by all"))
+    problems = defaultdict(list)
+    for source, *problem in snapshot.rows("from problems order by all"):
+        problems[source].append(Problem(*problem))
+    return [
+        replace(
+            each,
+            counts=each.counts | {"redactions": redactions.get(each.name) or 0},
+            problems=problems[each.name],
+        )
+        if manifest
+        else each
+        for each, manifest in found
+    ]

@@ -29,14 +29,15 @@ _MENTIONS = {
 
 def unused_symbols(graph: Graph, repo: str) -> list[Finding]:
     """Uses are looked for in every repository of the graph's snapshot."""
-    if not (suspects := suspects_in(graph, repo)):
+    near = graph.snapshot.narrowed({repo, *graph.edges.users_of([repo])})
+    if not (suspects := suspects_in(Graph(near, [repo]), repo)):
         return []
-    lineage = Lineage(graph.snapshot, repo)
+    lineage = Lineage(near, repo)
     suspects = [each for each in suspects if not lineage.may_be_hook(each)]
     left = unmentioned(graph.snapshot, repo, suspects, lineage)
     if not left:
         return []
-    built = BuiltNames(graph.snapshot, repo)
+    built = BuiltNames(near, repo)
     findings = (
         _finding(graph, suspect, mentions)
         for suspect, mentions in left.items()

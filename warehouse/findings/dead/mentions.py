@@ -50,8 +50,8 @@ def unmentioned(
         for suspect in (x for x in left if is_own or x.reach == "everywhere"):
             for name in suspect.spellings:
                 by_name[name].append(suspect)
-        where = f"source = {literals([repo])}" if is_own else _elsewhere(snapshot, repo)
-        for source, names_by_path in _files_naming(snapshot, where, sorted(by_name)).items():
+        files = snapshot.view_of("files", [repo]) if is_own else _elsewhere(snapshot, repo)
+        for source, names_by_path in _files_naming(snapshot, files, sorted(by_name)).items():
             namesakes = _namesakes(snapshot, source, set().union(*names_by_path.values()))
             for file in parsed_files(snapshot, source, names_by_path):
                 for suspect, name in ((x, n) for n in names_by_path[file.path] for x in by_name[n]):
@@ -68,20 +68,20 @@ def unmentioned(
 def _elsewhere(snapshot: Snapshot, repo: str) -> str:
     """The repositories that import this one, and the configuration of all the others."""
     name = literals([repo])
-    return f"""source <> {name} and source in ({literals(snapshot.repos)})
+    return f"""(from stored_files where source <> {name} and source in ({literals(snapshot.repos)})
         and (role = 'config'
-             or source in (select repo from stored_cross_links where target_repo = {name}))"""
+             or source in (select repo from stored_cross_links where target_repo = {name})))"""
 
 
 def _files_naming(
-    snapshot: Snapshot, where: str, names: Sequence[str]
+    snapshot: Snapshot, files: str, names: Sequence[str]
 ) -> dict[str, dict[str, set[str]]]:
     found: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for start in range(0, len(names), _NAMES_A_SEARCH):
         pattern = rf"\b(?:{'|'.join(names[start : start + _NAMES_A_SEARCH])})\b"
         rows = snapshot.rows(
             f"""select source, path, list_distinct(regexp_extract_all(text, $1))
-                from stored_files where {where} and regexp_matches(text, $1)""",
+                from {files} where regexp_matches(text, $1)""",
             [pattern],
         )
         for source, path, named in rows:
@@ -92,16 +92,14 @@ def _files_naming(
 def _namesakes(snapshot: Snapshot, repo: str, names: Collection[str]) -> _Namesakes:
     listed = literals(names)
     definitions = snapshot.rows(
-        f"""select path, line, ltrim(name, '#') as bare, parent from stored_symbols
-            where source = ? and bare in ({listed})""",
-        [repo],
+        f"""select path, line, ltrim(name, '#') as bare, parent
+            from {snapshot.view_of("symbols", [repo])} where bare in ({listed})"""
     )
     uses = snapshot.rows(
         f"""select path, line, ltrim(name, '#') as bare,
                    list(concat(source, ':', target_path, '#', target_key))
-            from stored_refs where source = ? and bare in ({listed}) group by all
-            having bool_and(not by_name and (resolved or external is not null))""",
-        [repo],
+            from {snapshot.view_of("refs", [repo])} where bare in ({listed}) group by all
+            having bool_and(not by_name and (resolved or external is not null))"""
     )
     return _Namesakes(*({row[:3]: row[3] for row in rows} for rows in (definitions, uses)))
 
