@@ -9,6 +9,7 @@ from typing import Literal
 
 from connectors.freshness import POLLS_AT_ONCE, is_behind
 from connectors.retention import Expiry, apply_retention
+from lorehouse.formats import require_known_formats
 from lorehouse.head_start import head_start
 from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
 from warehouse.embeddings.status import EmbeddingStatus, embedding_status
@@ -53,6 +54,7 @@ def sync(
     if embed and not settings.embeddings.enabled:
         raise InputError(f"embeddings are turned off in {workspace.settings_file}")
     chosen = {name: settings.source(name) for name in names or settings.sources}
+    require_known_formats(workspace)
     expired = apply_retention(workspace, names)
     stores = [SourceStore(workspace, name) for name in chosen if chosen[name].kind != "memory"]
     news = _poll(workspace, {each.name: chosen[each.name] for each in stores})
