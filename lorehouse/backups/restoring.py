@@ -103,9 +103,10 @@ def _alone(workspace: Workspace) -> Iterator[None]:
 
 
 def _require_idle(workspace: Workspace) -> None:
-    for lock in workspace.home.glob("locks/*.lock"):
-        if lock.stem not in _OUR_LOCKS:
-            with _taken(workspace, lock.stem):
+    locks = workspace.home / "locks"
+    for lock in locks.rglob("*.lock"):
+        if (name := str(lock.relative_to(locks).with_suffix(""))) not in _OUR_LOCKS:
+            with _taken(workspace, name):
                 pass
 
 
