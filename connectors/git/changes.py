@@ -1,6 +1,8 @@
 """The files that differ from a commit: in another commit, on disk, or after a diff."""
 
+import hashlib
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -19,6 +21,9 @@ from warehouse.text.decoding import NotTextError, decode
 _RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty")
 _ABSENT, _LINK, _SUBMODULE = "000000", "120000", "160000"
 _SHA256_LENGTH = 64
+_BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+_BODILESS = re.compile(rb"^(rename to|copy to|new mode) ", re.MULTILINE)
+_EMPTY_BLOBS = [hashlib.new(name, b"blob 0\0").hexdigest() for name in ("sha1", "sha256")]
 
 
 class _Side(NamedTuple):
@@ -49,11 +54,15 @@ def changes_on_disk(repository: Repository, old: str) -> list[FileChange]:
 @contextmanager
 def applied(repository: Repository, base: str, diff: str) -> Iterator[tuple[Repository, str]]:
     """A scratch repository that borrows this one's objects, and the tree that `diff` gives."""
+    try:
+        content = diff.encode(errors="surrogateescape")
+    except UnicodeEncodeError:
+        raise InputError("the diff holds half of a surrogate pair, which no file can") from None
     objects = repository.read("rev-parse", "--path-format=absolute", "--git-path", "objects")
     hashing = "sha256" if len(base) == _SHA256_LENGTH else "sha1"
     with tempfile.TemporaryDirectory(prefix="lorehouse-") as folder:
         scratch, patch = Repository(Path(folder, "git")), Path(folder, "patch")
-        patch.write_bytes(diff.encode(errors="surrogateescape"))
+        patch.write_bytes(content)
         creation = ["init", "--bare", "--template=", f"--object-format={hashing}"]
         _must("make a scratch repository", [*creation, str(scratch.path)])
         (scratch.path / "objects/info/alternates").write_bytes(objects)
@@ -62,7 +71,32 @@ def applied(repository: Repository, base: str, diff: str) -> Iterator[tuple[Repo
         outcome = command.run(["-C", str(scratch.path), *application])
         if outcome.status != 0:
             raise InputError(str(failure(f"apply the diff to {base[:7]}", outcome)))
-        yield scratch, scratch.read("write-tree").decode().strip()
+        tree = scratch.read("write-tree").decode().strip()
+        if _is_cut_short(content, scratch, base, tree):
+            raise InputError("the diff is cut short: send all that `git diff` printed")
+        yield scratch, tree
+
+
+def _is_cut_short(diff: bytes, repository: Repository, base: str, tree: str) -> bool:
+    """git accepts a diff that ends between two hunks, or within a file's header."""
+    last = diff.rpartition(b"\ndiff --git ")[2]
+    header = re.split(rb"\n(?:@@ |GIT binary patch|Binary files )", last, maxsplit=1)
+    blobs = _BLOBS.search(header[0])
+    if len(header) == 1:  # Only a rename, a copy, a new mode and an empty file have no body.
+        is_empty = blobs and all(_is_nothing(each.decode()) for each in blobs.groups())
+        return not (is_empty if blobs else _BODILESS.search(last))
+    if not blobs:
+        return False
+    listing = repository.read("diff-tree", "-r", *_RAW, base, tree).split(b"\0")[:-1:2]
+    old, new = blobs.groups()
+    # The file was as the diff says, and it has changed, but no file has become what it says.
+    sides = [details.split()[2:4] for details in listing]
+    is_started = old.strip(b"0") and any(before.startswith(old) for before, _ in sides)
+    return bool(is_started) and not any(after.startswith(new) for _, after in sides)
+
+
+def _is_nothing(blob: str) -> bool:
+    return not blob.strip("0") or any(each.startswith(blob) for each in _EMPTY_BLOBS)
 
 
 def _must(action: str, words: list[str]) -> None:

@@ -1,6 +1,8 @@
 """Reads the files that test runs leave behind, telling each format by its content."""
 
 import codecs
+import gzip
+import io
 import re
 import zlib
 from collections.abc import Callable
@@ -85,13 +87,13 @@ def _plain(name: str) -> str:
 
 def _unpacked(content: bytes) -> bytes:
     if content.startswith(b"\x1f\x8b"):
-        inflater = zlib.decompressobj(wbits=31)
         try:
-            content = inflater.decompress(content, MOST_REPORT_BYTES + 1)
-        except zlib.error:
+            with gzip.GzipFile(fileobj=io.BytesIO(content)) as packed:
+                content = packed.read(MOST_REPORT_BYTES + 1)
+        except (zlib.error, gzip.BadGzipFile):
             raise UnreadableError("its gzip data is damaged") from None
-        if not inflater.eof and len(content) <= MOST_REPORT_BYTES:
-            raise UnreadableError("its gzip data is cut short")
+        except EOFError:
+            raise UnreadableError("its gzip data is cut short") from None
     if len(content) > MOST_REPORT_BYTES:
         raise UnreadableError(f"it is over {MOST_REPORT_BYTES // 1_000_000} MB")
     return content

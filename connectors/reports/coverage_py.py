@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from connectors.reports.errors import UnreadableError
-from connectors.reports.grouping import ContextsByLine, grouped
+from connectors.reports.grouping import MOST_LINES, ContextsByLine, grouped
 from warehouse.builds.records import Measured
 
 SQLITE_HEADER = b"SQLite format 3\0"
@@ -38,6 +38,7 @@ def read_database(content: bytes) -> Measured | None:
             if not _is_coverage(file):
                 return None
             data.read()
+            _require_real_lines(file)
             paths = sorted(data.measured_files())
             measured = grouped((path, data.contexts_by_lineno(path)) for path in paths)
             return msgspec.convert(msgspec.to_builtins(measured), Measured)  # SQLite is untyped.
@@ -59,8 +60,22 @@ def read_json(text: str) -> Measured:
 def _is_coverage(file: Path) -> bool:
     with closing(sqlite3.connect(file)) as database:
         kinds = dict(database.execute("select name, type from sqlite_master"))
+        pages, page_size = database.execute(
+            "select * from pragma_page_count, pragma_page_size"
+        ).fetchone()
     if "coverage_schema" not in kinds:
         return False
     if not set(kinds.values()) <= {"table", "index"}:  # A view could run for ever.
         raise UnreadableError("it holds views or triggers, which coverage.py never writes")
+    if file.stat().st_size < pages * page_size:  # SQLite reads the rest of a page as zeros.
+        raise UnreadableError("it is cut short")
     return True
+
+
+def _require_real_lines(file: Path) -> None:
+    """A bit stands for a line, and each line is about to take a thousand times that."""
+    with closing(sqlite3.connect(file)) as database:
+        query = "select max(length(cast(numbits as blob))) from line_bits"
+        (longest,) = database.execute(query).fetchone()
+    if 8 * (longest or 0) > MOST_LINES:
+        raise UnreadableError(f"it measured a file of over {MOST_LINES:,} lines")

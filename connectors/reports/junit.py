@@ -22,9 +22,11 @@ _FORBIDDEN = re.compile(
     re.IGNORECASE,
 )
 _ESCAPES = re.compile(r"(?:\x1b|&#27;|&#x1[bB];|#x1B)\[[0-9;]*m")
+_SUITES = ("testsuite", "testsuites")
 _FAILURES = ("failure", "error")
 _FAILURES_BEFORE_A_PASS = ("flakyFailure", "flakyError")
 _FAILURES_AFTER_THE_FIRST = ("rerunFailure", "rerunError")
+_LONGEST_SUITE_NAME = 4_000  # Each of its cases may be stored with a copy.
 _SEVERITY = ("skipped", "passed", "failed")
 
 
@@ -62,8 +64,10 @@ def _parsed(text: str) -> Element:
 
 def _cases(root: Element) -> Iterator[_Case]:
     for suite in root.iter():
-        if suite.tag not in ("testsuite", "testsuites"):
+        if suite.tag not in _SUITES:
             continue
+        if len(suite.get("name", "")) + len(suite.get("file", "")) > _LONGEST_SUITE_NAME:
+            raise UnreadableError(f"a suite's name is over {_LONGEST_SUITE_NAME:,} characters long")
         runner = ""
         if "pytest" in (suite.get("name"), root.get("name", "").partition(" ")[0]):
             runner = "pytest"
@@ -125,6 +129,8 @@ def _pytest_attempts(results: list[TestResult]) -> list[TestResult]:
 
 
 def _message(failure: Element) -> str:
+    if len(failure) and any(each.tag in _SUITES for each in failure.iter()):
+        raise UnreadableError("a failure holds a suite")  # Each level would repeat all below it.
     summary, details = failure.get("message", "").strip(), "".join(failure.itertext()).strip()
     is_repeated = summary == "Failed" or details.startswith(summary)
     return cleaned(details if details and is_repeated else f"{summary}\n{details}".strip())

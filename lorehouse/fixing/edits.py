@@ -17,7 +17,7 @@ Leave OLD empty to create a file, or to add to its end. To change nothing, reply
 
 _EDIT = re.compile(
     r"^(?:FILE:? +`?([^\n`]+?)`? *\n(?:\s*```\w*\n)?\s*)?"
-    r"^<{7} OLD *\n(.*?)^={7} *\n(.*?)^>{7} NEW *$",
+    r"^<{7} OLD *\n(?>((?:(?!<{7} OLD).)*?)^={7} *\n)((?:(?!<{7} OLD).)*?)^>{7} NEW *$",
     re.MULTILINE | re.DOTALL,
 )
 

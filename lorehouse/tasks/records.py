@@ -54,7 +54,7 @@ class Records:
         name = task_id + _SUFFIX
         try:
             return _parsed(task_id, (self._folder.read(name) or b"").decode("utf-8-sig"))
-        except (ValueError, InputError) as error:
+        except (ValueError, OverflowError, RecursionError, InputError) as error:
             problem = " ".join(str(error).split())
             raise DamagedError(f"{self._folder.path / name} is not a task: {problem}") from None
 
@@ -86,7 +86,9 @@ def _parsed(task_id: str, text: str) -> Task:
     header, fence, body = f"{text}\n".removeprefix(_FENCE).partition(f"\n{_FENCE}")
     if not fence or not text.startswith(_FENCE):
         raise ValueError("its header is not between two lines of +++")
-    return msgspec.convert({**tomllib.loads(header), **_sections(body), "id": task_id}, Task)
+    task = msgspec.convert({**tomllib.loads(header), **_sections(body), "id": task_id}, Task)
+    task.started_at.timestamp()  # Tasks are sorted by it, and it fails at the calendar's ends.
+    return task
 
 
 def _sections(body: str) -> dict[str, str]:

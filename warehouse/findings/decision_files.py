@@ -24,7 +24,7 @@ def read_decisions(notes: NoteFolder) -> tuple[list[Decision], list[str]]:
     for name in sorted(each for each in folder.listing() if each.endswith(_SUFFIX)):
         try:
             decision = _parsed((folder.read(name) or b"").decode("utf-8-sig"))
-        except (ValueError, OverflowError, InputError) as error:
+        except (ValueError, OverflowError, RecursionError, InputError) as error:
             problem = " ".join(str(error).split())
             problems.append(f"{FINDINGS}/{name} is not a decision, and is left out: {problem}")
             continue

@@ -11,7 +11,7 @@ The status comes first, so that no damage further on can make a suggestion look 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import MAXYEAR, MINYEAR, UTC, datetime
 from typing import Any, get_args
 
 import msgspec
@@ -38,6 +38,7 @@ _TYPES = {
     if field.name not in ("id", "text", "kind", "status")
 }
 _REQUIRED = ("author", "authority", "confidence", "created_at")
+_LAST_LINE = 2**31 - 1
 _INVISIBLE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff"
 _LEAD_STAR = r"\*(?=\*(?i:kept|suggested|rejected))"
 _NEEDS_ENTITY = re.compile(rf"[{_INVISIBLE}]|&(?=#\d+;)|<(?=!--)|(?<=--)>|\s\Z|{_LEAD_STAR}")
@@ -145,12 +146,16 @@ def _read_field(key: str, text: str, known: dict[str, Any]) -> object:
             check_path(anchor.path)
         except InputError as error:
             raise ValueError(str(error)) from None
+        if not all(0 <= line <= _LAST_LINE for line in anchor.lines or ()):
+            raise ValueError("its `lines` are not numbers of lines")
         return (*known.get(key, ()), anchor)
     if key not in _TYPES or key in known:
         raise ValueError("it is given twice" if key in _TYPES else "no such field")
     value = read_value(text, _TYPES[key])
     if key == "confidence" and not 0 <= value <= 1:
         raise ValueError("expected a number from 0 to 1")
+    if isinstance(value, datetime) and not MINYEAR < value.year < MAXYEAR:
+        raise ValueError("the year is out of range")  # Another time zone could not show it.
     is_naive = isinstance(value, datetime) and value.tzinfo is None
     return value.replace(tzinfo=UTC) if is_naive else value
 

@@ -114,7 +114,7 @@ def read_note(name: str, content: bytes) -> Note:
         text, is_text = decode(content), True
     except NotTextError:
         text, is_text = content.decode("utf-8-sig", "replace"), False
-    lines = list(enumerate(re.split(r"\r*\n|\r", text), 1))
+    lines = list(enumerate(re.split(r"(?<!\r)\r*\n|\r", text), 1))
     if conflict := next((number for number, line in lines if _opens_conflict(line)), None):
         note, other = (_read_lines(name, side) for side in _sides(lines))
         _absorb(note, other)
@@ -275,13 +275,13 @@ def _read_header_line(note: Note, number: int, line: str) -> None:
 def _blocks(lines: _Lines) -> Iterator[tuple[int, list[str], bool]]:
     """Each paragraph or fact, with the number of its first line."""
     texts = [line for _, line in lines]
-    at = 0
+    at, unclosed = 0, dict[str, int]()
     while at < len(texts):
         if not texts[at].strip():
             at += 1
             continue
         is_fact = _begins_fact(texts[at])
-        end = _end_of_fact(texts, at) if is_fact else _end_of_prose(texts, at)
+        end = _end_of_fact(texts, at) if is_fact else _end_of_prose(texts, at, unclosed)
         yield lines[at][0], texts[at:end], is_fact
         at = end
 
@@ -321,21 +321,25 @@ def _start_of_metadata(texts: list[str], start: int) -> int | None:
     return None
 
 
-def _end_of_prose(texts: list[str], at: int) -> int:
+def _end_of_prose(texts: list[str], at: int, unclosed: dict[str, int]) -> int:
     while at < len(texts) and texts[at].strip() and not _begins_fact(texts[at]):
-        at = _end_of_quoted(texts, at)
+        at = _end_of_quoted(texts, at, unclosed)
     return at
 
 
-def _end_of_quoted(texts: list[str], start: int) -> int:
-    """A list in a code block or comment holds no facts. One left open hides none."""
+def _end_of_quoted(texts: list[str], start: int, unclosed: dict[str, int]) -> int:
+    """A list in a code block or comment holds no facts. One left open hides none.
+
+    `unclosed` remembers how far each closer has been sought, so that no line is searched twice.
+    """
     if fence := _FENCE.match(texts[start]):
         closer = fence[1]
     elif texts[start].startswith("<!--") and "-->" not in texts[start]:
         closer = "-->"
     else:
         return start + 1
-    for at in range(start + 1, len(texts)):
+    for at in range(max(start + 1, unclosed.get(closer, 0)), len(texts)):
+        unclosed[closer] = at
         if LEAD.match(texts[at]):
             break
         if closer in texts[at]:

@@ -16,7 +16,7 @@ def parse_rules(text: str) -> list[Rule]:
     """Raises InputError, saying which rule is wrong and how."""
     try:
         document = tomllib.loads(text.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:  # Also a number or a nesting without end.
         raise InputError(f"{RULES_FILE} is not valid TOML: {error}") from None
     tables = document.pop("rule", [])
     if document or not isinstance(tables, list) or not all(isinstance(x, dict) for x in tables):

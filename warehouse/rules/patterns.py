@@ -1,5 +1,6 @@
 """How a rule names code and routes."""
 
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
@@ -21,7 +22,7 @@ class CodePattern:
         try:
             rooted = paths.removeprefix(".") if paths.startswith("./") else paths
             self._paths = GitIgnoreSpec.from_lines([rooted or "*"])
-        except ValueError:
+        except (ValueError, re.error):
             raise InputError(f"{text!r} is not a valid pattern") from None
         self._known: dict[str, bool] = {}
 
