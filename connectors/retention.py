@@ -10,6 +10,7 @@ from warehouse.settings.retention import RetentionSettings, horizon
 from warehouse.settings.sources import ServiceSettings
 from warehouse.state_retention import expire_state
 from warehouse.store.source import SourceStore
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 _BUILD_KINDS = ("recorded", "buildkite", "github")
@@ -62,7 +63,7 @@ def _drop_older(store: SourceStore, source: ServiceSettings, before: datetime) -
         return None
     with suppress(LorehouseError):  # The source is then behind, and its sync says why.
         update_index(store.workspace, store.name)
-    note = f"{store.name}: deleted {dropped:,} {noun}{'s' * (dropped != 1)}"
+    note = f"{store.name}: deleted {counted(dropped, noun)}"
     note += f" from before {before:%Y-%m-%d}"
     return f"{note}, and kept {spared:,} for the coverage that `select` uses" if spared else note
 

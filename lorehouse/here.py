@@ -10,6 +10,7 @@ from lorehouse.memory.pairings import read_pairings
 from warehouse.errors import LorehouseError
 from warehouse.permalinks import web_url
 from warehouse.store.source import SourceStore
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 
@@ -37,7 +38,7 @@ def drift_note(workspace: Workspace, here: Here) -> str | None:
     if not manifest.commit:
         return f"{here.source} was empty when it was indexed: run `lorehouse sync`"
     ahead = Repository(here.checkout.root).commits_ahead(manifest.commit, head)
-    distance = f"{ahead} commit{'s' * (ahead > 1)} past" if ahead else "not at"
+    distance = f"{counted(ahead, 'commit')} past" if ahead else "not at"
     indexed = f"{manifest.commit[:7]} on {manifest.branch or 'HEAD'}"
     note = f"this checkout is {distance} what is indexed ({indexed})"
     if _followed_head(workspace, here.source) == manifest.commit:

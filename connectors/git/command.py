@@ -13,6 +13,7 @@ from connectors.git.urls import without_credentials
 from warehouse.errors import LorehouseError
 from warehouse.scrubbing import scrub
 from warehouse.text.redaction import MARK
+from warehouse.text.wording import printable
 
 TOKEN_VARIABLE = "LOREHOUSE_GIT_TOKEN"
 
@@ -122,8 +123,7 @@ def failure(action: str, outcome: Outcome) -> GitError:
 def one_line(message: str) -> str:
     """Make a message safe to show and store, though a server or a user wrote part of it."""
     message = scrub(without_credentials(message))
-    printable = "".join(character if character.isprintable() else " " for character in message)
-    return " ".join(printable.split())[:600]
+    return " ".join(printable(message).split())[:600]
 
 
 def _reason(complaint: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from warehouse.documents.store import cleaned
 from warehouse.text.redaction import MARK
+from warehouse.text.wording import shorten
 
 _MOST_READ = 20_000
 _SHORTEST_KNOWN = 4
@@ -62,12 +63,12 @@ class Scrubber:
         for value in (each for each in self._known if each in text):
             text = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", MARK, text)
         text = _QUERY_VALUE.sub(rf"\1{MARK}", code(text, _MOST_READ))
-        return _cut(
+        return shorten(
             _LABELLED.sub(lambda found: f"{found[1]}{found['quote'] or ''}{MARK}", text), most
         )
 
     def line(self, text: str, most: int = 300) -> str:
-        return _cut(" ".join(self.prose(text, _MOST_READ).split()), most)
+        return shorten(" ".join(self.prose(text, _MOST_READ).split()), most)
 
 
 def code(text: str, most: int = 400) -> str:
@@ -77,15 +78,11 @@ def code(text: str, most: int = 400) -> str:
         for found in reversed([*pattern.finditer(text)]):
             if is_real(found[0]):
                 text = text[: found.start()] + MARK + text[found.end() :]
-    return _cut(text, most)
+    return shorten(text, most)
 
 
 def name(text: str) -> str:
     """A path, function or release. These hold `@` and dotted numbers that are not personal."""
     if "://" in text:
         text = re.split("[?#]", text)[0]
-    return _cut(" ".join(_HOME.sub(r"\1user", cleaned(text[:_MOST_READ])).splitlines()), 500)
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    return shorten(" ".join(_HOME.sub(r"\1user", cleaned(text[:_MOST_READ])).splitlines()), 500)

@@ -11,6 +11,7 @@ from warehouse.selection.budget import spoken
 from warehouse.selection.model import ChosenTest
 from warehouse.selection.nesting import holds
 from warehouse.selection.plans import Plan, Work
+from warehouse.text.wording import short_line
 
 # Buildkite and GitHub each show 1 MiB at most.
 _MOST_ROWS = 200
@@ -97,9 +98,7 @@ def _table(title: str, tests: Sequence[ChosenTest]) -> list[str]:
 
 def _inert(text: str) -> str:
     """As code, where nothing is a link, mention or emoji, and with no Markdown left in it."""
-    text = " ".join(text.split())
-    if len(text) > _MOST_CELL_CHARACTERS:
-        text = f"{text[: _MOST_CELL_CHARACTERS - 1]}…"
+    text = short_line(text, _MOST_CELL_CHARACTERS)
     text = "".join(each if each.isprintable() else "\ufffd" for each in text)
     escaped = re.sub(r"[\\`*_\[\]|~$!@]", lambda mark: f"&#{ord(mark[0])};", html.escape(text))
     return f"<code>{escaped}</code>"

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from warehouse.errors import InputError
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:

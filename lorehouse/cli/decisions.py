@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, print_table, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, print_table, say
 from lorehouse.cli.places import Agent, Repo, choose_author, choose_place, from_root
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, ago, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from lorehouse.cli.scope import Everywhere, Repos, choose_scope
+from warehouse.text.wording import ago, counted
 
 MOST_MENTIONS_SHOWN = 8
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from lorehouse.cli.output import ago, counted, print_table, say
+from lorehouse.cli.output import print_table, say
+from warehouse.text.wording import ago, counted
 
 if TYPE_CHECKING:
     from warehouse.graph.queries.details import Details

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorehouse.cli.learning import Sources, Subject, Value, WrittenKind
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from lorehouse.cli.places import Agent, Repo, choose_author, choose_place, from_root
 from warehouse.errors import InputError
+from warehouse.text.wording import counted
 
 if TYPE_CHECKING:
     from lorehouse.memory.reviewing import Reviewed

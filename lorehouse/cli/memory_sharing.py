@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, ago, print_json, print_table, say
+from lorehouse.cli.output import AsJson, print_json, print_table, say
 from lorehouse.cli.places import Agent, Repo, choose_author, choose_place
 from warehouse.errors import InputError
+from warehouse.text.wording import ago
 
 if TYPE_CHECKING:
     from lorehouse.memory.sharing import Shared

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from lorehouse.cli.places import Repo, choose_place
 from warehouse.errors import LorehouseError
+from warehouse.text.wording import counted
 
 _pulls = typer.Typer(no_args_is_help=True, help="Review pull requests on GitHub.")
 commands = typer.Typer()

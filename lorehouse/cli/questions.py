@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, print_table, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, print_table, say
 from lorehouse.cli.scope import Everywhere, Repos, choose_scope
+from warehouse.text.wording import counted, shorten
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -126,4 +127,4 @@ def _print_passage(place: str, name: str | None, url: str | None, text: str) -> 
 
 def _cell(value: object) -> str:
     text = "NULL" if value is None else str(value).replace("\n", "\\n")
-    return text if len(text) <= MOST_CELL_CHARACTERS else text[: MOST_CELL_CHARACTERS - 1] + "…"
+    return shorten(text, MOST_CELL_CHARACTERS)

@@ -3,9 +3,10 @@
 from typing import TYPE_CHECKING
 
 from lorehouse.ci.reports import Explanation, headline
-from lorehouse.cli.output import counted, print_notes, print_table, say
+from lorehouse.cli.output import print_notes, print_table, say
 from warehouse.selection.budget import spoken
 from warehouse.selection.plans import Work
+from warehouse.text.wording import counted
 
 if TYPE_CHECKING:
     from warehouse.selection.audit import Audit

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, ago, print_json, print_table, say
+from lorehouse.cli.output import AsJson, print_json, print_table, say
 from lorehouse.cli.places import choose_author
+from warehouse.text.wording import ago
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lorehouse.cli import add_builds, add_docs, add_drive, add_sentry
-from lorehouse.cli.output import AsJson, complain, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, complain, print_json, print_notes, say
 from lorehouse.cli.progress import watching
 from warehouse.errors import InputError
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:

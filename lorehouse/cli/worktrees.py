@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, counted, print_json, print_notes, print_table, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, print_table, say
 from lorehouse.cli.places import Repo, choose_place
+from warehouse.text.wording import counted
 
 if TYPE_CHECKING:
     from lorehouse.memory.worktrees import PairedWorktree, Worktrees

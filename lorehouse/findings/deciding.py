@@ -22,6 +22,7 @@ from warehouse.memory.checking import MOST_CHARACTERS, require_person
 from warehouse.memory.facts import Author
 from warehouse.memory.note_names import check_path, digest
 from warehouse.text.redaction import redact
+from warehouse.text.wording import printable
 
 __all__ = [
     "Decided",
@@ -168,7 +169,7 @@ def _said(
         rule=_line(rule),
         author=_line(author.name) or "unknown",
         at=min(at, now).astimezone(UTC) if at else now,  # One dated ahead would never fade.
-        reason=redact("\n".join(map(_printable, reason.strip().splitlines())))[0],
+        reason=redact("\n".join(map(printable, reason.strip().splitlines())))[0],
         origin=_line(redact(origin or "")[0]) or None,
     )
 
@@ -194,9 +195,5 @@ def _folder(path: str) -> str:
     return path
 
 
-def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
 def _line(text: str) -> str:
-    return _printable(text[:_MOST_LINE_CHARACTERS]).strip()
+    return printable(text[:_MOST_LINE_CHARACTERS]).strip()

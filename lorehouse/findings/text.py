@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from warehouse.text.wording import counted
+
 if TYPE_CHECKING:
     from lorehouse.findings.deciding import Decided
     from lorehouse.findings.listing import Findings
@@ -14,7 +16,7 @@ def remarks_on(decided: "Decided", found: "Findings") -> list[str]:
 
 
 def summary_of(found: "Findings", days: int, *, now: bool, dismissed: bool) -> str:
-    parts = [f"{found.total:,} finding{'s' * (found.total != 1)}"]
+    parts = [counted(found.total, "finding")]
     if found.failures:
         parts[0] += ", in an incomplete list"
     if found.total > len(found.findings):

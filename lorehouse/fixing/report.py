@@ -5,9 +5,9 @@ import shlex
 from urllib.parse import quote
 
 from connectors.github.drafts import MOST_BODY_CHARACTERS
-from lorehouse.cli.output import counted
 from lorehouse.fixing.checking import STAGES
 from lorehouse.fixing.model import Check, Fix, PullRequest
+from warehouse.text.wording import counted, fence_for
 from warehouse.triage.model import Issue
 
 _CUT = "\n\n*The brief was cut to fit. `lorehouse fix --brief` prints all of it.*"
@@ -64,7 +64,7 @@ def pull_body(issue: Issue, fix: Fix, brief: str) -> str:
 
 def _details(check: Check) -> str:
     text = f"$ {shlex.join(check.command)[:1_000]}\n{check.output}"
-    fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", text))])
+    fence = fence_for(text)
     return f"<details><summary>{result_of(check)}</summary>\n\n{fence}\n{text}\n{fence}\n</details>"
 
 

@@ -12,6 +12,7 @@ from warehouse.memory.facts import Fact
 from warehouse.memory.folder import NoteFolder
 from warehouse.memory.merging import fold_duplicates, merge_files
 from warehouse.memory.note_names import is_safe
+from warehouse.text.wording import counted
 
 
 class Merged(msgspec.Struct, frozen=True):
@@ -28,7 +29,7 @@ class Merged(msgspec.Struct, frozen=True):
     def describe(self) -> str:
         counts = {"added": self.added, "changed": self.changed, "removed": self.removed}
         counts["contradicting another"] = len(self.contradictions)
-        parts = (f"{n:,} fact{'s' * (n != 1)} {what}" for what, n in counts.items() if n)
+        parts = (f"{counted(n, 'fact')} {what}" for what, n in counts.items() if n)
         return ", ".join(parts) or "no fact changed"
 
 

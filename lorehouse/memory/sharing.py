@@ -19,6 +19,7 @@ from warehouse.memory.folder import NoteFolder
 from warehouse.memory.merging import merge_files
 from warehouse.memory.note_names import FINDINGS, is_note
 from warehouse.settings.memory import RepoMemorySettings
+from warehouse.text.wording import counted
 
 _FETCHED = "refs/shared/remote"
 _PUSH_ATTEMPTS = 5
@@ -54,7 +55,7 @@ def locate_memory(place: Place) -> Location:
 
 
 def location_text(found: Location) -> str:
-    lines = [f"{found.repo} has {found.facts:,} fact{'s' * (found.facts != 1)}."]
+    lines = [f"{found.repo} has {counted(found.facts, 'fact')}."]
     lines.append(f"Notes: {found.path or f'{found.folder}/ of the indexed commit, read-only'}")
     if found.folder:
         lines.append("They are in the code repository: commit and push them with the code.")
@@ -127,7 +128,7 @@ def shared_text(shared: Shared) -> str:
     if shared.received.contradictions:
         lines.append("Facts that disagree are withheld: see `lorehouse memory status`.")
     if shared.sent:
-        lines.append(f"Pushed {shared.sent:,} commit{'s' * (shared.sent != 1)}.")
+        lines.append(f"Pushed {counted(shared.sent, 'commit')}.")
     elif shared.sent == 0:
         lines.append("Nothing to push.")
     return "\n".join(lines)

@@ -22,6 +22,7 @@ from warehouse.errors import InputError, LorehouseError, NotIndexedError
 from warehouse.memory.facts import Fact
 from warehouse.memory.folder import NoteFolder
 from warehouse.store.source import SourceStore
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 _LONGEST_FOLDER_NAME = 60
@@ -260,7 +261,7 @@ def _described(workspace: Workspace, settled: Settled) -> PairedWorktree:
 def _losses(state: PairedWorktree, settled: Settled, delete_branch: bool) -> list[str]:
     losses = []
     if edits := len(state.uncommitted):
-        losses.append(f"uncommitted edits to {edits} file{'s' * (edits > 1)}")
+        losses.append(f"uncommitted edits to {counted(edits, 'file')}")
     if (
         state.path
         and not settled.problem

@@ -12,11 +12,11 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lorehouse.cli.output import ago, counted
 from lorehouse.memory.listing import place_of
 from lorehouse.pages import drawing, markup
 from lorehouse.pages.visitors import may_decide
 from warehouse.selection.budget import spoken
+from warehouse.text.wording import ago, counted
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ from lorehouse.verifying.text import in_brief, shares
 from warehouse.findings.model import Evidence, Finding, Priority
 from warehouse.findings.tasks import place_of
 from warehouse.review.results import Review
+from warehouse.text.wording import counted
 
 _MOST_EVIDENCE = 5
 _MOST_VERDICTS = 10
@@ -19,12 +20,12 @@ def headline(review: Review) -> str:
         return f"Nothing has changed {since}."
     counts = Counter(each.priority for each in review.findings)
     ranks = ", ".join(f"{counts[each]:,} {each}" for each in get_args(Priority) if counts[each])
-    found = f"{_counted(len(review.findings), 'finding')} ({ranks})" if ranks else "No findings"
-    sentences = [f"{found} in {_counted(len(review.files), 'file')} changed {since}."]
+    found = f"{counted(len(review.findings), 'finding')} ({ranks})" if ranks else "No findings"
+    sentences = [f"{found} in {counted(len(review.files), 'file')} changed {since}."]
     if review.left_out:
         sentences.append(f"{len(review.left_out):,} left out by the team's decisions.")
     if review.failures:
-        sentences.append(f"{_counted(len(review.failures), 'check')} could not run.")
+        sentences.append(f"{counted(len(review.failures), 'check')} could not run.")
     return " ".join(sentences)
 
 
@@ -62,7 +63,3 @@ def failures(review: Review) -> list[str]:
 
 def _place(review: Review, found: Finding | Evidence) -> str:
     return " ".join(place_of(found).removeprefix(f"{review.repo}:").splitlines())
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -9,10 +9,11 @@ from lorehouse.memory.listing import place_of
 from lorehouse.memory.reviewing import FactEdit, stamp_of
 from lorehouse.slack.api import Json
 from lorehouse.slack.messages import Message, button, context, section, within
-from lorehouse.slack.mrkdwn import escape, sections, shorten
+from lorehouse.slack.mrkdwn import escape, sections
 from warehouse.memory.checking import MOST_CHARACTERS, MOST_CLAIM_CHARACTERS
 from warehouse.memory.conflicts import disagreement
 from warehouse.memory.facts import Fact
+from warehouse.text.wording import shorten
 
 # Posted buttons keep these, so they must not change.
 KEEP, EDIT, REJECT, WINS, BOTH = ACTIONS = tuple(

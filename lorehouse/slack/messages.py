@@ -3,20 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from lorehouse.cli.output import ago, counted
 from lorehouse.slack.actions import Action
 from lorehouse.slack.api import Json
-from lorehouse.slack.mrkdwn import (
-    SECTION_CHARACTERS,
-    escape,
-    length,
-    link,
-    packed,
-    sections,
-    shorten,
-)
+from lorehouse.slack.mrkdwn import SECTION_CHARACTERS, escape, length, link, packed, sections
 from warehouse.answers.answer import Answer, Citation
 from warehouse.documents.citing import heading_of
+from warehouse.text.wording import ago, counted, shorten
 
 # Together these stay under 12,000 characters and 50 blocks.
 _ANSWER_CHARACTERS = 7_500

@@ -18,10 +18,6 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def shorten(text: str, characters: int) -> str:
-    return text if len(text) <= characters else text[: characters - 1] + "…"
-
-
 def length(text: str) -> int:
     """In UTF-16, which is the larger of the ways that Slack might count."""
     return len(text.encode("utf-16-le", "replace")) // 2

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lorehouse.tasks.model import Account, Build, Task, TaskList, TaskReply, Trust
+from warehouse.text.wording import short_line
 
 _MOST_LISTED = 12
 _NEXT = {
@@ -46,8 +47,7 @@ def tasks_text(listing: TaskList, *, ended: bool = False) -> str:
 
 
 def abridged(text: str, length: int = 80) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else f"{line[: length - 1]}…"
+    return short_line(text, length)
 
 
 def _trust(trust: Trust) -> Iterator[str]:

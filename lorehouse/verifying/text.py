@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from lorehouse.cli.output import counted
+from warehouse.text.wording import counted
 from warehouse.verify.results import Checked, Verification
 from warehouse.verify.verdicts import Kind
 

@@ -10,6 +10,7 @@ from warehouse.answers.summaries import summary_of
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION
 from warehouse.search.excerpts import excerpt_of
 from warehouse.search.retrieval import Passage, Retrieval
+from warehouse.text.wording import fence_for
 
 _MOST_SOURCES = 5
 PASSAGES_CONSIDERED = 8
@@ -100,7 +101,7 @@ def _lead(passage: Passage, best: Citation, is_shared: bool, number: int) -> Ite
 
 
 def fenced(quote: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", quote))])
+    fence = fence_for(quote)
     return f"{fence}\n{textwrap.dedent(quote)}\n{fence}"
 
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 
 from warehouse.context.focus import ASKED_FOR, Spot
 from warehouse.context.items import Item, Offer, Section
-from warehouse.context.reading import Reading, clipped
+from warehouse.context.reading import Reading
 from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS
 from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import CALL_KINDS, USE_KINDS, Symbol
 from warehouse.graph.queries.reach import Limits, affected_by
 from warehouse.search.excerpts import excerpt_of
+from warehouse.text.wording import short_line
 
 Core = dict[Symbol, float]  # The few symbols that neighbours are sought for, with their worth.
 
@@ -64,7 +65,9 @@ def outline_offer(reading: Reading, path: str, key: str, worth: float) -> Iterat
     inside = [each for each in reading.symbols(path) if each.parent == key]
     if names := dict.fromkeys(each.name for each in inside):
         title = f"{key or 'The file'} defines"
-        item = reading.remark("code", path, inside[0].line, title, clipped(", ".join(names), 600))
+        item = reading.remark(
+            "code", path, inside[0].line, title, short_line(", ".join(names), 600)
+        )
         yield Offer((path, key, "outline"), worth, item)
 
 
@@ -117,7 +120,7 @@ def _caller_offers(reading: Reading, worths: dict[Node, float]) -> Iterator[Offe
         lines = reading.lines(origin.path)[line - 1 : line] if origin.repo == reading.repo else []
         item = Item(
             section="callers", source=origin.repo, path=origin.path, start_line=line, end_line=line,
-            title=title, text="".join(f"`{clipped(x, 140)}`" for x in lines),
+            title=title, text="".join(f"`{short_line(x, 140)}`" for x in lines),
             url=graph.url(origin.repo, origin.path, line),
         )  # fmt: skip
         yield Offer((origin, "calls"), 0.68 * worths[target] * _FADING**n, item)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from warehouse.context.code import Core
 from warehouse.context.items import Offer
 from warehouse.context.own_block import own_lines
-from warehouse.context.reading import Reading, clipped
+from warehouse.context.reading import Reading
 from warehouse.graph.facts import FUNCTION_KINDS
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import USE_KINDS
@@ -16,6 +16,7 @@ from warehouse.rules.checking import bears_on
 from warehouse.rules.kinds import RULES_FILE, Rule
 from warehouse.search.excerpts import excerpt_of
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import short_line
 
 _FOR_AGENTS = ("agents", "claude", "gemini", "copilot-instructions", "conventions")
 _FOR_PEOPLE = ("contributing", "style", "styleguide", "hacking")
@@ -38,7 +39,7 @@ def rule_offers(
         if bears_on(rule, paths, routes, names):
             quoted = (f'"{rule.name}"', f"'{rule.name}'")
             line = next((n for n, text in lines if any(x in text for x in quoted)), 1)
-            text = f"{rule.statement()}. {clipped(rule.reason, 300)} ({rule.source})"
+            text = f"{rule.statement()}. {short_line(rule.reason, 300)} ({rule.source})"
             item = reading.remark("conventions", RULES_FILE, line, f"Rule {rule.name}", text)
             yield Offer(item, 0.97, item)
 
@@ -110,7 +111,7 @@ def _guards(reading: Reading, routes: Sequence[Route]) -> Iterator[tuple[str, in
                 usual.setdefault(count, []).append(guard)
         for count, guards in usual.items():
             line = next(each.line for each in siblings if guards[0] in each.guards)
-            names = clipped(", ".join(guards), 200)
+            names = short_line(", ".join(guards), 200)
             yield path, line, f"{count} of {len(siblings)} routes in this file pass through {names}"
 
 

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from warehouse.context.code import Core
 from warehouse.context.items import Offer
-from warehouse.context.reading import Reading, clipped
+from warehouse.context.reading import Reading
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import ALL_KINDS, CALL_KINDS
 from warehouse.graph.queries.routes import Route
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import short_line
 
 _MOST_ROUTES = 8
 _MOST_MODELS = 4
@@ -46,7 +47,7 @@ def route_offers(reading: Reading, routes: Sequence[Route]) -> Iterator[Offer]:
         alike.setdefault((each.path, each.line, each.pattern, *each.guards), []).append(each)
     for n, (route, *others) in enumerate(alike.values()):
         guards = f"behind {', '.join(route.guards)}" if route.guards else "no guard"
-        text = clipped(f"{route.handler or 'handler unknown'}, {guards}", 300)
+        text = short_line(f"{route.handler or 'handler unknown'}, {guards}", 300)
         title = f"{'|'.join(each.method for each in (route, *others))} {route.pattern}"
         item = reading.remark("routes", route.path, route.line, title, text)
         yield Offer(item, 0.75 * 0.9**n, item)
@@ -72,5 +73,5 @@ def model_offers(reading: Reading, core: Core) -> Iterator[Offer]:
     )
     for n, (model, path, line, name, table) in enumerate(chosen):
         title = name + f" (table {table})" * bool(table)
-        item = reading.remark("models", path, line, title, clipped(fields.get(model, ""), 500))
+        item = reading.remark("models", path, line, title, short_line(fields.get(model, ""), 500))
         yield Offer(item, 0.72 * 0.85**n, item)

@@ -9,6 +9,7 @@ from warehouse.graph.queries.routes import Route, routes_where
 from warehouse.search.signals import Term
 from warehouse.search.words import stems
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import short_line
 
 _MOST_SIGNATURE = 200
 _MOST_DOC = 100
@@ -83,8 +84,8 @@ class Reading:
         return self.passage(section, symbol.path, symbol.start_line, symbol.end_line, title)
 
     def signature(self, section: Section, symbol: Symbol, remark: str = "") -> Item:
-        signature = clipped(symbol.signature, _MOST_SIGNATURE)
-        doc = clipped(first_sentence(symbol.doc), _MOST_DOC)
+        signature = short_line(symbol.signature, _MOST_SIGNATURE)
+        doc = short_line(first_sentence(symbol.doc), _MOST_DOC)
         return Item(
             section=section,
             source=symbol.repo,
@@ -107,8 +108,3 @@ class Reading:
 def first_sentence(text: str) -> str:
     sentence, stop, _ = " ".join(text.strip().partition("\n\n")[0].split()).partition(". ")
     return sentence + stop.strip()
-
-
-def clipped(text: str, most: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else text[: most - 1] + "…"

@@ -8,6 +8,7 @@ from warehouse.context.items import Context, Item, Section
 from warehouse.context.modules import Module
 from warehouse.context.summary import Located, Summary
 from warehouse.memory.recall import fact_text
+from warehouse.text.wording import age, counted
 from warehouse.triage.fencing import code_block, defused
 
 _HEADINGS: dict[Section, str] = {
@@ -70,7 +71,7 @@ def module_text(module: Module) -> str:
     uses = ", ".join(list(module.uses)[:_MOST_DEPENDENCIES])
     more = len(module.uses) - _MOST_DEPENDENCIES
     parts = (
-        f"- {module.name} ({_counted(module.files, 'file')}, {_counted(module.lines, 'line')})",
+        f"- {module.name} ({counted(module.files, 'file')}, {counted(module.lines, 'line')})",
         module.about and f": {defused(module.about, 140).rstrip('.')}",
         f"; offers {', '.join(module.symbols)}" * bool(module.symbols),
         uses and f"; uses {uses}" + f" and {more} more" * (more > 0),
@@ -82,14 +83,12 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
     yield f"# {summary.repo}"
     commit = summary.indexed_commit[:7] if summary.indexed_commit else "no commit"
     on_disk = "; shown as on disk" * summary.is_checkout
-    yield f"Indexed at {commit}, {_age(summary.age_seconds)}{on_disk}."
+    yield f"Indexed at {commit}, {age(summary.age_seconds)}{on_disk}."
     yield from (f"note: {_line(note)}" for note in summary.notes)
     if about := summary.about:
         yield from ("", f"{about.place} says:", *_quoted(about.quote))
-    sizes = (
-        f"{x.name} {x.lines:,} lines in {_counted(x.files, 'file')}" for x in summary.languages
-    )
-    yield from ("", f"{_counted(summary.files, 'file')}. Code: {'; '.join(sizes) or 'none'}.")
+    sizes = (f"{x.name} {x.lines:,} lines in {counted(x.files, 'file')}" for x in summary.languages)
+    yield from ("", f"{counted(summary.files, 'file')}. Code: {'; '.join(sizes) or 'none'}.")
     yield from _section("Modules", [*map(module_text, summary.modules)], summary.total_modules)
     for heading, listing in (
         ("Entry points", summary.entry_points),
@@ -100,7 +99,7 @@ def _summary_lines(summary: Summary) -> Iterator[str]:
     ):
         yield from _section(heading, [*map(_located, listing.first)], listing.total)
     tests = summary.tests
-    where = f"{tests.total:,} in {_counted(tests.files, 'file')}, under {', '.join(tests.folders)}"
+    where = f"{tests.total:,} in {counted(tests.files, 'file')}, under {', '.join(tests.folders)}"
     yield from _section("Tests", [where] * bool(tests.files) + [*map(_located, tests.commands)])
     links = [f"- {x.direction} {x.repo} ({x.count:,} {x.through})" for x in summary.links]
     yield from _section("Linked repositories", links)
@@ -126,14 +125,3 @@ def _quoted(text: str) -> Iterator[str]:
 
 def _line(text: str) -> str:
     return _CONTROLS.sub("", " ".join(text.split()))
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _age(seconds: int) -> str:
-    for unit, length in (("day", 86_400), ("hour", 3_600), ("minute", 60)):
-        if seconds >= length:
-            return f"{_counted(seconds // length, unit)} ago"
-    return "just now"

@@ -13,6 +13,7 @@ from warehouse.review.broken_uses import BrokenUse, Search
 from warehouse.review.change import Change
 from warehouse.review.signatures.dialect import mentions
 from warehouse.review.signatures.judging import DIALECTS, Lost
+from warehouse.text.wording import counted
 from warehouse.triage.fencing import inline
 
 RULE = "broken-caller"
@@ -113,7 +114,7 @@ def _finding(change: Change, cause: _Cause, uses: list[BrokenUse]) -> Finding:
     evidence = tuple(dict.fromkeys(_evidence(change, cause, each) for each in uses))
     own = tuple(each for each in evidence if each.source == repo)
     # The title and the task are read by those who see only this repository.
-    broken = f"{len(own)} use{'s' * (len(own) != 1)} here" if own else "code that depends on it"
+    broken = f"{counted(len(own), 'use')} here" if own else "code that depends on it"
     finding = Finding(
         id=finding_id(RULE, repo, cause.path, cause.name),
         rule=RULE,

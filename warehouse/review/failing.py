@@ -5,6 +5,7 @@ from warehouse.graph.queries.open_errors import OpenError, open_errors
 from warehouse.review.change import Change
 from warehouse.review.remarks import remark, shortened
 from warehouse.text.redaction import redact
+from warehouse.text.wording import counted
 
 _MOST_ERRORS = 5
 
@@ -37,6 +38,6 @@ def code_with_open_errors(change: Change) -> list[Finding]:
 
 
 def _evidence(change: Change, error: OpenError) -> Evidence:
-    events = f" ({error.events:,} event{'s' * (error.events != 1)})" if error.events else ""
+    events = f" ({counted(error.events, 'event')})" if error.events else ""
     says = f"{error.short_id}: {shortened(redact(error.title)[0])}{events}"
     return Evidence(says=says, source=error.source or change.repo, url=error.url)

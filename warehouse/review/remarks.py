@@ -6,6 +6,7 @@ from warehouse.findings.model import Evidence, Finder, Finding, Priority, findin
 from warehouse.findings.tasks import with_task
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.review.change import Change
+from warehouse.text.wording import short_line
 
 _MOST_QUOTED = 160
 _MOST_LISTED = 3
@@ -50,8 +51,7 @@ def seen_at(graph: Graph, repo: str, path: str, line: int, says: str) -> Evidenc
 
 
 def shortened(text: str, most: int = _MOST_QUOTED) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
+    return short_line(text, most)
 
 
 def listed(names: Sequence[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from warehouse.rules.kinds import RULES_FILE
 from warehouse.rules.results import CheckedRule, RuleReport, Violation
+from warehouse.text.wording import counted
 
 _MOST_POSSIBLE = 5
 
@@ -24,7 +25,7 @@ def rules_text(report: RuleReport, most: int = 20) -> str:
 
 
 def _rule_lines(rule: CheckedRule, most: int) -> Iterator[str]:
-    checked = f"{rule.checked:,} {rule.unit}{'s' * (rule.checked != 1)} checked"
+    checked = f"{counted(rule.checked, rule.unit)} checked"
     yield f"{rule.verdict}: {rule.name}: {rule.statement} ({checked})"
     if rule.verdict != "holds":
         yield f"  why: {' '.join(rule.reason.split())} ({rule.source.text})"

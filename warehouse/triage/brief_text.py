@@ -1,9 +1,9 @@
 """A brief as Markdown, for a terminal, a coding agent and a pull request alike."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from textwrap import wrap
 
+from warehouse.text.wording import counted, minute
 from warehouse.triage.brief import Brief, Excerpt
 from warehouse.triage.fencing import code_block, data_block, defused, inline, link
 from warehouse.triage.model import Frame, Issue
@@ -55,13 +55,13 @@ def _error(brief: Brief) -> Iterator[str]:
 
 
 def _reach(issue: Issue) -> str:
-    counts = [_count(n, noun) for n, noun in ((issue.events, "event"), (issue.users, "user")) if n]
+    counts = [counted(n, noun) for n, noun in ((issue.events, "event"), (issue.users, "user")) if n]
     first, last = issue.first_seen, issue.last_seen
     facts = [
         " from ".join(counts),
-        f"first seen {_moment(first)}" if first else "",
-        f"last seen {_moment(last)}" if last else "",
-        f"seen {_moment(issue.event.at)}" if not last and issue.event and issue.event.at else "",
+        f"first seen {minute(first)}" if first else "",
+        f"last seen {minute(last)}" if last else "",
+        f"seen {minute(issue.event.at)}" if not last and issue.event and issue.event.at else "",
         f"marked {inline(issue.status, 30)}" if issue.status != "unresolved" else "",
     ]
     text = ", ".join(filter(None, facts))
@@ -179,7 +179,7 @@ def _related(brief: Brief) -> Iterator[str]:
         title = link(inline(document.title or document.path), document.url)
         yield f"Document {title} in {inline(document.source)}, which says: {inline(document.quote)}"
     for each in brief.errors:
-        reach = _count(each.events or 0, "event")
+        reach = counted(each.events or 0, "event")
         name = link(inline(each.short_id or each.id, 60), each.url)
         yield f"Error {name}, {inline(each.status, 30)}, {reach}; as reported: {inline(each.title)}"
 
@@ -203,11 +203,3 @@ def _place(place: Place) -> str:
 
 def _listed(items: Iterable[str]) -> str:
     return "\n".join(f"- {each}" for each in items)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _moment(at: datetime) -> str:
-    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import quote
 
+from warehouse.text.wording import fence_for
+
 _MOST_LINE_CHARACTERS = 400
 _HIDDEN = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
 _WIDER = 0xFEE0  # From an ASCII character to its full-width twin, which no tool acts on.
@@ -36,8 +38,7 @@ def data_block(lines: Iterable[str]) -> str:
 
 def code_block(lines: list[str], language: str) -> str:
     """The repository's own code, verbatim, in a fence longer than any in it."""
-    longest = max((len(run) for line in lines for run in re.findall("`+", line)), default=0)
-    fence = "`" * max(3, longest + 1)
+    fence = fence_for("\n".join(lines))
     return "\n".join((f"{fence}{language}", *lines, fence))
 
 

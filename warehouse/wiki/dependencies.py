@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from warehouse.text.wording import counted
 from warehouse.wiki.model import (
     Cited,
     Diagram,
@@ -12,7 +13,7 @@ from warehouse.wiki.model import (
     Statement,
     WikiSection,
 )
-from warehouse.wiki.saying import Part, code, counted, section, series, verified
+from warehouse.wiki.saying import Part, code, section, series, verified
 from warehouse.wiki.survey import Folder, Use
 
 _MOST_NODES = 14

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import counted
 from warehouse.wiki.model import Cited, Diagram, DiagramEdge, DiagramNode, Statement, WikiSection
-from warehouse.wiki.saying import Part, code, counted, section, series, verified
+from warehouse.wiki.saying import Part, code, section, series, verified
 from warehouse.wiki.survey import Survey
 
 _MOST_FILES = 40

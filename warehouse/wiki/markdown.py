@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
+from warehouse.text.wording import printable
 from warehouse.triage.fencing import link
 from warehouse.wiki.model import Cited, Diagram, Span, Statement, WikiPage
 
@@ -74,17 +75,13 @@ def _relative(page: WikiPage, slug: str) -> str:
     return posixpath.relpath(f"/{file_of(slug)}", posixpath.dirname(f"/{file_of(page.slug)}"))
 
 
-def _one_line(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
-
-
 def _escaped(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", _one_line(text))
+    return _ACTIVE.sub(r"\\\g<0>", printable(text))
 
 
 def _code(text: str) -> str:
     """A backtick of its own would close it."""
-    return "`" + _one_line(text).replace("`", "'") + "`"
+    return "`" + printable(text).replace("`", "'") + "`"
 
 
 def _mermaid(diagram: Diagram) -> str:
@@ -98,4 +95,4 @@ def _mermaid(diagram: Diagram) -> str:
 
 
 def _label(text: str) -> str:
-    return re.sub(r"[^\w ./,()-]", lambda found: f"#{ord(found[0])};", _one_line(text))
+    return re.sub(r"[^\w ./,()-]", lambda found: f"#{ord(found[0])};", printable(text))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from warehouse.text.wording import counted
 from warehouse.wiki.dependencies import diagram_of, linked, use_statement
 from warehouse.wiki.frameworks import (
     Model,
@@ -15,7 +16,7 @@ from warehouse.wiki.frameworks import (
     variable_statements,
 )
 from warehouse.wiki.model import Cited, Statement, WikiSection
-from warehouse.wiki.saying import code, counted, described, prose, section, series, verified
+from warehouse.wiki.saying import code, described, prose, section, series, verified
 from warehouse.wiki.survey import Definition, File, Folder, Survey, Use, is_public
 
 _MOST_DEFINITIONS = 10

@@ -8,21 +8,12 @@ from typing import NamedTuple
 from warehouse.answers.overview import readme_openings
 from warehouse.context.running import Located, commands_for_tests, entry_points
 from warehouse.graph.languages import language_of
+from warehouse.text.wording import counted
 from warehouse.wiki.dependencies import linked, outline
 from warehouse.wiki.frameworks import Model, Route, Variable, variable_statements
 from warehouse.wiki.model import Cited, Span, Statement, WikiSection
 from warehouse.wiki.module_page import ModuleInputs, definition_statement
-from warehouse.wiki.saying import (
-    Part,
-    code,
-    counted,
-    described,
-    inferred,
-    prose,
-    section,
-    series,
-    verified,
-)
+from warehouse.wiki.saying import Part, code, described, inferred, prose, section, series, verified
 from warehouse.wiki.survey import Definition, Folder, Survey, Use, is_public
 
 _MOST_MODULES = 20

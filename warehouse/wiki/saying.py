@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from warehouse.context.reading import clipped, first_sentence
+from warehouse.context.reading import first_sentence
+from warehouse.text.wording import short_line
 from warehouse.wiki.model import Cited, Label, Span, Statement, WikiSection
 
 Part = str | Span | Sequence[Span]
@@ -53,12 +54,12 @@ def _spans_of(part: Part) -> Sequence[Span]:
 
 
 def code(text: str, *, page: str | None = None, symbol: str | None = None) -> Span:
-    return Span(clipped(text, _MOST_QUOTED), True, page, symbol)
+    return Span(short_line(text, _MOST_QUOTED), True, page, symbol)
 
 
 def prose(text: str, most: int = _MOST_QUOTED) -> list[Span]:
     """Someone's words, as one line. Of their markup, only `code` is kept."""
-    pieces = _CODE.split(clipped(text, most))
+    pieces = _CODE.split(short_line(text, most))
     return [Span(piece, at % 2 == 1) for at, piece in enumerate(pieces)]
 
 
@@ -73,10 +74,6 @@ def _joined(items: Sequence[Span]) -> Iterator[Span]:
         if at:
             yield Span(" and " if at == len(items) - 1 else ", ")
         yield item
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def section(title: str, statements: Sequence[Statement], most: int | None = None) -> WikiSection:

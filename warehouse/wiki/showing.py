@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from warehouse.context.summary import repo_links
 from warehouse.graph.queries.graph import Graph
 from warehouse.memory.recall import Recalled
+from warehouse.text.wording import counted
 from warehouse.wiki.documents import Ageing, Earlier, Link, by_document, other_documents
 from warehouse.wiki.model import Cited, Statement, WikiPage, WikiSection
 from warehouse.wiki.refreshing import current_wiki
-from warehouse.wiki.saying import code, counted, filled, label_for, prose, section, spans, verified
+from warehouse.wiki.saying import code, filled, label_for, prose, section, spans, verified
 from warehouse.wiki.wording import claim_statement
 
 KNOWLEDGE = "knowledge"

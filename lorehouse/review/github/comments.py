@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from connectors.github.drafts import MOST_BODY_CHARACTERS
-from lorehouse.cli.output import counted
 from lorehouse.review.github.marks import InlineMark, Seen, marked
 from lorehouse.verifying.text import in_brief, shares
 from warehouse.findings.model import Evidence, Finding
 from warehouse.review.results import Review
 from warehouse.text.redaction import redact
+from warehouse.text.wording import counted, printable
 from warehouse.triage.fencing import defused, inline, link
 
 MOST_MARK_BYTES = 18_000
@@ -30,7 +30,7 @@ _HELP = (
 
 def prose(text: str, most: int = 300) -> str:
     """One line in which only `code` is formatted, and nothing links or mentions."""
-    text = "".join(each if each.isprintable() else " " for each in redact(text)[0])
+    text = printable(redact(text)[0])
     pieces = _CODE.split(" ".join(text[:most].split()) + "…" * (len(text) > most))
     return "".join(
         inline(piece, most) if at % 2 else _escaped(piece) for at, piece in enumerate(pieces)

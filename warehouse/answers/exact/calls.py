@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind, Name
-from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code, counted, series
+from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code, series
 from warehouse.answers.exact.subjects import DATA_KINDS, Subject, Unsettled, nodes_of, subject_of
 from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import ALL_KINDS, USE_KINDS, Graph
 from warehouse.graph.queries.sites import is_certain, sites_of
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import counted
 
 _CALLS = (
     "(call|calls|calling|invoke|invokes|invoking|use|uses|using|reference|references|referencing"

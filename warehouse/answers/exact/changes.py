@@ -7,10 +7,11 @@ from typing import NamedTuple
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
 from warehouse.answers.exact.periods import Period
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, counted, prose, series
+from warehouse.answers.exact.reply import MOST_LISTED, Reply, prose, series
 from warehouse.answers.exact.subjects import Subject, subject_of
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import counted
 
 _CHANGED = (
     "(changed|change|changing|modified|modify|edited|touch|touched|touching|edit|update|updated|altered|committed"

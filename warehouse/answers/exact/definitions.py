@@ -2,9 +2,10 @@
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, counted, prose
+from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, prose
 from warehouse.answers.exact.subjects import describe, subjects_of
 from warehouse.graph.queries.graph import Graph
+from warehouse.text.wording import counted
 
 _QUOTED_LINES = 8
 _MOST_DOC_CHARACTERS = 240

@@ -2,10 +2,11 @@
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, counted
+from warehouse.answers.exact.reply import MOST_LISTED, Reply
 from warehouse.answers.exact.subjects import DATA_KINDS, Subject, describe, subject_of
 from warehouse.graph.facts import FUNCTION_KINDS
 from warehouse.graph.queries.graph import Graph, Symbol
+from warehouse.text.wording import counted
 
 _EXTENDS = (
     "(subclass|subclasses|subclassing|inherit|inherits|inheriting|extend|extends|extending"

@@ -5,10 +5,11 @@ from collections import defaultdict
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.dependents import Dependent, dependents
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code, counted, series
+from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code, series
 from warehouse.answers.exact.subjects import subject_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
+from warehouse.text.wording import counted
 
 _CHANGE = (
     "(change|changes|changed|changing|modify|modified|modifying|edit|edited|editing|touch|touched"

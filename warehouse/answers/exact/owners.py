@@ -4,10 +4,11 @@ from collections import defaultdict
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, counted, prose, series
+from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, prose, series
 from warehouse.answers.exact.subjects import Subject, subject_of
 from warehouse.answers.quoting import lines_of
 from warehouse.graph.queries.graph import Graph
+from warehouse.text.wording import counted
 
 _RULE_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
 _MOST_AUTHORS = 3

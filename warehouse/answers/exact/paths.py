@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code, counted
+from warehouse.answers.exact.reply import MOST_DOUBTFUL, MOST_LISTED, Reply, code
 from warehouse.answers.exact.subjects import Subject, nodes_of, subject_of
 from warehouse.graph.queries.edges import Edge, Node
 from warehouse.graph.queries.graph import CALL_KINDS, Graph
 from warehouse.graph.queries.sites import is_certain, sites_of
+from warehouse.text.wording import counted
 
 if TYPE_CHECKING:
     from warehouse.graph.queries.reach import Reach

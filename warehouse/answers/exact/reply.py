@@ -69,10 +69,6 @@ def prose(text: str) -> str:
     return re.sub(r"\[(\d+)\]", r"(\1)", " ".join(text.replace("`", "'").replace("\0", "").split()))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def series(items: Sequence[str], joint: str = "and", most: int = MOST_LISTED) -> str:
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]

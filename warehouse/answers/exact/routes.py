@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Asked, Kind
-from warehouse.answers.exact.reply import Reply, code, counted, series
+from warehouse.answers.exact.reply import Reply, code, series
 from warehouse.graph.queries.graph import Graph
+from warehouse.text.wording import counted
 
 if TYPE_CHECKING:
     from warehouse.graph.queries.routes import Route

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from warehouse.answers.answer import Answer
 from warehouse.answers.exact.kind import Name
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, counted, series
+from warehouse.answers.exact.reply import MOST_LISTED, Reply, code, series
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph, Symbol
 from warehouse.graph.queries.lookup import UnknownSymbolError, find_symbols, is_ambiguous
 from warehouse.store.snapshot import literals
+from warehouse.text.wording import counted
 from warehouse.triage.references import parse_reference
 
 DATA_KINDS = ("variable", "constant", "field", "property")

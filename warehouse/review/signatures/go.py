@@ -11,6 +11,7 @@ from warehouse.graph.linking.values import Atom, Function, Module, Object, Type
 from warehouse.review.signatures.codebase import Codebase
 from warehouse.review.signatures.dialect import Callee, Dialect, Site, ancestors_of, is_read_whole
 from warehouse.review.signatures.forms import Form, Parameter
+from warehouse.text.wording import counted
 
 _NEVER_BUILT = re.compile(r"(^|/)(testdata/|[_.])")
 _IGNORED = re.compile(r"^//\s*(go:|\+)build .*\bignore\b", re.MULTILINE)
@@ -64,7 +65,7 @@ class Go(Dialect):
         wanted = {_results_taken(each) for each in calls}
         if results is None or len(wanted) != 1 or (taken := wanted.pop()) in (None, results):
             return None
-        return f"takes {taken} result{'s' * (taken != 1)}, and there are now {results}"
+        return f"takes {counted(taken, 'result')}, and there are now {results}"
 
 
 def _is_unread_beside(site: Site, path: str) -> bool:

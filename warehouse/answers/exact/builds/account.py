@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from warehouse.answers.answer import Answer, Citation
 from warehouse.answers.exact.periods import Period
-from warehouse.answers.exact.reply import code, counted, prose, series
+from warehouse.answers.exact.reply import code, prose, series
 from warehouse.answers.quoting import quotable
 from warehouse.builds.history import tested_builds
 from warehouse.builds.listing import StoredBuild, build_sources_by_repo
 from warehouse.builds.names import Names
 from warehouse.store.snapshot import Snapshot, literals
+from warehouse.text.wording import counted
 
 BUILDS_FOR_FLAKES = 200
 MOST_PROJECTS = 5  # In one answer. The others are named in a note.
@@ -145,10 +145,6 @@ def duration(seconds: float) -> str:
     if seconds >= 120:
         return f"{seconds / 60:.1f} min"
     return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
-
-
-def day(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M} UTC"
 
 
 def unread_notes(builds: Sequence[StoredBuild]) -> list[str]:

@@ -24,11 +24,12 @@ from warehouse.answers.exact.builds.account import (
 )
 from warehouse.answers.exact.kind import Asked, Name
 from warehouse.answers.exact.periods import Period
-from warehouse.answers.exact.reply import MOST_LISTED, counted
+from warehouse.answers.exact.reply import MOST_LISTED
 from warehouse.builds.history import History, histories_in, verdicts
 from warehouse.builds.listing import StoredBuild
 from warehouse.builds.logs import failure_lines
 from warehouse.store.snapshot import Snapshot, literals
+from warehouse.text.wording import counted
 
 _WHICH = Answer(False, "Which test? Name it, or ask which tests are flaky.", [], [], "records")
 

@@ -13,7 +13,6 @@ from warehouse.answers.exact.builds.account import (
     Account,
     Project,
     among,
-    day,
     left_out_notes,
     projects,
     quoted,
@@ -21,11 +20,12 @@ from warehouse.answers.exact.builds.account import (
 )
 from warehouse.answers.exact.builds.one_test import about_test
 from warehouse.answers.exact.kind import Asked
-from warehouse.answers.exact.reply import MOST_LISTED, counted, prose, series
+from warehouse.answers.exact.reply import MOST_LISTED, prose, series
 from warehouse.builds.history import History, Verdict, histories_in, verdicts
 from warehouse.builds.listing import StoredBuild, StoredJob, builds_where
 from warehouse.builds.logs import failure_lines, telling_lines
 from warehouse.store.snapshot import Snapshot, literals
+from warehouse.text.wording import counted, minute
 
 _BUILDS_READ = 200
 _MOST_JOBS = 3
@@ -263,7 +263,7 @@ def _named(build: StoredBuild) -> str:
 
 def _at(build: StoredBuild) -> str:
     commit = f"at `{prose(build.commit[:8])}` " if build.commit[:8] not in build.title else ""
-    return f"{commit}on {day(build.created_at)}"
+    return f"{commit}on {minute(build.created_at)}"
 
 
 def _unread(build: StoredBuild) -> list[str]:

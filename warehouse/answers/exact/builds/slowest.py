@@ -4,9 +4,9 @@ from warehouse.answers.answer import Answer
 from warehouse.answers.exact.builds.account import Account, duration, quoted
 from warehouse.answers.exact.builds.rankings import Ranking, ranked
 from warehouse.answers.exact.kind import Asked
-from warehouse.answers.exact.reply import counted
 from warehouse.builds.history import RECENT_BUILDS, histories_in
 from warehouse.store.snapshot import Snapshot
+from warehouse.text.wording import counted
 
 
 def answer(snapshot: Snapshot, asked: Asked) -> Answer | None:

@@ -14,10 +14,11 @@ from warehouse.answers.exact.errors.wording import (
     spot,
 )
 from warehouse.answers.exact.kind import Asked, Name
-from warehouse.answers.exact.reply import MOST_LISTED, Reply, counted, series
+from warehouse.answers.exact.reply import MOST_LISTED, Reply, series
 from warehouse.answers.exact.subjects import Subject, Unsettled, subjects_of
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import Snapshot, literals
+from warehouse.text.wording import counted
 from warehouse.triage.references import parse_reference
 from warehouse.triage.stored import (
     MOST_PRESSING,

@@ -3,17 +3,11 @@
 from urllib.parse import urlsplit
 
 from warehouse.answers.answer import Answer
-from warehouse.answers.exact.errors.wording import (
-    headline,
-    minute,
-    quoted,
-    reach,
-    say_documents,
-    spot,
-)
+from warehouse.answers.exact.errors.wording import headline, quoted, reach, say_documents, spot
 from warehouse.answers.exact.reply import MOST_LISTED, Reply, series
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import Snapshot
+from warehouse.text.wording import minute
 from warehouse.triage.model import Event, Issue
 from warehouse.triage.references import Reference
 from warehouse.triage.stored import error_sources, issues_named, places_of, subject_of_issue

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
 
-from warehouse.answers.exact.reply import Reply, code, counted, prose
+from warehouse.answers.exact.reply import Reply, code, prose
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import Snapshot, literals
+from warehouse.text.wording import counted, minute
 from warehouse.triage.model import Issue
 from warehouse.triage.stored import ErrorPlace, document_path, error_sources, is_placed_on_today
 
@@ -87,7 +87,3 @@ def gaps(snapshot: Snapshot) -> list[str]:
 def quoted(text: str) -> str:
     line = prose(text)
     return code(line if len(line) <= _MOST_QUOTED else f"{line[:_MOST_QUOTED]}…")
-
-
-def minute(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M} UTC"
