@@ -1,5 +1,6 @@
 """The backup file: a tar archive of a header, the workspace's files, and their checksums."""
 
+import errno
 import gzip
 import hashlib
 import io
@@ -124,6 +125,10 @@ def unpack(path: Path, folder: Path) -> Summary:
                 checksums.write(_checksum_line(member.name, _extract(tar, member, target)))
             except (FileExistsError, NotADirectoryError):
                 raise ValueError(f"it holds {member.name!r} twice") from None
+            except OSError as error:
+                if error.errno != errno.ENAMETOOLONG:
+                    raise
+                raise InputError(f"{path} holds a name that is too long for this disk") from None
         summary, line = _read_json(tar, member, Summary)
         checksums.write(line)
         checksums.seek(0)

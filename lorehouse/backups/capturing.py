@@ -12,6 +12,7 @@ from warehouse.errors import DamagedError, InputError
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
+_How = Callable[[Copy, str], None]
 _Guard = AbstractContextManager[None]
 
 _TRIES_WITHOUT_LOCK = 3
@@ -28,7 +29,8 @@ def capture(copy: Copy) -> Iterator[str]:
     """
     apart = (_SETTINGS, _MEMORY, _PAIRINGS, *_BY_SOURCE)
     # Listed first, so that a source that is added meanwhile is never stored without its settings.
-    plan = [(_SETTINGS, _any), *((each, _any) for each in copy.children() if each not in apart)]
+    plan: list[tuple[str, _How]] = [(_SETTINGS, _any)]
+    plan += [(each, _any) for each in copy.children() if each not in apart]
     plan += [(each, how) for folder, how in _BY_SOURCE.items() for each in copy.children(folder)]
     for name, how in (*plan, (_MEMORY, _memory)):
         copy.clear()
@@ -104,7 +106,7 @@ def _shelf_lock(workspace: Workspace, repo: str) -> _Guard:
         return nullcontext()  # No repository has such a name, so we never write there.
 
 
-_BY_SOURCE: dict[str, Callable[[Copy, str], None]] = {
+_BY_SOURCE: dict[str, _How] = {
     "findings": _any,
     "embeddings": _vectors,
     "store": _tables,

@@ -1,8 +1,6 @@
 """Looks for damage in a copy of part of a workspace, so that none is backed up unnoticed."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from lorehouse.memory.shelves import Shelf
 from warehouse.embeddings.store import VectorStore, sources_with_vectors
 from warehouse.errors import DamagedError, InputError
 from warehouse.findings.results import ResultStore, repos_with_results
+from warehouse.sqlite_files import verify_database
 from warehouse.state import require_state_format
 from warehouse.store.manifest import verify_segment
 from warehouse.store.source import SourceStore
@@ -37,10 +36,10 @@ def _checks(copy: Copy) -> Iterator[Callable[[], object]]:
     yield workspace.settings
     yield partial(read_pairings, workspace)
     for name in filter(is_database, copy.names()):
-        yield partial(_database, workspace.home / name)
+        yield partial(verify_database, workspace.home / name)
     yield partial(require_state_format, workspace)
     for folder in workspace.store_dir.glob("*/"):
-        yield partial(_tables, SourceStore(workspace, folder.name))
+        yield partial(_tables, SourceStore(workspace, folder.name), copy.original)
     for name in sources_with_vectors(workspace):
         yield VectorStore(workspace, name).verify
     for name in repos_with_results(workspace):
@@ -51,24 +50,19 @@ def _checks(copy: Copy) -> Iterator[Callable[[], object]]:
         yield from (partial(_repository, each) for each in workspace.home.glob(pattern))
 
 
-def _tables(store: SourceStore) -> None:
-    manifest = store.published()
+def _tables(store: SourceStore, original: Workspace) -> None:
+    manifest, live = store.published(), SourceStore(original, store.name)
+    if not manifest and live.spares.manifest():
+        with live.lock():  # A first version has its spare a moment before its manifest.
+            if live.spares.manifest() and not live.published():
+                advice = "run `lorehouse doctor --repair`"
+                raise DamagedError(f"{store.folder} has lost its manifest: {advice}")
     for segment in manifest.segments() if manifest else ():
         verify_segment(store.data_dir, segment)
 
 
 def _branches(workspace: Workspace, repo: str) -> None:
     Shelf(workspace, repo).branches()
-
-
-def _database(path: Path) -> None:
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            (verdict,) = database.execute("pragma integrity_check(1)").fetchone()
-    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise DamagedError(f"{path} is damaged ({' '.join(verdict.split())})")
 
 
 def _repository(git_dir: Path) -> None:

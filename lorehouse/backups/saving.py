@@ -51,7 +51,7 @@ def back_up(
             copy = Copy(workspace, scratch / "copy", left_out(with_logins=with_logins))
             draft = scratch / "archive"
             with archive.writing(draft, compressed=file.suffix in (".gz", ".tgz")) as writer:
-                summary = _write(copy, writer, progress)
+                summary, notes = _write(copy, writer, progress)
             if summary.damage and not despite_damage:
                 raise _refusal(summary.damage)
             flush(draft)
@@ -59,25 +59,28 @@ def back_up(
         flush(file.parent)
     except OSError as error:
         raise LorehouseError(f"cannot back up to {file}: {error}") from error
-    notes = [f"{each} is not a plain file, and was left out" for each in sorted(copy.passed_over)]
     if not with_logins and any(workspace.home.glob("logins/*")):
         notes.append("Drive logins are secret, and were left out: --with-logins includes them")
     size = file.stat().st_size
     return Backup(str(file), size, summary.files, summary.created_at, summary.damage, notes)
 
 
-def _write(copy: Copy, writer: archive.Writer, progress: Progress) -> archive.Summary:
+def _write(
+    copy: Copy, writer: archive.Writer, progress: Progress
+) -> tuple[archive.Summary, list[str]]:
     def as_original(message: object) -> str:
         text = str(message).replace(f"{copy.workspace.home}/", "")
         return text.encode(errors="backslashreplace").decode()
 
-    started, damage = datetime.now(UTC), list[str]()
+    started, damage, notes = datetime.now(UTC), list[str](), list[str]()
     for part in capture(copy):
         progress(part.partition("/")[0])
         try:
             damage += map(as_original, damage_in(copy))
         except NewerFormatError as error:
             raise NewerFormatError(as_original(error)) from None
+        if part.startswith("store/") and f"{part}/manifest.json" not in copy.names():
+            notes.append(f"{part} has no published version, so the backup has none of its tables")
         for name in copy.names():
             writer.add(name, copy.workspace.home / name)
     summary = archive.Summary(
@@ -88,7 +91,8 @@ def _write(copy: Copy, writer: archive.Writer, progress: Progress) -> archive.Su
         damage=list(dict.fromkeys(damage)),
     )
     writer.finish(summary)
-    return summary
+    notes += (f"{each} is not a plain file, and was left out" for each in sorted(copy.passed_over))
+    return summary, [*map(as_original, notes)]
 
 
 def _refusal(damage: list[str]) -> DamagedError:

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from lorehouse.backups.restoring import restore
+from tests.support.builds import build, store_builds
 from tests.support.cli import finish
 from tests.support.stored import files_in
 from warehouse.errors import LorehouseError
@@ -95,6 +96,16 @@ def test_damage_fails_a_backup_or_is_named(small, cli, elsewhere, file, pattern,
         ).read_bytes() == damaged.read_bytes()
 
 
+def test_tables_without_a_manifest_are_not_left_out_in_silence(small, cli, file):
+    store_builds(small, build(1))
+    (small.store_dir / "ci/manifest.json").unlink()
+    assert "store/ci has lost its manifest" in cli.run("backup", file).error
+
+    shutil.rmtree(small.store_dir / "ci")
+    (small.store_dir / "app/manifest.json").unlink()  # As during its first sync.
+    assert "store/app has no published version" in cli.ok("backup", file).err
+
+
 def test_a_backup_replaces_nothing_but_a_backup(small, cli, elsewhere, file, tmp_path):
     (tmp_path / "notes.txt").write_text("Mine.")
     before = file.read_bytes()
@@ -126,6 +137,7 @@ def test_a_backup_replaces_nothing_but_a_backup(small, cli, elsewhere, file, tmp
         (with_member("workspace/link", tarfile.SYMTYPE), "not a plain file"),
         (with_member("workspace/link", tarfile.LNKTYPE), "not a plain file"),
         (with_member("workspace/pipe", tarfile.FIFOTYPE), "not a plain file"),
+        (with_member(f"workspace/{'x' * 5000}"), "too long"),
         (Path.unlink, "there is no file"),
     ],
 )
