@@ -30,7 +30,8 @@ _PROMISING_NAME = re.compile(
 )
 _OPENINGS: dict[Format, str] = {
     "junit": r"(?s)(?>\s|<\?.*?\?>|<!--.*?-->)*+<(!DOCTYPE\s+)?(\w+:)?testsuites?\b",
-    "coverage.py": r'(?s)\s*\{\s*"meta"\s*:\s*\{[^}]*"show_contexts"',
+    "coverage.py": r'(?s)\s*\{\s*("meta"\s*:\s*\{[^}]*"show_contexts"'
+    r'|"(files|totals)"\s*:\s*\{.*"(contexts|excluded_lines)")',  # As `jq -S` leaves it.
     "lcov": r"(\s|#.*\n)*+(TN|SF):",
     "go": r"\s*mode: (set|count|atomic)\b",
 }

@@ -1,17 +1,16 @@
 """A task as a Markdown file: what lorehouse saw in the header, what people wrote below it."""
 
 import re
-import tomllib
 
 import msgspec
 
 from lorehouse.tasks.model import Task, TaskList
 from warehouse.errors import DamagedError, InputError
 from warehouse.memory.folder import NoteFolder
+from warehouse.memory.front_matter import FENCE, split_front_matter
 
 _FOLDER = ".tasks"
 _SUFFIX = ".markdown"  # A file that ends in `.md` would be read as a note.
-_FENCE = "+++\n"
 _SECTIONS = ("request", "findings", "decision", "outcome")
 _TITLES = "|".join(name.title() for name in _SECTIONS)
 _HEADING = re.compile(rf"^## ({_TITLES})[ \t]*$", re.MULTILINE)
@@ -54,7 +53,7 @@ class Records:
         name = task_id + _SUFFIX
         try:
             return _parsed(task_id, (self._folder.read(name) or b"").decode("utf-8-sig"))
-        except (ValueError, OverflowError, RecursionError, InputError) as error:
+        except (ValueError, OverflowError, InputError) as error:
             problem = " ".join(str(error).split())
             raise DamagedError(f"{self._folder.path / name} is not a task: {problem}") from None
 
@@ -70,7 +69,7 @@ def _markdown(task: Task) -> str:
         for name in _SECTIONS
         if (text := header.pop(name, ""))
     ]
-    return "".join([_FENCE, tomlkit.dumps(header), _FENCE, *parts])
+    return "".join([FENCE, tomlkit.dumps(header), FENCE, *parts])
 
 
 def _writable(value: object) -> object:
@@ -82,11 +81,8 @@ def _writable(value: object) -> object:
 
 
 def _parsed(task_id: str, text: str) -> Task:
-    text = text.replace("\r\n", "\n")
-    header, fence, body = f"{text}\n".removeprefix(_FENCE).partition(f"\n{_FENCE}")
-    if not fence or not text.startswith(_FENCE):
-        raise ValueError("its header is not between two lines of +++")
-    task = msgspec.convert({**tomllib.loads(header), **_sections(body), "id": task_id}, Task)
+    header, body = split_front_matter(text)
+    task = msgspec.convert({**header, **_sections(body), "id": task_id}, Task)
     task.started_at.timestamp()  # Tasks are sorted by it, and it fails at the calendar's ends.
     return task
 

@@ -1,6 +1,7 @@
 """Input that once crashed a reader, ran away with time or memory, or was silently misread."""
 
 import gzip
+import json
 import sqlite3
 from contextlib import closing
 
@@ -92,3 +93,17 @@ def test_edits_that_never_end_are_not_read_over_and_over(tmp_path):
 def test_a_diff_with_half_a_character_is_refused(tmp_path):
     with pytest.raises(InputError, match="surrogate"), applied(Repository(tmp_path), "", "\ud800"):
         pass
+
+
+@pytest.mark.parametrize(
+    ("name", "save_again"),
+    [
+        ("coverage json", lambda content: json.dumps(json.loads(content), sort_keys=True).encode()),
+        ("decision", lambda content: content.replace(b"\n", b" \n")),
+        ("task", lambda content: content.replace(b"\n", b" \n")),
+    ],
+)
+def test_a_file_that_another_tool_has_saved_is_read(name, save_again, tmp_path):
+    [sample] = READERS[name].samples(tmp_path)
+
+    assert READERS[name].read(save_again(sample), tmp_path)

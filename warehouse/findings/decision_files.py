@@ -1,7 +1,6 @@
 """Decisions as Markdown among the notes. Each has a file of its own, so merges cannot clash."""
 
 import json
-import tomllib
 from datetime import UTC
 
 import msgspec
@@ -9,11 +8,11 @@ import msgspec
 from warehouse.errors import InputError
 from warehouse.findings.decisions import Decision
 from warehouse.memory.folder import NoteFolder
+from warehouse.memory.front_matter import FENCE, split_front_matter
 from warehouse.memory.note_names import FINDINGS
 from warehouse.text.redaction import redact
 
 _SUFFIX = ".markdown"  # An older lorehouse would read a file that ends in `.md` as a note.
-_FENCE = "+++\n"
 _LAST_YEAR = 9000  # So that the day on which it fades is still in the calendar.
 
 
@@ -24,7 +23,7 @@ def read_decisions(notes: NoteFolder) -> tuple[list[Decision], list[str]]:
     for name in sorted(each for each in folder.listing() if each.endswith(_SUFFIX)):
         try:
             decision = _parsed((folder.read(name) or b"").decode("utf-8-sig"))
-        except (ValueError, OverflowError, RecursionError, InputError) as error:
+        except (ValueError, OverflowError, InputError) as error:
             problem = " ".join(str(error).split())
             problems.append(f"{FINDINGS}/{name} is not a decision, and is left out: {problem}")
             continue
@@ -39,7 +38,7 @@ def write_decision(notes: NoteFolder, decision: Decision) -> None:
     reason = fields.pop("reason")
     # A JSON string without control characters is also one of TOML.
     header = (f"{key} = {json.dumps(x, ensure_ascii=False)}\n" for key, x in fields.items() if x)
-    text = "".join([_FENCE, *header, _FENCE, f"\n{reason}\n" * bool(reason)])
+    text = "".join([FENCE, *header, FENCE, f"\n{reason}\n" * bool(reason)])
     _inside(notes).change({decision.id + _SUFFIX: text.encode()})
 
 
@@ -48,11 +47,8 @@ def _inside(notes: NoteFolder) -> NoteFolder:
 
 
 def _parsed(text: str) -> Decision:
-    text = text.replace("\r\n", "\n")
-    header, fence, body = f"{text}\n".removeprefix(_FENCE).partition(f"\n{_FENCE}")
-    if not fence or not text.startswith(_FENCE):
-        raise ValueError("its header is not between two lines of +++")
-    found = msgspec.convert({**tomllib.loads(header), "reason": redact(body.strip())[0]}, Decision)
+    header, body = split_front_matter(text)
+    found = msgspec.convert({**header, "reason": redact(body.strip())[0]}, Decision)
     if found.verdict != "undo" and (found.verdict == "suppress") == bool(found.finding):
         raise ValueError("`suppress` is for a rule, and other verdicts need a `finding`")
     if found.at.year > _LAST_YEAR:
