@@ -133,3 +133,4 @@ def _report(recorded: "Recorded", as_json: bool) -> None:
     until = f", until {recorded.fades_at:%Y-%m-%d}" if recorded.fades_at else ""
     text = f"{_subject(recorded.decision)}: {told(recorded.decision)}{until}."
     print_json(recorded) if as_json else say(text)
+    print_notes(recorded.notes)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of, writing
-from warehouse.errors import InputError
+from warehouse.errors import InputError, NotIndexedError
 from warehouse.findings.decision_files import read_decisions, write_decision
 from warehouse.findings.decisions import Decided, Decision, Said, Standing, Verdict
 from warehouse.findings.model import Finding
@@ -45,6 +45,7 @@ class Recorded(msgspec.Struct, frozen=True):
     decision: Decision
     fades_at: datetime | None
     is_new: bool  # False if its origin had been counted already.
+    notes: list[str] = []
 
 
 class ListedDecision(msgspec.Struct, frozen=True):
@@ -99,7 +100,8 @@ def suppress(
 
     said = _said("suppress", rule, author, reason, origin, at)
     check_rule(place, rule, reported)
-    return _record(place, author, replace(said, path=_folder(path)))
+    notes = _notes_on_absent(place, folder := _folder(path))
+    return replace(_record(place, author, replace(said, path=folder)), notes=notes)
 
 
 def undo(
@@ -193,6 +195,18 @@ def _folder(path: str) -> str:
     if path != _line(path):
         raise InputError(f"{path[:100]!r} is not a path")
     return path
+
+
+def _notes_on_absent(place: Place, path: str) -> list[str]:
+    """Not an error, since a pull request may be about to add the path."""
+    from lorehouse.memory.trees import code_of
+
+    try:
+        if not path or any(f"{each}/".startswith(f"{path}/") for each in code_of(place).entries):
+            return []
+    except NotIndexedError:
+        return []
+    return [f"no file of {place.repo} is at or under {path!r}: `undecide` takes this back"]
 
 
 def _line(text: str) -> str:

@@ -71,6 +71,7 @@ def list_findings(
     queue, failures, notes = _current(workspace, repos, visible, rules, watch)
     known = {*STANDING_RULES, *(each.rule for each in queue.findings.values())}
     notes += [_note_on_unknown(each[:100]) for each in rules if each not in known]
+    notes += _notes_on_absent(workspace, queue, repos, visible, paths)
     chosen = (
         each
         for each in queue.findings.values()
@@ -115,6 +116,26 @@ def _note_on_unknown(rule: str) -> str:
         if each.startswith(rule) or get_close_matches(rule, [each], cutoff=0.8):
             raise InputError(f"there is no rule {rule!r}: did you mean {each}?")
     return f"{rule!r} is not one of {', '.join(STANDING_RULES)}, and no open pull request has it"
+
+
+def _notes_on_absent(
+    workspace: Workspace,
+    queue: Queue,
+    named: Sequence[str] | None,
+    visible: Sequence[str] | None,
+    paths: Sequence[str],
+) -> list[str]:
+    """Not an error, since the path may be new, or gone since a script named it."""
+    found = queue.findings.values()
+    if not (barren := [x for x in paths if not any(_is_within(y, named, [x]) for y in found)]):
+        return []
+    sql = "select path from stored_files"
+    files = read(workspace, named or visible, lambda snapshot: snapshot.rows(sql))
+    return [
+        f"no indexed file is at or under {path[:100]!r}"
+        for path, start in zip(barren, map(_start_of, barren), strict=True)
+        if not any(f"{file}/".startswith(start) for (file,) in files)
+    ]
 
 
 def _first_repo(repos: Iterable[str], finding: Finding) -> str:
@@ -165,12 +186,16 @@ def _told(workspace: Workspace, error: str, rule: str, visible: Sequence[str] | 
 
 def _is_within(finding: Finding, sources: Sequence[str] | None, paths: Sequence[str]) -> bool:
     """By its own place, or that of any of its evidence."""
-    folders = tuple(f"{posixpath.normpath(each)}/".removeprefix("./") for each in paths) or ("",)
+    folders = tuple(map(_start_of, paths)) or ("",)
     places = ((finding.repo, finding.path), *((x.source, x.path) for x in finding.evidence))
     return any(
         (not sources or source in sources) and f"{path}/".startswith(folders)
         for source, path in places
     )
+
+
+def _start_of(path: str) -> str:
+    return f"{posixpath.normpath(path)}/".removeprefix("./")
 
 
 def _decided(workspace: Workspace, findings: Iterable[Finding], notes: list[str]) -> list[Decided]:

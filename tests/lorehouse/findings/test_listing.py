@@ -117,6 +117,20 @@ def test_open_pull_requests_and_decisions_are_part_of_the_queue(team):
         find_finding(team.workspace, "ab")
 
 
+def test_a_path_that_matches_no_file_is_pointed_out(team):
+    root = team.repos["shop"].path
+    cli = Cli(team.workspace.home, root)
+    paths = ["shop", "shop/tax.py", ".", "shop/ta", "shpo/"]
+    assert list_findings(team.workspace, paths=paths).notes == [
+        "no indexed file is at or under 'shop/ta'",
+        "no indexed file is at or under 'shpo/'",
+    ]
+    assert "note: no indexed file is at or under 'shpo'" in cli.ok("findings", "--path", "shpo").err
+    slip = cli.ok("suppress", "duplicate", "--path", "shpo")
+    assert "note: no file of shop is at or under 'shpo'" in slip.err
+    assert cli.json("suppress", "duplicate", "--path", "tax.py", cwd=root / "shop")["notes"] == []
+
+
 def test_the_command_and_the_tool_filter_check_and_give_a_task(team):
     root = team.repos["shop"].path
     cli = Cli(team.workspace.home, root)
