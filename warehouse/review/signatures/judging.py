@@ -93,7 +93,7 @@ def _lost(dialect: Dialect, old: Site, new: Site) -> Lost | None:
         return None
     if dialect.looks_up_at_run_time and new.code.is_assigned(name, new.file):
         return None
-    holder = module.file if module and module.file else was and was.file
+    holder = module.file if module and module.file else was.file if was else None
     if not holder and type(before[0]) is Module:
         holder = before[0].file
     return Lost(name, was, holder)
@@ -112,8 +112,8 @@ def _lost_module(dialect: Dialect, old: Site, new: Site, specifier: str) -> Lost
             holder = next((each for each in files if each.package == package), None)
             return Lost(specifier, None, holder) if holder else None
         case (Type() as atom,), after if _is_nothing(after) and (was := symbol_of(atom)):
-            file = new.code.linker.project.file(was.file.path)
-            is_unread = file is not None and bool(file.facts.problem)
+            kept = new.code.linker.project.file(was.file.path)
+            is_unread = kept is not None and bool(kept.facts.problem)
             owner = was.file.symbol(was.definition.parent)
             is_open = owner is not None and bool(owner.definition.bases)
             if not (is_unread or is_open or dialect.may_import(new, specifier)):

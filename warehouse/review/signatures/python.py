@@ -121,8 +121,8 @@ def _guards(site: Site, outer: Node, inner: Node) -> bool:
         case "with_statement":
             return any(_EXPECTS_FAILURE.search(text_of(x)) for x in outer.named_children[:1])
         case "if_statement":
-            clauses = iter((outer, *outer.children_by_field_name("alternative")))
-            tests = filter(None, (each.child_by_field_name("condition") for each in clauses))
+            branches = (outer, *outer.children_by_field_name("alternative"))
+            tests = filter(None, (each.child_by_field_name("condition") for each in branches))
             is_import = site.reference.kind == "import"
             return any(x != inner and (is_import or _PROBES.search(text_of(x))) for x in tests)
         case "conditional_expression" | "boolean_operator":
