@@ -18,6 +18,7 @@ from statistics import mean, median
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
+from filelock import FileLock
 from harness import CACHE, PRODUCT, commit_all, conclude, git, run, unpacked
 from select_time import cost
 
@@ -183,12 +184,14 @@ def _recording(folder: Path, names: list[str], builds: int) -> dict[str, float]:
 def _built(folder: Path, repos: int, builds: int) -> dict[str, float]:
     """Recording has a process to itself, so that the peak is its own."""
     figures = folder / "figures.json"
-    if not figures.exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            names = pool.submit(_prepared, folder, repos).result()
-            figures.write_text(json.dumps(pool.submit(_recording, folder, names, builds).result()))
+    with FileLock(f"{folder}.lock"):  # Or a second run would delete what this one is building.
+        if not figures.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+                names = pool.submit(_prepared, folder, repos).result()
+                measured = pool.submit(_recording, folder, names, builds).result()
+            figures.write_text(json.dumps(measured))
     return dict(json.loads(figures.read_text()))
 
 
