@@ -22,6 +22,19 @@ def text_of(node: Node) -> str:
     return (node.text or b"").decode()
 
 
+def line_of(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def parts(node: Node | None) -> list[Node]:
+    """A node's named children, without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
+def first_part(node: Node | None) -> Node | None:
+    return next(iter(parts(node)), None)
+
+
 def first_error_line(root: Node) -> int:
     node = root
     while not node.is_error:
@@ -29,7 +42,7 @@ def first_error_line(root: Node) -> int:
         if child is None:
             break
         node = child
-    return node.start_point[0] + 1
+    return line_of(node)
 
 
 def signature_of(source: bytes, node: Node) -> str:

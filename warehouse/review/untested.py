@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from warehouse.findings.model import Evidence, Finding
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.languages import language_of
+from warehouse.graph.languages import family_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import USE_KINDS, Graph, Symbol
 from warehouse.review.change import Change
@@ -61,8 +61,8 @@ def untested_code(change: Change, measured: Measured | None = None) -> list[Find
         return []
     codebase = Codebase(change.after, change.repo)
     tests = change.after.tests_among(codebase.kinds)
-    families = {_family(each.path) for each in tests}
-    if bare := sorted({x.path for x in functions if _family(x.path) not in families}):
+    families = {family_of(each.path) for each in tests}
+    if bare := sorted({x.path for x in functions if family_of(x.path) not in families}):
         change.notes.append(f"no tests were found in the language of {listed(bare)}")
     functions = [each for each in functions if each.path not in bare]
     # An edge to a property's setter, or to an overload, may lead to its first namesake instead.
@@ -138,7 +138,7 @@ def _registered(codebase: Codebase) -> set[Node]:
     handlers = {Node.of(each.handler_id) for each in codebase.routes if each.handler_id}
     functions = {node for row in rows if codebase.kinds.get(node := Node(*row)) in FUNCTION_KINDS}
     hooks = {
-        x for x in codebase.kinds if x.key.rpartition(".")[2] in _HOOKS.get(_family(x.path), ())
+        x for x in codebase.kinds if x.key.rpartition(".")[2] in _HOOKS.get(family_of(x.path), ())
     }
     return (functions - handlers) | hooks
 
@@ -228,8 +228,3 @@ def _finding(change: Change, functions: list[Symbol], idle: set[Node], commit: s
         do="Add a test that runs the changed code, and that fails without the change.",
         symbol=first,
     )
-
-
-def _family(path: str) -> str:
-    language = language_of(path)
-    return language.family if language else ""

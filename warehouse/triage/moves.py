@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from warehouse.graph.facts import FUNCTION_KINDS
-from warehouse.graph.languages import language_of
+from warehouse.graph.languages import family_of, language_of
 from warehouse.selection.leads import FileChange
 from warehouse.triage.outlines import Outline, counterparts, likeness, outline_of, statement_at
 
@@ -27,7 +27,7 @@ def successor(old: Spot, changes: Sequence[FileChange]) -> Spot | None:
     if own.new is not None and (same := outline_of(own.path, own.new)).has(old.key):
         return Spot(same, _among_namesakes(old, same))
     language = language_of(old.file.path)
-    akin = [x for x in changes if x.new and _family(x.path) == (language and language.family)]
+    akin = [x for x in changes if x.new and family_of(x.path) == (language and language.family)]
     if not old.key:
         return _renamed_file(old.file, [each for each in akin if each.old is None])
     was, tokens = old.file.definitions[old.key], tuple(old.file.tokens(old.key))
@@ -100,8 +100,3 @@ def _renamed_file(old: Outline, added: Sequence[FileChange]) -> Spot | None:
     ]
     score, path, text = max(ranked, default=(0.0, "", ""))
     return Spot(outline_of(path, text), "") if score >= _LEAST_SHARED_LINES else None
-
-
-def _family(path: str) -> str:
-    language = language_of(path)
-    return language.family if language else ""

@@ -10,7 +10,7 @@ from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.code import Program
 from warehouse.verify.languages import readings_for
 from warehouse.verify.sources import Subject
-from warehouse.verify.verdicts import Verdict
+from warehouse.verify.verdicts import Verdict, unknown
 
 DEFAULT_SECONDS = 10.0
 _SHARE_FOR_TRIALS = 0.25
@@ -32,10 +32,6 @@ def compare(old: Subject, new: Subject, seconds: float = DEFAULT_SECONDS) -> Ver
         return unknown(f"not modelled: {error}")
     except RecursionError:
         return unknown("it is nested too deeply")
-
-
-def unknown(reason: str) -> Verdict:
-    return Verdict(verdict="unknown", reason=reason)
 
 
 def _compare_lowered(old: Subject, new: Subject, deadline: float) -> Verdict:

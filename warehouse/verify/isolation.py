@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from warehouse.errors import one_line
 from warehouse.text.redaction import redact
-from warehouse.verify.checking import compare, unknown
+from warehouse.verify.checking import compare
 from warehouse.verify.sources import Sources, Subject
-from warehouse.verify.verdicts import Difference, Verdict
+from warehouse.verify.verdicts import Difference, Verdict, unknown
 from warehouse.workers import BATCH_ITEMS, core_count, map_isolated
 
 MOST_BYTES = 2 << 30

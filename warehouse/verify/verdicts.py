@@ -21,3 +21,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     assumptions: tuple[str, ...] = ()
     difference: Difference | None = None
     bound: int | None = None  # The rounds of each loop that a "bounded" verdict covers.
+
+
+def unknown(reason: str) -> Verdict:
+    return Verdict(verdict="unknown", reason=reason)

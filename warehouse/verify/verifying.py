@@ -9,7 +9,6 @@ from warehouse.graph.languages import language_of
 from warehouse.graph.queries.edges import Node
 from warehouse.graph.queries.graph import Graph
 from warehouse.selection.leads import FileChange
-from warehouse.verify.checking import unknown
 from warehouse.verify.functions import Found
 from warehouse.verify.isolation import verdicts_of
 from warehouse.verify.reach import Reader, files_between, loaded_among, sources_of
@@ -22,6 +21,7 @@ from warehouse.verify.scope import (
     verifiable_language,
 )
 from warehouse.verify.sources import Sources
+from warehouse.verify.verdicts import unknown
 from warehouse.workers import core_count
 
 _LEAST_SECONDS = 0.5

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 
 from warehouse.findings.dead.privacy import Suspect
-from warehouse.graph.languages import language_of
+from warehouse.graph.languages import family_of
 from warehouse.store.snapshot import Snapshot
 
 # These three are also run by DuckDB.
@@ -41,7 +41,7 @@ class BuiltNames:
                 is_telling = sum(map(str.isalpha, glob)) >= _TELLING_LETTERS
                 # A prefix may be kept far from the code that uses it.
                 if is_telling and (reflects or re.fullmatch(r"\w+_\*", glob)):
-                    self._anywhere[_family(path)].add(glob)
+                    self._anywhere[family_of(path)].add(glob)
                 elif reflects and glob.strip("*"):
                     self._near[path].add(glob)
         imports = snapshot.rows(
@@ -56,13 +56,8 @@ class BuiltNames:
             return False
         path = suspect.symbol.path
         near = {path, *(related_paths if suspect.is_member else self._importers.get(path, ()))}
-        globs = self._anywhere[_family(path)].union(*(self._near[each] for each in near))
+        globs = self._anywhere[family_of(path)].union(*(self._near[each] for each in near))
         return any(fnmatchcase(name, glob) for name in suspect.spellings for glob in globs)
-
-
-def _family(path: str) -> str:
-    language = language_of(path)
-    return language.family if language else ""
 
 
 def _globs(template: str) -> list[str]:

@@ -43,6 +43,11 @@ def language_of(path: str) -> Language | None:
     return _BY_SUFFIX.get(path[path.rfind(".") :])
 
 
+def family_of(path: str) -> str:
+    language = language_of(path)
+    return language.family if language else ""
+
+
 @cache
 def _rules(module: str) -> "Rules":
     return cast("Rules", import_module(f"{__name__}.{module}").RULES)

@@ -75,15 +75,6 @@ class BlockLowering(Lowering):
         return self.keep("chain", expr) if is_chain else expr
 
 
-def parts(node: Node | None) -> list[Node]:
-    """A node's named children, without comments."""
-    return [child for child in node.named_children if not child.is_extra] if node else []
-
-
-def first_part(node: Node | None) -> Node | None:
-    return next(iter(parts(node)), None)
-
-
 def text_literal(content: str, string_type: str) -> Expr:
     return e.Text(content) if len(content) <= MOST_TEXT_CHARACTERS else e.library(string_type)
 

@@ -153,3 +153,9 @@ def folders_of(paths: Iterable[str]) -> set[str]:
 
 def last_part(path: str) -> str:
     return path[path.rfind("/", 0, -1) + 1 :]
+
+
+def join(*steps: str) -> str:
+    """A path as a project spells it, where the root is empty."""
+    path = posixpath.normpath(posixpath.join(*steps))
+    return "" if path == "." else path

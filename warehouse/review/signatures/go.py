@@ -8,6 +8,7 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.linking.project import Symbol
 from warehouse.graph.linking.values import Atom, Function, Module, Object, Type
+from warehouse.graph.syntax import parts
 from warehouse.review.signatures.codebase import Codebase
 from warehouse.review.signatures.dialect import Callee, Dialect, Site, ancestors_of, is_read_whole
 from warehouse.review.signatures.forms import Form, Parameter
@@ -73,10 +74,6 @@ def _is_unread_beside(site: Site, path: str) -> bool:
     return any(x.endswith(".go") and posixpath.dirname(x) == folder for x in site.code.unread)
 
 
-def _parts(node: Node | None) -> list[Node]:
-    return [each for each in node.named_children if each.type != "comment"] if node else []
-
-
 def _call_of(name: Node) -> Node | None:
     for outer, inner in ancestors_of(name):
         if outer.type == "call_expression":
@@ -87,7 +84,7 @@ def _call_of(name: Node) -> Node | None:
 
 
 def _passes_one_call(call: Node) -> bool:
-    kinds = [each.type for each in _parts(call.child_by_field_name("arguments"))]
+    kinds = [each.type for each in parts(call.child_by_field_name("arguments"))]
     return kinds in (["call_expression"], ["parenthesized_expression"])
 
 
@@ -98,7 +95,7 @@ def _result_count(code: Codebase, symbol: Symbol) -> int | None:
     result = node.child_by_field_name("result")
     if result is None or result.type != "parameter_list":
         return int(result is not None)
-    return sum(len(each.children_by_field_name("name")) or 1 for each in _parts(result))
+    return sum(len(each.children_by_field_name("name")) or 1 for each in parts(result))
 
 
 def _results_taken(call: Node) -> int | None:
@@ -109,10 +106,10 @@ def _results_taken(call: Node) -> int | None:
     if outer.type in _OPERANDS:
         is_statement = outer.child_by_field_name("initializer") == call
         return None if is_statement else 1
-    if outer.type in ("expression_list", "argument_list") and len(_parts(outer)) > 1:
+    if outer.type in ("expression_list", "argument_list") and len(parts(outer)) > 1:
         return 1
     statement = outer.parent
     if outer.type == "expression_list" and statement and statement.type in _ASSIGNMENTS:
-        names = _parts(statement.child_by_field_name("left"))
+        names = parts(statement.child_by_field_name("left"))
         return len(names or [x for x in statement.children_by_field_name("name") if x.is_named])
     return None

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from warehouse.graph.languages import language_of
-from warehouse.graph.languages.script.configuration import join
+from warehouse.graph.linking.project import join
 from warehouse.selection.code import Code, folders_of
 from warehouse.selection.languages.braced import matches
 from warehouse.selection.leads import Everything, Lead, Loads, Runs, Tests

@@ -10,6 +10,7 @@ from typing import NamedTuple, NoReturn, Protocol
 
 from tree_sitter import Node
 
+from warehouse.graph.syntax import line_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import Builder, UnsupportedError
 from warehouse.verify.ir.code import Const, Value, Var
@@ -188,10 +189,6 @@ def refuse(construct: str) -> NoReturn:
 
 def refuse_node(node: Node) -> NoReturn:
     refuse(f"the {node.type.replace('_', ' ')} on line {line_of(node)}")
-
-
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
 
 
 def parts(node: Node | None) -> list[Node]:

@@ -16,7 +16,7 @@ from warehouse.verify.solver.layout import Layout, Version
 from warehouse.verify.solver.pairings import pairings
 from warehouse.verify.solver.terms import Precision, Term
 from warehouse.verify.trials.searching import replay
-from warehouse.verify.verdicts import Verdict
+from warehouse.verify.verdicts import Verdict, unknown
 
 _BOUNDS = (2, 4, 8, 16, 32, 64, 128)
 _MOST_PEELINGS = 10
@@ -30,13 +30,13 @@ _UNCONFIRMED = "the solver found no proof, and no input that shows a difference"
 
 def prove(old: Program, new: Program, deadline: float) -> Verdict:
     if not _take_the_same(old.entry, new.entry):
-        return _unknown("the parameters differ")
+        return unknown("the parameters differ")
     try:
         return _Search(old, new, deadline).verdict()
     except UnsupportedError as error:
-        return _unknown(f"not modelled: {error}")
+        return unknown(f"not modelled: {error}")
     except z3.Z3Exception as error:
-        return _unknown(f"the solver failed: {error}")
+        return unknown(f"the solver failed: {error}")
 
 
 class _Search:
@@ -44,7 +44,7 @@ class _Search:
         self._old, self._new, self._deadline = old, new, deadline
         self._layout = Layout(Version(old, old.entry, {}), Version(new, new.entry, {}))
         self._recursive = flow.recursive_functions(old), flow.recursive_functions(new)
-        self._best = _unknown(_TIMEOUT)
+        self._best = unknown(_TIMEOUT)
         self._is_inexact = False  # Whether linear arithmetic leaves anything out.
         self._precision = Precision.LINEAR  # The least that has not given a spurious model.
 
@@ -128,9 +128,9 @@ class _Search:
         if (stuck := comparison.example(meets_gap)) is not None:
             comparison.theory.wanted.discard(Precision.FLOATS)
             whys = (gap.why for gap in comparison.gaps if holds(stuck, gap.when))
-            return _unknown(f"not modelled: {next(whys, comparison.gaps[0].why)}")
+            return unknown(f"not modelled: {next(whys, comparison.gaps[0].why)}")
         if model is not None:
-            return _unknown(_UNCONFIRMED)
+            return unknown(_UNCONFIRMED)
         cut = [*comparison.old.cut_short, *comparison.new.cut_short]
         if not cut:
             return self._proved("by the solver", [(comparison, [])])
@@ -141,7 +141,7 @@ class _Search:
             is None
         ):
             comparison.theory.wanted.clear()
-            return _unknown(_too_long(bound))
+            return unknown(_too_long(bound))
         return Verdict(
             verdict="bounded",
             reason=f"the same while no loop or recursion goes past {bound} rounds",
@@ -167,7 +167,7 @@ class _Search:
     def _proved(self, how: str, proofs: list[tuple[Comparison, list[Term]]]) -> Verdict:
         for comparison, known in proofs:
             if comparison.old.undefined and not _may(comparison, *known, comparison.old_ends):
-                return _unknown(
+                return unknown(
                     f"the old version is never defined: {comparison.old.undefined[0].why}"
                 )
         assumptions = dict.fromkeys(each for proof, _ in proofs for each in _left_out(proof))
@@ -232,7 +232,3 @@ def _take_the_same(old: Function, new: Function) -> bool:
 
 def _too_long(bound: int) -> str:
     return f"a loop or recursion takes more than {bound} rounds, and does not keep in step"
-
-
-def _unknown(reason: str) -> Verdict:
-    return Verdict(verdict="unknown", reason=reason)

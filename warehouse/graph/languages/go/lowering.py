@@ -7,10 +7,10 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import Definition
-from warehouse.graph.languages.blocks import BlockLowering, first_part, parts
+from warehouse.graph.languages.blocks import BlockLowering
 from warehouse.graph.languages.go.types import base_name, unwrapped
 from warehouse.graph.languages.go.values import ValueLowering
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 # Keys of bindings. A space keeps them apart from the names that a package declares.
 PACKAGE_NAME, IMPORTED_AS, PLAIN_IMPORTS = "package ", "import ", "plain imports"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from warehouse.graph.languages.go.lowering import PACKAGE_NAME
-from warehouse.graph.linking.project import Project
+from warehouse.graph.linking.project import Project, join
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _LOCAL_REPLACEMENT = re.compile(
@@ -45,7 +45,7 @@ def module_roots(project: Project) -> list[Root]:
         if "/vendor/" not in f"/{path}":
             roots += [Root(name, folder) for name in _MODULE.findall(text)[:1]]
             replaced = _LOCAL_REPLACEMENT.findall(text)
-            roots += [Root(name, _join(folder, to), f"{folder}/") for name, to in replaced]
+            roots += [Root(name, join(folder, to), f"{folder}/") for name, to in replaced]
     return roots
 
 
@@ -57,7 +57,7 @@ def find_package(project: Project, importer: str, specifier: str) -> str | None:
 def _folders(project: Project, here: str, specifier: str) -> Iterator[str]:
     """Where the package may be, the likeliest first."""
     if specifier.startswith("."):
-        yield _join(here, specifier)
+        yield join(here, specifier)
         return
     roots: list[Root] = project.memo.get("go roots", [], module_roots, project)
     matching = [
@@ -70,7 +70,7 @@ def _folders(project: Project, here: str, specifier: str) -> Iterator[str]:
         reverse=True,
     )
     for root in matching:
-        yield _join(root.folder, specifier[len(root.prefix) + 1 :])
+        yield join(root.folder, specifier[len(root.prefix) + 1 :])
     for vendor in reversed(project.named("vendor/")):
         if _is_within(here, vendor.removesuffix("vendor/")):
             yield vendor + specifier
@@ -96,8 +96,3 @@ def _folders_without_module(project: Project, specifier: str) -> Iterator[str]:
 
 def _is_within(path: str, folder: str) -> bool:
     return not folder.strip("/") or f"{path}/".startswith(f"{folder.rstrip('/')}/")
-
-
-def _join(folder: str, relative: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if joined == "." else joined

@@ -5,8 +5,8 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import Definition, ReferenceKind
-from warehouse.graph.languages.blocks import BlockLowering, first_part, parts
-from warehouse.graph.syntax import text_of
+from warehouse.graph.languages.blocks import BlockLowering
+from warehouse.graph.syntax import first_part, parts, text_of
 
 BASIC_TYPES = frozenset(
     {"any", "bool", "byte", "comparable", "rune", "string", "uintptr", "int", "uint"}

@@ -7,9 +7,9 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
-from warehouse.graph.languages.blocks import first_part, parts, plus, text_literal
+from warehouse.graph.languages.blocks import plus, text_literal
 from warehouse.graph.languages.go.types import TypeLowering
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 _FORMAT_VERB = re.compile(r"%[-+# \d.]*[a-zA-Z]")
 _ARITHMETIC = {"-", "*", "/", "%", "&", "|", "^", "&^"}

@@ -5,7 +5,6 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import Definition
-from warehouse.graph.languages.blocks import parts
 from warehouse.graph.languages.java.statements import StatementLowering
 from warehouse.graph.languages.java.types import (
     CONSTRUCTOR,
@@ -16,7 +15,7 @@ from warehouse.graph.languages.java.types import (
     child_of_type,
     last_name,
 )
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import parts, text_of
 
 # Prefixes of the bindings for single imports. Each gives a type, or a static member's owner.
 IMPORTED, STATIC_IMPORTED = "import ", "import static "

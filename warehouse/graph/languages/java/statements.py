@@ -4,10 +4,10 @@ from tree_sitter import Node
 
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
-from warehouse.graph.languages.blocks import BlockLowering, first_part, parts
+from warehouse.graph.languages.blocks import BlockLowering
 from warehouse.graph.languages.java.types import child_of_type, with_dimensions
 from warehouse.graph.languages.java.values import ValueLowering, common
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 
 class StatementLowering(ValueLowering):

@@ -5,8 +5,8 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
-from warehouse.graph.languages.blocks import BlockLowering, parts
-from warehouse.graph.syntax import text_of
+from warehouse.graph.languages.blocks import BlockLowering
+from warehouse.graph.syntax import parts, text_of
 
 # Fields, methods and types have separate namespaces: "size", "size()" and "type Size".
 METHOD, TYPE, CONSTRUCTOR = "()", "type ", "new()"

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
-from warehouse.graph.languages.blocks import first_part, parts, plus, text_literal
+from warehouse.graph.languages.blocks import plus, text_literal
 from warehouse.graph.languages.java.types import (
     BOOLEAN,
     INT,
@@ -20,7 +20,7 @@ from warehouse.graph.languages.java.types import (
     last_name,
     with_dimensions,
 )
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 # The type that an expression's context wants. Few expressions care, so it is built on demand.
 Wanted = Callable[[], Expr]

@@ -5,7 +5,7 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
-from warehouse.graph.languages.script.scopes import ScopedLowering, first_part, parts
+from warehouse.graph.languages.script.scopes import ScopedLowering
 from warehouse.graph.languages.script.vocabulary import (
     BOOLEAN,
     NUMBER,
@@ -14,7 +14,7 @@ from warehouse.graph.languages.script.vocabulary import (
     awaited,
     result_of,
 )
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 PREDEFINED: dict[str, Expr] = {"string": STRING, "number": NUMBER, "boolean": BOOLEAN}
 PREDEFINED |= dict.fromkeys(("void", "never", "undefined", "null"), NOTHING)

@@ -9,7 +9,7 @@ from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import CLASS_KINDS, FUNCTION_KINDS, Definition
 from warehouse.graph.languages.script.invocations import InvocationLowering
 from warehouse.graph.languages.script.patterns import NAMES
-from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title, first_part
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title
 from warehouse.graph.languages.script.vocabulary import (
     EXPORT,
     EXPORTS,
@@ -20,7 +20,7 @@ from warehouse.graph.languages.script.vocabulary import (
     positional,
 )
 from warehouse.graph.linking.members import STATIC
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, text_of
 
 _EXPORTS = (b"exports", b"module.exports")
 _OBJECT_CREATE = e.Member(e.Name("Object"), "create")

@@ -8,18 +8,10 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import Definition
 from warehouse.graph.languages.script.functions import FunctionLowering
-from warehouse.graph.languages.script.scopes import (
-    FUNCTIONS,
-    Frame,
-    Hint,
-    Scope,
-    Title,
-    first_part,
-    parts,
-)
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Frame, Hint, Scope, Title
 from warehouse.graph.languages.script.vocabulary import CALL, INDEX, NUMBER, RECORD, TYPE, member_of
 from warehouse.graph.linking.members import STATIC
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 _METHODS = {"method_definition", "method_signature", "abstract_method_signature"}
 _FIELDS = {"public_field_definition", "field_definition"}

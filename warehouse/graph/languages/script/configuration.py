@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from warehouse.graph.linking.project import Project
+from warehouse.graph.linking.project import Project, join
 
 Json = dict[str, Any]
 
@@ -21,11 +21,6 @@ class Aliases(NamedTuple):
     base: str | None = None
     paths: Json | None = None
     paths_folder: str = ""  # Where `paths` start from if there is no base.
-
-
-def join(*steps: str) -> str:
-    path = posixpath.normpath(posixpath.join(*steps))
-    return "" if path == "." else path
 
 
 def read_json(project: Project, path: str) -> Json:

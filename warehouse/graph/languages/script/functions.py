@@ -11,15 +11,7 @@ from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import Definition
 from warehouse.graph.languages.script.jsdoc_tags import Tag
 from warehouse.graph.languages.script.patterns import PatternLowering
-from warehouse.graph.languages.script.scopes import (
-    NO_HINT,
-    Frame,
-    Hint,
-    Scope,
-    Title,
-    first_part,
-    parts,
-)
+from warehouse.graph.languages.script.scopes import NO_HINT, Frame, Hint, Scope, Title
 from warehouse.graph.languages.script.vocabulary import (
     TYPE,
     awaited,
@@ -27,7 +19,7 @@ from warehouse.graph.languages.script.vocabulary import (
     positional,
     result_of,
 )
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 _ARRAY = TYPE + "Array"
 _PROPERTY_MODIFIERS = {"accessibility_modifier", "override_modifier", "readonly"}

@@ -7,10 +7,10 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.facts import ReferenceKind
-from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title, first_part, parts
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Title
 from warehouse.graph.languages.script.values import ValueLowering
 from warehouse.graph.languages.script.vocabulary import IS_MODULE
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 MOST_TITLE_CHARACTERS = 120
 _SOME_FUNCTION = e.Signature((), UNKNOWN)

@@ -5,18 +5,11 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.languages.script.repair import repaired
-from warehouse.graph.languages.script.scopes import (
-    FUNCTIONS,
-    Hint,
-    Scope,
-    Title,
-    first_part,
-    parts,
-)
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Scope, Title
 from warehouse.graph.languages.script.statements import StatementLowering
 from warehouse.graph.languages.script.vocabulary import EXPORT, IS_MODULE, TYPE
 from warehouse.graph.linking.members import STATIC
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 
 class ScriptLowering(StatementLowering):

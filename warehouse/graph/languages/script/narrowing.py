@@ -5,9 +5,9 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.languages.script.jsdoc import CommentLowering
-from warehouse.graph.languages.script.scopes import NO_HINT, Hint, Scope, first_part, parts
+from warehouse.graph.languages.script.scopes import NO_HINT, Hint, Scope
 from warehouse.graph.languages.script.vocabulary import result_of
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 Narrowings = dict[str, Expr]
 

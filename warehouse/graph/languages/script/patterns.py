@@ -7,9 +7,8 @@ from tree_sitter import Node
 from warehouse.graph import expressions as e
 from warehouse.graph.expressions import UNKNOWN, Expr
 from warehouse.graph.languages.script.narrowing import NarrowingLowering
-from warehouse.graph.languages.script.scopes import first_part, parts
 from warehouse.graph.languages.script.vocabulary import first_known, positional
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 NAMES = ("identifier", "shorthand_property_identifier_pattern")
 

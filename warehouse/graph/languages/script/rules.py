@@ -21,7 +21,7 @@ from warehouse.graph.languages.script.vocabulary import (
 from warehouse.graph.linking import calls, generics, members
 from warehouse.graph.linking.linker import Linker, atom_of
 from warehouse.graph.linking.members import STATIC
-from warehouse.graph.linking.project import File, Project, Symbol
+from warehouse.graph.linking.project import File, Project, Symbol, join
 from warehouse.graph.linking.rules import Rules
 from warehouse.graph.linking.values import (
     ANY,
@@ -62,7 +62,7 @@ class ScriptRules(Rules):
 
     def published_names(self, project: Project) -> Iterator[str]:
         for name, folders in configuration.packages(project).items():
-            manifests = (configuration.join(folder, "package.json") for folder in folders)
+            manifests = (join(folder, "package.json") for folder in folders)
             if not all(configuration.read_json(project, x).get("private") for x in manifests):
                 yield name
 

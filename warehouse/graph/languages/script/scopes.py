@@ -59,14 +59,6 @@ class Hint(NamedTuple):
 NO_HINT = Hint()
 
 
-def parts(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra] if node else []
-
-
-def first_part(node: Node | None) -> Node | None:
-    return next(iter(parts(node)), None)
-
-
 class ScopedLowering(Lowering):
     def __init__(self, grammar: str, source: bytes) -> None:
         super().__init__(grammar, source)

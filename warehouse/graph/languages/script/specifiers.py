@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from warehouse.graph.languages.script import configuration
-from warehouse.graph.languages.script.configuration import join, mapped, read_json, strings
-from warehouse.graph.linking.project import File, Project
+from warehouse.graph.languages.script.configuration import mapped, read_json, strings
+from warehouse.graph.linking.project import File, Project, join
 
 # Implementations come before declarations, since they are what runs.
 _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")

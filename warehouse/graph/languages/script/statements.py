@@ -6,14 +6,7 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.languages.script.assignments import AssignmentLowering
 from warehouse.graph.languages.script.patterns import NAMES
-from warehouse.graph.languages.script.scopes import (
-    FUNCTIONS,
-    Hint,
-    Scope,
-    Title,
-    first_part,
-    parts,
-)
+from warehouse.graph.languages.script.scopes import FUNCTIONS, Hint, Scope, Title
 from warehouse.graph.languages.script.vocabulary import (
     STRING,
     TYPE,
@@ -21,7 +14,7 @@ from warehouse.graph.languages.script.vocabulary import (
     first_known,
     result_of,
 )
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 _HOISTED = {
     "function_declaration": ("",),

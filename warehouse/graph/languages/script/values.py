@@ -6,7 +6,7 @@ from warehouse.graph import expressions as e
 from warehouse.graph.expressions import NOTHING, UNKNOWN, Expr
 from warehouse.graph.facts import Definition, ReferenceKind
 from warehouse.graph.languages.script.classes import ClassLowering
-from warehouse.graph.languages.script.scopes import Hint, Title, first_part, parts
+from warehouse.graph.languages.script.scopes import Hint, Title
 from warehouse.graph.languages.script.vocabulary import (
     BOOLEAN,
     EXPORTS,
@@ -19,7 +19,7 @@ from warehouse.graph.languages.script.vocabulary import (
     positional,
 )
 from warehouse.graph.lowering import MOST_TEXT_CHARACTERS
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import first_part, parts, text_of
 
 MOST_ITEMS = 40
 LONG_CHAIN_BYTES = 300  # Each link of a chain repeats those before it, unless they are kept.

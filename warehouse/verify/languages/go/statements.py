@@ -5,19 +5,12 @@ from functools import partial
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.builder import FALSE, UnsupportedError
 from warehouse.verify.ir.code import Const, Value
-from warehouse.verify.languages.flattened import (
-    child,
-    has_token,
-    line_of,
-    parts,
-    refuse,
-    refuse_node,
-)
+from warehouse.verify.languages.flattened import child, has_token, parts, refuse, refuse_node
 from warehouse.verify.languages.go import constants, types
 from warehouse.verify.languages.go.assignments import Assignments
 from warehouse.verify.languages.go.context import ONE, Located, Unit

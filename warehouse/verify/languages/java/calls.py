@@ -6,18 +6,11 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const
-from warehouse.verify.languages.flattened import (
-    child,
-    descendants,
-    line_of,
-    parts,
-    refuse,
-    spelling,
-)
+from warehouse.verify.languages.flattened import child, descendants, parts, refuse, spelling
 from warehouse.verify.languages.java import overloads, standard
 from warehouse.verify.languages.java.classes import Class, Method, modifiers_of
 from warehouse.verify.languages.java.expressions import Expressions

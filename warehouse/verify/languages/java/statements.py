@@ -5,14 +5,13 @@ from functools import partial
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value, Var
 from warehouse.verify.languages.flattened import (
     child,
     descendants,
-    line_of,
     parts,
     refuse,
     refuse_node,

@@ -5,18 +5,10 @@ from functools import partial
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import TRUE
-from warehouse.verify.languages.flattened import (
-    child,
-    has_token,
-    line_of,
-    parts,
-    refuse,
-    refuse_node,
-    zeros,
-)
+from warehouse.verify.languages.flattened import child, has_token, parts, refuse, refuse_node, zeros
 from warehouse.verify.languages.rust import patterns, types
 from warehouse.verify.languages.rust.context import DIVERGED, NOTHING, Join
 from warehouse.verify.languages.rust.loops import Loops

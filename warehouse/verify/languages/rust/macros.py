@@ -5,11 +5,11 @@ from functools import partial
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import parser_for, text_of
+from warehouse.graph.syntax import line_of, parser_for, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir import types as ir
 from warehouse.verify.ir.code import Const, Value
-from warehouse.verify.languages.flattened import bytes_constant, child, line_of, parts, refuse
+from warehouse.verify.languages.flattened import bytes_constant, child, parts, refuse
 from warehouse.verify.languages.rust import types
 from warehouse.verify.languages.rust.calls import Calls, is_spelled, spelled
 from warehouse.verify.languages.rust.context import DIVERGED, NOTHING

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from warehouse.graph.syntax import line_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import FALSE, TRUE, UnsupportedError, Writer
 from warehouse.verify.ir.code import Value
@@ -12,7 +13,7 @@ from warehouse.verify.languages.script import assignments, builtins, kinds, name
 from warehouse.verify.languages.script.context import Context
 from warehouse.verify.languages.script.expressions import test
 from warehouse.verify.languages.script.kinds import BOOLEAN, UNKNOWN, Case, Cases
-from warehouse.verify.languages.script.syntax import child, has, line_of, parts
+from warehouse.verify.languages.script.syntax import child, has, parts
 from warehouse.verify.languages.script.values import TYPE_ERROR
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from warehouse.graph.languages import language_of
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.languages import PACKAGES
 from warehouse.verify.languages.script import syntax
 from warehouse.verify.languages.script.syntax import around, bare, child, has, parts, walk
@@ -115,7 +115,7 @@ class Module:
 
     def imported_function(self, name: Node) -> "tuple[Module, Node] | None":
         """Where the graph says that a call of this name goes."""
-        site = self.sources.callees.get(Site(self.path, syntax.line_of(name), text_of(name)))
+        site = self.sources.callees.get(Site(self.path, line_of(name), text_of(name)))
         language = site and site.path in self.sources.texts and language_of(site.path)
         if not site or not language or PACKAGES.get(language.grammar) != "script":
             return None
@@ -127,7 +127,7 @@ class Module:
         )
         if not function or function.has_error or site.path == self.path:
             return None
-        is_there = syntax.line_of(function) - 1 <= site.line <= function.end_point[0] + 1
+        is_there = line_of(function) - 1 <= site.line <= function.end_point[0] + 1
         return (other, function) if is_there else None
 
     def method(self, name: str, caller: Node) -> Node | None:

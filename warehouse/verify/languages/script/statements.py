@@ -5,7 +5,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from warehouse.graph.syntax import text_of
+from warehouse.graph.syntax import line_of, text_of
 from warehouse.verify.ir import code
 from warehouse.verify.ir.builder import UnsupportedError
 from warehouse.verify.ir.types import ANY
@@ -39,7 +39,7 @@ def run_body(cx: Context, function: Closure, args: list[Cases]) -> None:
     with cx.scope() as parameters:
         _bind_parameters(cx, node, args)
         if body.type != "statement_block":
-            cx.line = syntax.line_of(body)
+            cx.line = line_of(body)
             _guarded(cx, lambda: _give(cx, cx.value(body)))
             return
         with cx.scope():
@@ -101,7 +101,7 @@ def run(cx: Context, node: Node) -> None:
         _BY_TYPE[node.type](cx, node)
 
     if cx.frame.module is cx.home:
-        cx.line = syntax.line_of(node)
+        cx.line = line_of(node)
     _guarded(cx, write)
 
 

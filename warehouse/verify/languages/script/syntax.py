@@ -50,10 +50,6 @@ def has(node: Node, *tokens: str) -> bool:
     return any(x.type in tokens for x in node.children)
 
 
-def line_of(node: Node) -> int:
-    return node.start_point[0] + 1
-
-
 def walk(node: Node, stop_at: set[str] | frozenset[str] = frozenset()) -> Iterator[Node]:
     """In the order of the text. A node that it stops at is given, but not its children."""
     waiting = node.named_children[::-1]
