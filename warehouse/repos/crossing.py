@@ -107,9 +107,8 @@ def _relink(draft: Draft, repos: dict[str, _Repo], changed: set[str]) -> None:
         if any((family, name) in touched for name in prefixes(module))
     }
     publishers = _Publishers(draft, repos)
-    stale, links = set(changed), []
-    for repo in present:
-        links += publishers.links(repo, repos[repo].externals)
+    stale = set(changed)
+    links = [link for repo in present for link in publishers.links(repo, repos[repo].externals)]
     for repo in sorted(importers.intersection(repos) - changed):
         # What it takes from other publishers stands, so their parses are not opened.
         uses = repos[repo].externals
