@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
-from dagster_postgres import DagsterPostgresStorage
 from dagster_postgres.utils import DagsterPostgresException
 from sqlalchemy.exc import DatabaseError
 
-from pipelines.cluster.addresses import postgres_url
 from pipelines.cluster.broker import START_SECONDS
 from pipelines.cluster.probes import probe_postgres, unusable
+from pipelines.cluster.storage import PostgresStorage, close_connections, create_tables
 from warehouse.disk import write_atomically
 from warehouse.settings.cluster import ClusterSettings
 from warehouse.workspace import Workspace
@@ -41,33 +40,26 @@ def open_cluster_instance(
     probe_postgres(cluster)  # Dagster would try for a while, and then not say what was wrong.
     home = cluster_home(workspace)
     try:
-        with ExitStack() as stack:
-            with workspace.lock("dagster"):  # The first to come creates the tables.
-                _write_settings(home / "dagster.yaml", common | _settings(cluster))
-                reference = InstanceRef.from_dir(str(home), overrides=own)
-                instance = stack.enter_context(dg.DagsterInstance.from_ref(reference))
+        with workspace.lock("dagster"):
+            create_tables(cluster.postgres_url_env)
+            _write_settings(home / "dagster.yaml", common | _settings(cluster))
+        with dg.DagsterInstance.from_ref(
+            InstanceRef.from_dir(str(home), overrides=own)
+        ) as instance:
             yield instance
     except DagsterPostgresException as error:
         raise unusable("Postgres", cluster.postgres_url_env, error.__cause__ or error) from None
     except DatabaseError as error:
         raise unusable("Postgres", cluster.postgres_url_env, error) from None
-
-
-class PostgresStorage(DagsterPostgresStorage):
-    @classmethod
-    def config_type(cls) -> dict[str, Any]:
-        return {"url_env": str}
-
-    @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> "PostgresStorage":
-        return cls(postgres_url(config_value["url_env"]), inst_data=inst_data)
+    finally:
+        close_connections(cluster.postgres_url_env)  # A worker is about to fork.
 
 
 def _settings(cluster: ClusterSettings) -> dict[str, Any]:
     return {
         "storage": {
             "custom": {
-                "module": __name__,
+                "module": PostgresStorage.__module__,
                 "class": PostgresStorage.__name__,
                 "config": {"url_env": cluster.postgres_url_env},
             }

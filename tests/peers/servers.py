@@ -30,8 +30,7 @@ def postgres(password):
             shutil.chown(folder, _NOBODY, _NOBODY)
             options |= {"user": _NOBODY, "group": _NOBODY, "extra_groups": []}
         login = ("--username=lore", "--pwfile=password", "--auth=scram-sha-256")
-        # Dagster connects anew for each query, and by default each login hashes 4,096 times.
-        cheap = ("--no-sync", "--set=fsync=off", "--set=scram_iterations=1")
+        cheap = ("--no-sync", "--set=fsync=off")
         run(programs / "initdb", "data", "--encoding=UTF8", *login, *cheap, **options)
         server = (programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "")
         with running(server, port, folder / "postgres.log", **options) as process:
