@@ -35,7 +35,7 @@ def fetch_model(workspace: Workspace) -> Model:
         found = _files(lambda name: str(folder / name) if (folder / name).is_file() else None)
     elif _HUB_NAME.fullmatch(settings.model):
         # In a cluster one machine downloads the model, and all the others read it.
-        cache = workspace.home / "models" if workspace.settings().cluster else None
+        cache = workspace.home / "service" / "models" if workspace.settings().cluster else None
         found = _from_hub(settings.model, cache)
     else:
         raise _unavailable(settings.model, "it is neither a folder nor a name such as owner/model")

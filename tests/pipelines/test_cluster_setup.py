@@ -1,7 +1,7 @@
 """What needs no servers. tests/peers/test_cluster.py runs a real cluster."""
 
+import runpy
 import socket
-import subprocess
 import sys
 import time
 
@@ -9,6 +9,7 @@ import dagster as dg
 import pytest
 from dagster._core.events import JobFailureData, RunFailureReason
 
+from connectors.embedder import fetch_model
 from lorehouse.service.cluster import watching_cluster
 from pipelines.cluster.addresses import postgres_url, redis_url
 from pipelines.cluster.vitals import is_alive, showing_life
@@ -16,6 +17,7 @@ from pipelines.history import history_of
 from pipelines.instance import WorkspaceStorage
 from pipelines.launching import PARTITION_TAG, sync_tags
 from tests.support.cli import HANG_SECONDS, ROOT
+from warehouse.disk import write_atomically
 from warehouse.errors import InputError
 
 
@@ -101,6 +103,17 @@ def test_dagster_dev_is_refused_beside_a_cluster(cluster):
         WorkspaceStorage.from_config_value(None, {})
 
 
+def test_every_machine_finds_the_embedding_model_in_the_workspace(cluster, workspace, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with workspace.editing_settings() as document:
+        document["embeddings"] = {"model": "team/tiny"}
+    cached, revision = workspace.home / "service" / "models" / "models--team--tiny", "0" * 40
+    snapshot = cached / "snapshots" / revision
+    for file in (cached / "refs" / "main", snapshot / "tokenizer.json", snapshot / "model.onnx"):
+        write_atomically(file, revision.encode())
+    assert fetch_model(workspace).weights.path == str(snapshot / "model.onnx")
+
+
 def test_a_run_is_alive_only_while_its_process_holds_on(workspace):
     with showing_life(workspace, "one"):
         assert [is_alive(workspace, run) for run in ("one", "one", "two")] == [True, True, False]
@@ -119,10 +132,16 @@ def test_runs_that_no_worker_took_are_retried_without_a_wait():
     assert history.cut_short and not history.is_backing_off(time.time(), 0)
 
 
-def test_one_machine_imports_nothing_of_the_extra():
-    script = """if True:
-        import sys, lorehouse.doctor, lorehouse.service.cluster, pipelines.in_process
-        print(*{"celery", "kombu", "redis", "psycopg2", "dagster_postgres"} & sys.modules.keys())
-    """
-    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (0, "\n"), done.stderr
+def test_one_machine_imports_nothing_of_the_extra(monkeypatch):
+    for name in ("celery", "dagster_celery", "dagster_postgres", "kombu", "psycopg2", "redis"):
+        for loaded in (name, *(each for each in [*sys.modules] if each.startswith(f"{name}."))):
+            monkeypatch.setitem(sys.modules, loaded, None)
+    for name in ("instance", "launcher", "storage", "worker"):
+        monkeypatch.delitem(sys.modules, f"pipelines.cluster.{name}", raising=False)
+
+    for name in ("addresses", "broker", "probes"):
+        runpy.run_path(ROOT / "pipelines" / "cluster" / f"{name}.py")
+    for file in ("pipelines/instance.py", "pipelines/processes.py", "lorehouse/service/cluster.py"):
+        runpy.run_path(ROOT / file)
+    with pytest.raises(ImportError):
+        runpy.run_path(ROOT / "pipelines/cluster/worker.py")
