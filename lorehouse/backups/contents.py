@@ -11,7 +11,7 @@ SET_ASIDE = "replaced-"  # Begins the name of the folder that holds what a resto
 # In the syntax of .gitignore.
 _OF_PROCESSES = ("/locks", "/service", "/dagster", "/dagster.*")
 _DERIVED = (
-    *("/search", "/cache", "/memory/.cache", "/models/models--*", "/models/.locks"),
+    *("/search", "/cache", "/memory/.cache"),
     *("/store/*/cache", "/store/*/overlays", "/store/*/pulls", "/store/*/notes*"),
     *("/store/*/spare", "/fixes/*/*/tree", "/fixes/*/*/index*", "/fixes/*/*/settled"),
 )
