@@ -2,6 +2,11 @@
 
 import os
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+T = TypeVar("T")
 
 _TRIAL_BYTES = 64 << 10
 
@@ -37,3 +42,11 @@ def write_atomically(path: Path, content: bytes) -> None:
     finally:
         draft.unlink(missing_ok=True)
     flush(path.parent)
+
+
+def read_or_none(path: Path, kind: type[T]) -> T | None:
+    """For JSON that can be made again, so that a damaged file is as good as none."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+        return None

@@ -15,6 +15,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import TypeVar
 
+from warehouse.batching import batched
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -59,8 +61,7 @@ def map_isolated(
     batch_items: int = BATCH_ITEMS,
 ) -> Iterator[Result]:
     """Yield `work(item)` in order, or `fallback(item)` if that ran out of time or crashed."""
-    remaining = iter(items)
-    unsent = iter(lambda: list(islice(remaining, batch_items)), [])
+    unsent = batched(items, batch_items)
     window = BATCHES_AHEAD * core_count()
     batches = deque(islice(unsent, window))
     while batches:

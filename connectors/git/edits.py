@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from connectors.git.repository import CommitTree, Repository
+from warehouse.batching import batched
 from warehouse.findings.past import Edit
 from warehouse.repos.history import MOST_COMMITS
 
@@ -45,8 +46,7 @@ class BranchPast:
         listing = ("rev-list", "--first-parent", f"--max-count={MOST_COMMITS}", *ends, "--")
         ids = self.repository.read(*listing).decode().split()
         globs = [f"*{suffix}" for suffix in suffixes]
-        for start in range(0, len(ids), _COMMITS_PER_COMMAND):
-            some = ids[start : start + _COMMITS_PER_COMMAND]
+        for some in batched(ids, _COMMITS_PER_COMMAND):
             parts = _COMMIT.split(self.repository.read(*_LOG, *some, "--", *globs))
             for commit, seconds, patch in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
                 yield from _edits(commit.decode(), int(seconds or 0), patch)
@@ -54,8 +54,7 @@ class BranchPast:
     def files_with(self, commit: str, words: Collection[str]) -> Iterator[tuple[str, str]]:
         options = ("-z", "-I", "-w", "-o", "-F", "--no-color", "--no-line-number", "--no-column")
         patterns = [f"-e{word}" for word in words]
-        for start in range(0, len(patterns), _WORDS_PER_COMMAND):
-            some = patterns[start : start + _WORDS_PER_COMMAND]
+        for some in batched(patterns, _WORDS_PER_COMMAND):
             found = self.repository.lookup("grep", *options, *some, commit, "--") or ""
             yield from re.findall(f"{commit}:([^\0]*)\0(.*)", found)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from connectors.git.repository import Repository
+from warehouse.batching import batched
 from warehouse.repos.history import Commit
 
 _COMMITS_PER_COMMAND = 1000
@@ -30,8 +31,7 @@ class CommitHistory:
             "-z",
         )
         layout = ("--encoding=UTF-8", "--format=%x00%H %ct %aN%n%s")
-        for start in range(0, len(ids), _COMMITS_PER_COMMAND):
-            some = ids[start : start + _COMMITS_PER_COMMAND]
+        for some in batched(ids, _COMMITS_PER_COMMAND):
             output = self.repository.read("log", *options, *layout, *some, "--")
             for record in output.decode(errors="backslashreplace").strip("\0").split("\0\0"):
                 header, _, paths = record.partition("\0")

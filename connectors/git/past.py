@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from connectors.git.changes import changes_between
 from connectors.git.history import CommitHistory
 from connectors.git.repository import Repository
+from warehouse.batching import batched
 from warehouse.repos.history import MOST_COMMITS, Commit
 from warehouse.selection.leads import FileChange
 
@@ -22,8 +23,7 @@ class CommitPast:
         options = ("--no-merges", "--min-parents=1", "--date-order", f"--max-count={MOST_COMMITS}")
         ids = self._listed(*options, "--end-of-options", self.head)
         history = CommitHistory(self.repository, self.head)
-        for start in range(0, len(ids), _COMMITS_AT_A_TIME):
-            some = ids[start : start + _COMMITS_AT_A_TIME]
+        for some in batched(ids, _COMMITS_AT_A_TIME):
             read = {each.id: each for each in history.read(some)}
             yield from (read[each] for each in some)
 

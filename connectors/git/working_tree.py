@@ -43,7 +43,9 @@ class WorkingTree:
         try:
             status = file.lstat()
             if stat.S_ISLNK(status.st_mode):
-                return TreeEntry(path, "symlink", self._blob_id(bytes(file.readlink())), 0)
+                return TreeEntry(
+                    path, "symlink", blob_id(self._checkout, bytes(file.readlink())), 0
+                )
             if not stat.S_ISREG(status.st_mode):
                 return None
             if status.st_size > MOST_FILE_BYTES:
@@ -51,8 +53,10 @@ class WorkingTree:
             content = self._contents[path] = file.read_bytes()
         except (FileNotFoundError, NotADirectoryError):
             return None
-        return TreeEntry(path, "file", self._blob_id(content), len(content))
+        return TreeEntry(path, "file", blob_id(self._checkout, content), len(content))
 
-    def _blob_id(self, content: bytes) -> str:
-        algorithm = "sha256" if len(self._checkout.head or "") == 64 else "sha1"
-        return hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+def blob_id(checkout: Checkout, content: bytes) -> str:
+    """As git would name it in this checkout."""
+    algorithm = "sha256" if len(checkout.head or "") == 64 else "sha1"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(content), content)).hexdigest()

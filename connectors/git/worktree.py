@@ -14,6 +14,7 @@ from connectors.git import command
 from connectors.git.command import failure
 from connectors.git.remote import Remote
 from connectors.git.repository import Repository
+from warehouse.batching import batched
 from warehouse.disk import write_atomically
 
 _SHA256_LENGTH = 64
@@ -75,7 +76,7 @@ class Worktree:
         """Checks out `commit`, `but` for some paths `of` another. Ignored files stay."""
         self._git("read-tree", "--reset", "-u", commit)
         self._git("clean", "-ffdq")
-        for paths in _batches(but):
+        for paths in batched(but, _PATHS_AT_ONCE):
             self._git("restore", f"--source={of}", "--staged", "--worktree", "--", *paths)
 
     def lend_history(self, branch: str, commit: str) -> None:
@@ -98,7 +99,8 @@ class Worktree:
         # `git add` would start git inside any repository that it finds among the files.
         for which in _CHANGED_THEN_NEW:
             listed = _split(self._git("ls-files", "-z", *which))
-            for batch in _batches([path for path in listed if not path.endswith("/")]):
+            files = (path for path in listed if not path.endswith("/"))
+            for batch in batched(files, _PATHS_AT_ONCE):
                 self._git("update-index", "--add", "--remove", "--replace", "--", *batch)
         tree = self._git("write-tree")
         if tree == self._git("rev-parse", f"{parent}^{{tree}}"):
@@ -149,7 +151,3 @@ class Worktree:
 
 def _split(listing: str) -> list[str]:
     return [each for each in listing.split("\0") if each]
-
-
-def _batches(paths: Sequence[str]) -> list[Sequence[str]]:
-    return [paths[at : at + _PATHS_AT_ONCE] for at in range(0, len(paths), _PATHS_AT_ONCE)]

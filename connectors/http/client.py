@@ -101,7 +101,7 @@ class Client:
         self._patience = patience
         self._on_wait = on_wait
         self._not_before = 0.0
-        self._http = httpx.Client(verify=_certificates(), timeout=_TIMEOUT)
+        self._http = httpx.Client(verify=certificates(), timeout=_TIMEOUT)
 
     def __enter__(self) -> Self:
         return self
@@ -308,5 +308,5 @@ def _mended(body: bytes) -> str:
 
 
 @cache
-def _certificates() -> ssl.SSLContext:
+def certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()

@@ -2,17 +2,16 @@
 
 import os
 import re
-import ssl
 import threading
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
-from functools import cache
 from typing import NamedTuple
 
 import httpx
 import msgspec
 
+from connectors.http.client import certificates
 from connectors.models.protocols import PROTOCOLS, Json
 from warehouse.language_model import Completion, Message, ModelError, ModelTimeoutError
 from warehouse.settings.model import ModelSettings
@@ -95,7 +94,7 @@ class HttpModel:
         body = b""
         try:
             with (
-                httpx.Client(verify=_certificates(), timeout=seconds) as client,
+                httpx.Client(verify=certificates(), timeout=seconds) as client,
                 client.stream("POST", url, json=request, headers=headers) as response,
             ):
                 for piece in response.iter_bytes():
@@ -128,8 +127,3 @@ class HttpModel:
             api = self._settings.api
             raise ModelError(f"the language model's reply is not in the {api} format") from None
         return Completion(_THOUGHTS.sub("", text).strip(), is_cut_short)
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()

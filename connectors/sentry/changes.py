@@ -13,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from connectors.sentry.client import PAGE, Project
+from warehouse.batching import batched
 from warehouse.triage.model import Issue
 from warehouse.triage.store import has_expired
 
@@ -97,8 +98,7 @@ class Survey:
 
     def _looked_up(self, ids: Sequence[str]) -> Iterator[Changes]:
         """Only the answer for an issue's own id can remove it."""
-        for start in range(0, len(ids), PAGE):
-            wanted = ids[start : start + PAGE]
+        for wanted in batched(ids, PAGE):
             if len(wanted) > 1:  # A server may ignore the ids, so only one page is read.
                 yield self._compared(next(self._project.pages(ids=wanted)))
             for issue_id in (each for each in wanted if each not in self.listed):

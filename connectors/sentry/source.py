@@ -21,6 +21,7 @@ from warehouse.settings.retention import horizon
 from warehouse.settings.sentry import SentrySettings
 from warehouse.store.batches import committing
 from warehouse.store.draft import Draft
+from warehouse.store.schema import stored_seconds
 from warehouse.store.source import SourceStore
 from warehouse.triage.model import Issue
 from warehouse.triage.store import (
@@ -28,7 +29,6 @@ from warehouse.triage.store import (
     replace_events,
     replace_issues,
     restore_documents,
-    seconds,
     stored_issues,
 )
 
@@ -151,7 +151,7 @@ def _lacking_events(draft: Draft, stored: dict[str, Issue]) -> list[Issue]:
         is_open, is_bare = issue.status == "unresolved", issue.id not in seen
         return is_open, is_bare, is_recent, issue.users or 0, issue.events or 0
 
-    lacking = (x for x in stored.values() if seen.get(x.id, -1) != seconds(x.last_seen))
+    lacking = (x for x in stored.values() if seen.get(x.id, -1) != stored_seconds(x.last_seen))
     return sorted(lacking, key=urgency, reverse=True)
 
 

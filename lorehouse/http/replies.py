@@ -24,7 +24,7 @@ RESULT_REFERENCES: dict[type, dict[str, str]] = {}
 
 _STATUSES = {UnknownSymbolError: 404, InputError: 400, NotIndexedError: 409, LorehouseError: 503}
 _ENCODER = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ class Failure:
 
 def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(
-        _ENCODER.encode(value), status, {**_HEADERS, **(headers or {})}, "application/json"
+        _ENCODER.encode(value), status, {**HEADERS, **(headers or {})}, "application/json"
     )
 
 

@@ -11,7 +11,7 @@ from lorehouse.ci.reports import as_job_sheet, as_markdown
 from lorehouse.http.access import Reader
 from lorehouse.http.patches import PATCH_BODY, SentPatch
 from lorehouse.http.places import one_place
-from lorehouse.http.replies import reply, returning
+from lorehouse.http.replies import HEADERS, reply, returning
 from warehouse.errors import InputError
 from warehouse.selection.budget import parse_budget
 from warehouse.selection.formats import RUNNERS
@@ -22,7 +22,6 @@ Format = Literal[
     "json", "markdown", "pytest", "unittest", "django", "jest", "vitest", "go", "maven"
 ]
 
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 
 router = APIRouter(tags=["Builds and tests"])
 
@@ -67,4 +66,4 @@ def select(
         text = "".join(f"{word}\n" for word in work.arguments or ())
     else:
         text = as_markdown(work)
-    return PlainTextResponse(text, headers=_HEADERS)
+    return PlainTextResponse(text, headers=HEADERS)

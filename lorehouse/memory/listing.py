@@ -8,8 +8,9 @@ from lorehouse.memory.evidence import judge
 from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of
 from warehouse.memory.conflicts import disagreement, rivals_among, rivals_of
-from warehouse.memory.facts import Anchor, Fact, Kind, Status
+from warehouse.memory.facts import Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, State
+from warehouse.memory.recall import place_of
 
 
 class ListedFact(msgspec.Struct, frozen=True):
@@ -116,12 +117,6 @@ def shown_text(shown: ShownFact) -> str:
         lines += ["", f"Withheld with {rival.fact.id} by {rival.fact.author}, as {rival.reason}:"]
         lines += _indented(rival.fact.text)
     return "\n".join(lines)
-
-
-def place_of(anchor: Anchor | AnchorState) -> str:
-    if anchor.symbol:
-        return f"{anchor.path}#{anchor.symbol}"
-    return f"{anchor.path}:{anchor.lines[0]}-{anchor.lines[1]}" if anchor.lines else anchor.path
 
 
 def _is_under(path: str, wanted: str) -> bool:

@@ -12,6 +12,7 @@ from lorehouse.memory.place import Place
 from lorehouse.memory.storage import notebook_of
 from lorehouse.memory.targets import near_targets
 from lorehouse.memory.trees import code_of
+from warehouse.batching import batched
 from warehouse.errors import InputError
 from warehouse.graph.queries.edges import Node
 from warehouse.memory.code import Code
@@ -219,8 +220,8 @@ def _showable(
     candidates: Sequence[Candidate], memories: dict[str, _Memory], withheld: list[str]
 ) -> Iterator[Recalled | None]:
     """One for each candidate: None if it is invalid, or is added to `withheld`."""
-    for start in range(0, len(candidates), _JUDGED_AT_ONCE):
-        for repo, run in groupby(candidates[start : start + _JUDGED_AT_ONCE], lambda x: x.repo):
+    for some in batched(candidates, _JUDGED_AT_ONCE):
+        for repo, run in groupby(some, lambda x: x.repo):
             batch = list(run)
             facts = [each.fact for each in batch]
             disputed = memories[repo].withheld(facts)

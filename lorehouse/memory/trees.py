@@ -1,7 +1,6 @@
 """Opens the code of a place: its working tree, or the commit that is indexed."""
 
 import errno
-import hashlib
 import os
 import re
 import stat
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from connectors.git.command import GitError
 from connectors.git.repository import Checkout, Repository
-from connectors.git.working_tree import WorkingTree
+from connectors.git.working_tree import WorkingTree, blob_id
 from connectors.repos import origin_of
 from lorehouse.memory.place import Place
 from warehouse.errors import DamagedError, LorehouseError, NotIndexedError
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
     from warehouse.repos.stored import StoredRepo
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{7,64}")  # Notes are edited by hand, and these reach git.
-_SHA256_LENGTH = 64
 _NOT_THERE = (errno.ENOENT, errno.ENOTDIR, errno.ENAMETOOLONG, errno.ELOOP)
 
 
@@ -99,7 +97,7 @@ class _OnDisk(Code):
     def __init__(self, checkout: Checkout, past: History) -> None:
         super().__init__(lambda: WorkingTree(checkout), checkout.head, past)
         self._root = os.path.realpath(checkout.root)
-        self._hashing = "sha256" if len(checkout.head or "") == _SHA256_LENGTH else "sha1"
+        self._checkout = checkout
         self._blobs: dict[str, str | None] = {}
         self._is_inside: dict[str, bool] = {}
 
@@ -108,11 +106,8 @@ class _OnDisk(Code):
             content = self.content(path)
             if content is None and (file := self._file(path)):
                 content = _bytes_of(file[0])  # Too large to hold on to.
-            self._blobs[path] = None if content is None else self._id_of(content)
+            self._blobs[path] = None if content is None else blob_id(self._checkout, content)
         return self._blobs[path]
-
-    def _id_of(self, content: bytes) -> str:
-        return hashlib.new(self._hashing, b"blob %d\0%b" % (len(content), content)).hexdigest()
 
     def _read(self, paths: Sequence[str]) -> dict[str, bytes | None]:
         found: dict[str, bytes | None] = {}

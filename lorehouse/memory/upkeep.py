@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from lorehouse.memory.pairings import read_pairings
-from warehouse.disk import write_atomically
+from warehouse.disk import read_or_none, write_atomically
 from warehouse.errors import LorehouseError
 from warehouse.settings.github import GitHubSettings
 from warehouse.store.source import SourceStore
@@ -53,10 +53,7 @@ def _record(github: SourceStore, repo: SourceStore) -> None:
         return
     inputs = (code.commit, *(each.file for each in pulls.tables["pulls"]))
     file = github.folder / "remembered.json"
-    try:
-        progress = msgspec.json.decode(file.read_bytes(), type=_Progress)
-    except (FileNotFoundError, msgspec.DecodeError):
-        progress = _Progress()
+    progress = read_or_none(file, _Progress) or _Progress()
     if progress.inputs != inputs:
         from lorehouse.memory.changes import record_merged
         from lorehouse.memory.place import Place

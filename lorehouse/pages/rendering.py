@@ -12,9 +12,9 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from lorehouse.memory.listing import place_of
 from lorehouse.pages import drawing, markup
 from lorehouse.pages.visitors import may_decide
+from warehouse.memory.recall import place_of
 from warehouse.selection.budget import spoken
 from warehouse.text.wording import ago, counted
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import msgspec
 
-from lorehouse.memory.listing import place_of
 from lorehouse.memory.reviewing import FactEdit, stamp_of
 from lorehouse.slack.api import Json
 from lorehouse.slack.messages import Message, button, context, section, within
@@ -13,6 +12,7 @@ from lorehouse.slack.mrkdwn import escape, sections
 from warehouse.memory.checking import MOST_CHARACTERS, MOST_CLAIM_CHARACTERS
 from warehouse.memory.conflicts import disagreement
 from warehouse.memory.facts import Fact
+from warehouse.memory.recall import place_of
 from warehouse.text.wording import shorten
 
 # Posted buttons keep these, so they must not change.

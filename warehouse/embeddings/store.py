@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from warehouse.disk import write_atomically
+from warehouse.disk import read_or_none, write_atomically
 from warehouse.embeddings.model import Model
 from warehouse.errors import DamagedError
 from warehouse.formats import require_layout
@@ -102,10 +102,7 @@ class VectorStore:
             shutil.rmtree(self._root)
 
     def last_failure(self) -> Failure | None:
-        try:
-            return msgspec.json.decode(self._failure.read_bytes(), type=Failure)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-            return None
+        return read_or_none(self._failure, Failure)
 
     def record_failure(self, message: str) -> None:
         failure = Failure(message, datetime.now(UTC), self.workspace.settings().embeddings)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice
 from pathlib import Path
 
 from tree_sitter import Node, Query, QueryCursor
 
+from warehouse.batching import batched
 from warehouse.graph.languages import language_of
 from warehouse.graph.languages.tagged.captures import MOST_DEPTH, language_for
 from warehouse.graph.syntax import parser_for
@@ -50,8 +50,7 @@ class ParsedFile:
 
 
 def parsed_files(snapshot: Snapshot, repo: str, paths: Iterable[str]) -> Iterator[ParsedFile]:
-    remaining = iter(sorted(paths))
-    while batch := list(islice(remaining, _BATCH_FILES)):
+    for batch in batched(sorted(paths), _BATCH_FILES):
         rows = snapshot.rows(
             f"""select path, text, reason is not null
                 from stored_files left join stored_partial_files using (source, path)

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
 from typing import Any
 
 from warehouse.documents.store import Document, cleaned, replace_documents
 from warehouse.memory.citing import document_path, link_of
 from warehouse.memory.facts import Fact
 from warehouse.store.draft import Draft
+from warehouse.store.schema import stored_seconds
 from warehouse.store.tables import TABLES
 
 Row = tuple[Any, ...]
@@ -53,12 +53,8 @@ def _row(repo: str, fact: Fact, is_withheld: bool) -> Row:
     return (
         *(fact.id, repo, cleaned(fact.text), fact.kind, fact.status, is_withheld),
         *(fact.author, fact.authority, fact.confidence, *claim, fact.reviewer, fact.origin),
-        *map(_seconds, (fact.created_at, fact.verified_at)),
+        *map(stored_seconds, (fact.created_at, fact.verified_at)),
     )
-
-
-def _seconds(moment: datetime | None) -> int | None:
-    return int(moment.timestamp()) if moment else None
 
 
 def _document(fact: Fact) -> Document:

@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from warehouse.language_model import tokens_in
-from warehouse.memory.facts import HISTORY, Authority, Fact, Kind, Status
+from warehouse.memory.facts import HISTORY, Anchor, Authority, Fact, Kind, Status
 from warehouse.memory.freshness import AnchorState, Judged, State
 from warehouse.memory.nearness import Distance
 from warehouse.memory.overviews import JudgedOverview
+from warehouse.memory.prints import label_of
 from warehouse.search.question import Word
 from warehouse.search.words import stems
 from warehouse.triage.fencing import defused
@@ -117,7 +118,7 @@ def recalled(repo: str, judged: Judged, distance: int | None) -> Recalled:
         authority=fact.authority,
         state=judged.state,
         reason=None if judged.state == "fresh" else judged.reason,
-        where=tuple(dict.fromkeys(map(_where, standing))),
+        where=tuple(dict.fromkeys(map(place_of, standing))),
         distance=None if distance is None else int(distance),
         origin=fact.origin,
         as_of=max(filter(None, (fact.created_at, fact.reviewed_at, fact.verified_at))),
@@ -143,12 +144,6 @@ def recalled_overview(repo: str, judged: JudgedOverview) -> Recalled:
 
 def _shortened(text: str) -> str:
     return text[:_MOST_CHARACTERS] + "…" * (len(text) > _MOST_CHARACTERS)
-
-
-def _where(anchor: AnchorState) -> str:
-    if anchor.symbol:
-        return f"{anchor.path}#{anchor.symbol}"
-    return f"{anchor.path}:{anchor.lines[0]}-{anchor.lines[1]}" if anchor.lines else anchor.path
 
 
 def room_for_facts(budget: int) -> int:
@@ -194,3 +189,7 @@ def _closing(withheld: int, left_out: int) -> list[str]:
         f"{left_out} more did not fit the budget.": left_out,
     }
     return [line for line, count in lines.items() if count]
+
+
+def place_of(anchor: Anchor | AnchorState) -> str:
+    return label_of(anchor.path, anchor.symbol, anchor.lines)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple
-from datetime import datetime
 from typing import Any
 
 from warehouse.documents.store import cleaned, replace_documents
 from warehouse.pulls.document import document_of, path_of
 from warehouse.pulls.records import Comment, Pull
 from warehouse.store.draft import Draft
+from warehouse.store.schema import stored_seconds
 
 
 def replace_pulls(draft: Draft, pulls: Iterable[Pull]) -> None:
@@ -30,7 +30,7 @@ def _pull_cells(pull: Pull) -> tuple[Any, ...]:
         *(cleaned(pull.title), cleaned(pull.body), pull.author, pull.state, pull.draft),
         *(pull.head_repo, pull.head_ref, pull.head_commit, pull.base_ref, pull.base_commit),
         *(pull.merge_commit, "\n".join(pull.labels), pull.url),
-        *map(_seconds, times),
+        *map(stored_seconds, times),
         pull.files_capped,
     )
 
@@ -38,9 +38,12 @@ def _pull_cells(pull: Pull) -> tuple[Any, ...]:
 def _comment_cells(each: Comment) -> tuple[Any, ...]:
     return (
         *(each.id, each.kind, each.author, each.association, cleaned(each.body), each.verdict),
-        *(each.path, each.line, each.commit, each.reply_to, each.url, _seconds(each.created_at)),
+        *(
+            each.path,
+            each.line,
+            each.commit,
+            each.reply_to,
+            each.url,
+            stored_seconds(each.created_at),
+        ),
     )
-
-
-def _seconds(moment: datetime | None) -> int | None:
-    return int(moment.timestamp()) if moment else None

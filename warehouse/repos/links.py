@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from warehouse.batching import batched
 from warehouse.graph.extraction import STACK_FRAMES
 from warehouse.graph.facts import Facts
 from warehouse.graph.frameworks import FACT_TABLES, facts_in
@@ -67,7 +68,7 @@ def _affected(
 
 
 def _link(repo: StoredRepo, source: str, paths: list[str]) -> Iterator[dict[str, pa.Table]]:
-    batches = [paths[start : start + BATCH_FILES] for start in range(0, len(paths), BATCH_FILES)]
+    batches = list(batched(paths, BATCH_FILES))
     if len(paths) <= MOST_FILES_WITHOUT_WORKERS or core_count() == 1:
         yield from map(_BoundedLinker(repo, source).link, batches)
         return

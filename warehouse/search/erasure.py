@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from tantivy import DocAddress, IndexWriter, Query, Searcher
 
+from warehouse.batching import batched
 from warehouse.search.chunks import Chunk
 from warehouse.search.layout import (
     File,
@@ -52,8 +53,8 @@ def add_again(writer: IndexWriter, searcher: Searcher, keys: Sequence[int]) -> N
     """With every source's stamp, since any may be the last live document of a segment."""
     writer.delete_documents_by_query(among_files(keys))
     writer.delete_documents_by_query(having("entry", "source"))
-    for first in range(0, len(keys), _BATCH_FILES):
-        files = listed_files(searcher, keys[first : first + _BATCH_FILES])
+    for batch in batched(keys, _BATCH_FILES):
+        files = listed_files(searcher, batch)
         contents = [_content(searcher, file) for file, _ in files]
         for document in file_documents(contents, all_spaced_by_arrow):
             writer.add_document(document)

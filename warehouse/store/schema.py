@@ -1,5 +1,6 @@
 """How a stored table and a public view are described."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 
@@ -18,3 +19,7 @@ class Table(NamedTuple):
 class View(NamedTuple):
     row: str  # What one row is.
     sql: str  # Over other views, and `stored_<table>` for each stored table.
+
+
+def stored_seconds(moment: datetime | None) -> int | None:
+    return int(moment.timestamp()) if moment else None

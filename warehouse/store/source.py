@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 import msgspec
 
-from warehouse.disk import flush, write_atomically
+from warehouse.disk import flush, read_or_none, write_atomically
 from warehouse.errors import DamagedError
 from warehouse.store.manifest import Manifest, Segment, load_manifest, save_manifest
 from warehouse.store.spares import KINDS_WITH_SPARES, Spares
@@ -145,10 +145,7 @@ class SourceStore:
             shutil.rmtree(self.folder)
 
     def last_failure(self) -> Failure | None:
-        try:
-            return msgspec.json.decode(self._failure.read_bytes(), type=Failure)
-        except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-            return None
+        return read_or_none(self._failure, Failure)
 
     def record_failure(self, message: str) -> None:
         write_atomically(self._failure, msgspec.json.encode(Failure(message, datetime.now(UTC))))

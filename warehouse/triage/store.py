@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from warehouse.documents.store import Document, replace_documents
 from warehouse.store.draft import Draft
+from warehouse.store.schema import stored_seconds
 from warehouse.triage.model import Event, Issue
 from warehouse.triage.stored import (
     ISSUE_COLUMNS,
@@ -38,7 +39,7 @@ def replace_events(draft: Draft, issues: Sequence[Issue]) -> None:
     ids = {each.id for each in issues}
     kept = dict(draft.rows("error_events", ["issue", "event"], ids))
     issues = [replace(each, event=each.event or event_of(kept.get(each.id))) for each in issues]
-    rows = [(each.id, seconds(each.last_seen), *_event_cells(each.event)) for each in issues]
+    rows = [(each.id, stored_seconds(each.last_seen), *_event_cells(each.event)) for each in issues]
     draft.replace("error_events", ids, rows)
     draft.replace("error_bases", ids)
     _replace(draft, issues)
@@ -77,10 +78,6 @@ def restore_documents(draft: Draft) -> None:
         replace_issues(draft, lost)
 
 
-def seconds(moment: datetime | None) -> int | None:
-    return int(moment.timestamp()) if moment else None
-
-
 def _replace(draft: Draft, issues: Iterable[Issue]) -> None:
     given = {each.id: with_safest_title(each) for each in issues}
     paths = {document_path(each) for each in given.values()}
@@ -92,7 +89,7 @@ def _replace(draft: Draft, issues: Iterable[Issue]) -> None:
 
 def _cells(issue: Issue) -> tuple[Any, ...]:
     cells = (issue.id, *(getattr(issue, name) for name in ISSUE_COLUMNS[1:]))
-    return tuple(seconds(each) if isinstance(each, datetime) else each for each in cells)
+    return tuple(stored_seconds(each) if isinstance(each, datetime) else each for each in cells)
 
 
 def _event_cells(event: Event | None) -> tuple[str | None, ...]:

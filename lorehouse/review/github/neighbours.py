@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from connectors.git.pull_heads import PullHeads
 from connectors.github.conversation import PullRequest, open_pulls
 from lorehouse.review.changes import query_change
 from lorehouse.review.github.target import Target
-from warehouse.disk import write_atomically
+from warehouse.disk import read_or_none, write_atomically
 from warehouse.errors import LorehouseError
 from warehouse.findings.model import Finding
 from warehouse.findings.reviews import drop_review
@@ -131,9 +130,8 @@ def _footprints(
 def _footprint(target: Target, heads: PullHeads, number: int, base: str, head: str) -> Footprint:
     place, repository, file = target.place, heads.repository, _file(target, number)
     key = f"{version('lorehouse')} {repository.lookup('merge-base', base, head)} {head}"
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        if (cached := msgspec.json.decode(file.read_bytes(), type=_Cached)).key == key:
-            return cached.footprint
+    if (cached := read_or_none(file, _Cached)) and cached.key == key:
+        return cached.footprint
     found = query_change(place, base, head, [place.repo], footprint_of, repository=repository)
     write_atomically(file, msgspec.json.encode(_Cached(key, found)))
     return found

@@ -11,7 +11,7 @@ from connectors.github.conversation import Comment, recent_comments
 from lorehouse.findings.deciding import decide, suppress, with_decisions
 from lorehouse.review.github.marks import ReplyMark, Ruling, ours
 from lorehouse.review.github.target import Target
-from warehouse.disk import write_atomically
+from warehouse.disk import read_or_none, write_atomically
 from warehouse.findings.decisions import Decided, Decision
 from warehouse.findings.model import Finding
 from warehouse.memory.facts import Author
@@ -27,10 +27,7 @@ class Rulings:
 
     def __init__(self, target: Target) -> None:
         self._target, self._file = target, target.folder / "rulings.json"
-        try:
-            self._known = msgspec.json.decode(self._file.read_bytes(), type=_Known)
-        except (FileNotFoundError, msgspec.DecodeError):
-            self._known = _Known()
+        self._known = read_or_none(self._file, _Known) or _Known()
 
     def catch_up(self, github: GitHub, login: str, also: Sequence[Comment] = ()) -> None:
         """With what other workspaces, such as earlier CI jobs, heard on any pull request."""
