@@ -10,7 +10,7 @@ from connectors.repos import origin_of
 from warehouse.errors import InputError
 from warehouse.graph.queries.graph import Graph
 from warehouse.repos.overlay import graph_at
-from warehouse.store.snapshot import Snapshot, read
+from warehouse.store.snapshot import Snapshot
 from warehouse.triage.model import Event
 from warehouse.triage.placement import PlacedEvent, follow_frames
 from warehouse.workspace import Workspace
@@ -21,13 +21,6 @@ class Scene(NamedTuple):
     then: Graph  # Today's, if the release's commit is unknown.
     now: Graph
     repository: Repository
-
-
-def place_event(
-    workspace: Workspace, repo: str, event: Event, *, visible: Sequence[str] | None = None
-) -> PlacedEvent:
-    check_repo(workspace, repo, visible)
-    return read(workspace, visible, lambda snapshot: scene_of(snapshot, repo, event).placed)
 
 
 def check_repo(workspace: Workspace, repo: str, visible: Sequence[str] | None) -> None:

@@ -53,8 +53,8 @@ def wiki_page(place: Place, slug: str, visible: Sequence[str] | None = None) -> 
     return _reading(place, visible, page)
 
 
-def export_wiki(place: Place, folder: Path, visible: Sequence[str] | None = None) -> Exported:
-    pages, notes = _reading(place, visible, lambda wiki, x: ([*map(wiki.page, wiki.slugs)], x))
+def export_wiki(place: Place, folder: Path) -> Exported:
+    pages, notes = _reading(place, None, lambda wiki, x: ([*map(wiki.page, wiki.slugs)], x))
     return replace(export_pages(place.repo, pages, folder), notes=notes)
 
 

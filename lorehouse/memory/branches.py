@@ -22,7 +22,6 @@ __all__ = [
     "Merged",
     "branch_of",
     "discard_branch",
-    "list_branches",
     "merge_branch",
     "open_branch",
     "refresh_branch",
@@ -85,10 +84,6 @@ def discard_branch(workspace: Workspace, repo: str, name: str) -> None:
     with shelf.lock():
         _require(shelf, name)
         _close(shelf, name)
-
-
-def list_branches(workspace: Workspace, repo: str) -> list[Branch]:
-    return Shelf(workspace, repo).branches()
 
 
 def _require(shelf: Shelf, name: str) -> None:

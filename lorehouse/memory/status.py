@@ -122,11 +122,11 @@ def outdated_by(place: Place, base: str, apart_from: Collection[str] = ()) -> Ou
         )
 
 
-def status_text(status: MemoryStatus, *, everything: bool = False, diffs: bool = True) -> str:
+def status_text(status: MemoryStatus, *, everything: bool = False) -> str:
     """What needs a person, worst first, then the counts."""
     facts = [x for x in status.facts if everything or (_is_notable(x) and x.kind not in HISTORY)]
     overviews = [each for each in status.overviews if everything or each.state != "fresh"]
-    lines = [*_entries(facts, overviews, diffs)]
+    lines = [*_entries(facts, overviews)]
     lines += (f"withheld {' and '.join(x.ids)}: {x.reason}" for x in status.disagreements)
     lines += (f"problem  {x.note}:{x.line}: {x.message}" for x in status.problems)
     counts = [
@@ -136,11 +136,6 @@ def status_text(status: MemoryStatus, *, everything: bool = False, diffs: bool =
     ]
     summary = " ".join(filter(None, counts)) or f"Nothing is remembered here in {status.repo}."
     return "\n".join([*lines, *[""] * bool(lines), summary])
-
-
-def outdated_text(outdated: Outdated, *, diffs: bool = False) -> str:
-    lines = _entries(outdated.facts, outdated.overviews, diffs)
-    return "\n".join(lines) or "No note was outdated."
 
 
 def _live(notebook: Notebook) -> list[Fact]:
@@ -214,20 +209,18 @@ def _is_notable(fact: FactStatus) -> bool:
     return any(each.reason for each in fact.evidence)
 
 
-def _entries(
-    facts: Sequence[FactStatus], overviews: Sequence[OverviewStatus], diffs: bool
-) -> Iterator[str]:
+def _entries(facts: Sequence[FactStatus], overviews: Sequence[OverviewStatus]) -> Iterator[str]:
     for fact in sorted(facts, key=lambda each: -severity(each.state)):
         mark = " (suggested)" * (fact.status == "suggested")
         yield f"{fact.state:<8} {fact.id}{mark}  {' '.join(fact.text.split())}"
         for each in fact.evidence:
             moved = f", moved from {each.moved_from}" if each.moved_from else ""
             yield f"    {each.reason or label_of(each.path, each.symbol, each.lines) + moved}"
-            yield from _diff_lines(each) if diffs else ()
+            yield from _diff_lines(each)
     for overview in overviews:
         yield f"{overview.state:<8} overview of {overview.folder or '.'}/"
         yield from [f"    {overview.reason}"] if overview.reason else []
-        for each in overview.hot_paths if diffs else ():
+        for each in overview.hot_paths:
             yield from _diff_lines(each)
 
 

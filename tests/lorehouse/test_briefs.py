@@ -7,10 +7,11 @@ from markdown_it import MarkdownIt
 from msgspec.structs import replace
 
 from lorehouse.briefs import write_brief
-from lorehouse.placing import place_event
+from lorehouse.placing import scene_of
 from tests.support.crashes import FILES, PRICES, TEST, VIEWS, crash, index
 from tests.support.git import Repo
 from warehouse.errors import InputError
+from warehouse.store.snapshot import Snapshot
 from warehouse.triage.brief_text import markdown
 from warehouse.triage.model import Event, Frame, Issue, Raised
 from warehouse.workspace import Workspace
@@ -56,7 +57,7 @@ def brief(story):
 
 
 def test_a_real_event_is_placed_at_its_release_and_followed_to_today(story):
-    placed = place_event(story.workspace, "shop", story.event)
+    placed = scene_of(Snapshot.newest(story.workspace), "shop", story.event).placed
 
     assert placed.release_commit == story.commits["Comment"]
     assert [(x.then.symbol.id, x.then.line, x.now.symbol.id, x.now.line) for x in placed.stack] == [

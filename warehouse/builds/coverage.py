@@ -1,6 +1,5 @@
 """Which tests ran which lines, at the nearest commit that has coverage. Imports no pyarrow."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -48,14 +47,6 @@ class FileCoverage:
         """What ran any of these lines."""
         wanted = set(lines)
         return {run for own, runs in self.groups if not wanted.isdisjoint(own) for run in runs}
-
-    @cached_property
-    def lines_by_run(self) -> dict[Run, set[int]]:
-        found: dict[Run, set[int]] = defaultdict(set)
-        for lines, runs in self.groups:
-            for run in runs:
-                found[run].update(lines)
-        return dict(found)
 
 
 class _Part(NamedTuple):

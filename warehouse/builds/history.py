@@ -70,14 +70,11 @@ def histories(snapshot: Snapshot, repo: str, builds: int = RECENT_BUILDS) -> dic
     return histories_in(snapshot, Names(snapshot, repo), recent)
 
 
-def full_builds(
-    snapshot: Snapshot, repo: str, most: int = 50, branch: str | None = None
-) -> list[FullBuild]:
+def full_builds(snapshot: Snapshot, repo: str, most: int = 50) -> list[FullBuild]:
     """The newest builds that finished, and ran the whole suite as far as we can tell."""
     if not (sources := build_sources(snapshot, repo)):
         return []
     condition = "state in ('passed', 'failed') and whole_suite is not false and \"commit\" != ''"
-    condition += f" and branch = {literals([branch])}" if branch else ""
     partial, names = partial_builds(snapshot, sources), Names(snapshot, repo)
     whole = [
         build

@@ -13,6 +13,7 @@ from warehouse.graph.languages import language_of
 from warehouse.graph.queries.graph import Graph
 from warehouse.store.snapshot import literals
 
+_ABOUT_HOW_MANY = 16
 _MOST_SYMBOLS = 4
 _FILES_OF_A_SMALL_FOLDER = 8
 OPENERS = ("__init__.py", "doc.go", "mod.rs", "lib.rs")
@@ -31,14 +32,14 @@ class Module(msgspec.Struct, frozen=True, kw_only=True):
     used_by: dict[str, int]
 
 
-def modules_of(graph: Graph, repo: str, about_how_many: int = 16) -> list[Module]:
+def modules_of(graph: Graph, repo: str) -> list[Module]:
     """The largest first. The largest folders are split until there are enough."""
     scope = f"source = {literals([repo])}"
     rows = graph.snapshot.rows(
         f"select path, lines from stored_files where {scope} and role = 'source'"
     )
     sizes: dict[str, int] = {path: lines for path, lines in rows if language_of(path)}
-    members = grouped(sizes, about_how_many)
+    members = grouped(sizes, _ABOUT_HOW_MANY)
     home = {path: name for name, paths in members.items() for path in paths}
     uses: dict[str, Counter[str]] = defaultdict(Counter)
     used_by: dict[str, Counter[str]] = defaultdict(Counter)

@@ -3,8 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -43,14 +42,6 @@ def identity(fact: Fact) -> bytes:
 def id_for(fact: Fact, attempt: int = 0) -> str:
     """Duplicates that are saved in different clones get the same id, and so meet in a merge."""
     return hashlib.sha256(identity(fact) + b"+" * attempt).hexdigest()[:_ID_CHARACTERS]
-
-
-def fold(facts: Iterable[Fact]) -> list[Fact]:
-    """One fact for each set of duplicates, by id."""
-    groups = defaultdict(list)
-    for fact in facts:
-        groups[identity(fact)].append(fact)
-    return sorted(map(combined, groups.values()), key=lambda fact: (fact.id, identity(fact)))
 
 
 def combined(duplicates: Sequence[Fact]) -> Fact:

@@ -99,7 +99,7 @@ def _line(change: Change, cause: _Cause) -> int:
     return 1
 
 
-def _evidence(change: Change, cause: _Cause, use: BrokenUse) -> Evidence:
+def _evidence(change: Change, use: BrokenUse) -> Evidence:
     reference = use.site.reference
     user, line = reference.owner.partition("~")[0] or "this file", reference.line
     does = f"{_VERBS.get(reference.kind, 'uses')} {reference.name}"
@@ -111,7 +111,7 @@ def _evidence(change: Change, cause: _Cause, use: BrokenUse) -> Evidence:
 def _finding(change: Change, cause: _Cause, uses: list[BrokenUse]) -> Finding:
     repo, line = change.repo, _line(change, cause)
     uses.sort(key=lambda x: (x.repo != repo, x.repo, x.path, x.site.reference.line))
-    evidence = tuple(dict.fromkeys(_evidence(change, cause, each) for each in uses))
+    evidence = tuple(dict.fromkeys(_evidence(change, each) for each in uses))
     own = tuple(each for each in evidence if each.source == repo)
     # The title and the task are read by those who see only this repository.
     broken = f"{counted(len(own), 'use')} here" if own else "code that depends on it"

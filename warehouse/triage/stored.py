@@ -30,15 +30,11 @@ class ErrorPlace(NamedTuple):
     line: int | None
 
 
-def error_sources(snapshot: Snapshot, repo: str | None = None) -> dict[str, SentrySettings]:
-    """Those in scope that have been synced; with `repo`, only those about it."""
+def error_sources(snapshot: Snapshot) -> dict[str, SentrySettings]:
+    """Those in scope that have been synced."""
     names = [name for name, each in snapshot.manifests.items() if each.kind == "sentry"]
     known = snapshot.workspace.settings().sources if names else {}
-    return {
-        name: each
-        for name in names
-        if isinstance(each := known.get(name), SentrySettings) and repo in (None, each.repo)
-    }
+    return {name: each for name in names if isinstance(each := known.get(name), SentrySettings)}
 
 
 def issues_where(

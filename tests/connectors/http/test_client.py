@@ -13,7 +13,7 @@ from connectors.http.errors import (
     TooLargeError,
     UnavailableError,
 )
-from connectors.http.paging import in_body, pages
+from connectors.http.paging import pages
 from tests.support.loopback import HANG_UP, TOKEN, Answer, Loopback, Storage
 from warehouse.errors import InputError
 
@@ -146,12 +146,6 @@ def test_a_next_link_is_followed_as_given_to_its_end(server):
     client = answering(server, page([], "0:1", "true"), page([2], "0:2", "false"))
     assert list(pages(client, "x", list, {"query": ""})) == [[], [2]]
     assert [each.query for each in server.requests] == [{"query": [""]}, {"cursor": ["0:1"]}]
-
-
-def test_a_next_link_may_be_in_the_body(server):
-    first = Answer(200, {"items": [1], "links": {"next": f"{server.origin}/x?after=1"}})
-    client = answering(server, first, Answer(200, {"items": [2], "links": {"next": None}}))
-    assert [each["items"] for each in pages(client, "x", dict, None, in_body)] == [[1], [2]]
 
 
 def test_a_next_link_elsewhere_or_in_a_circle_is_an_error(server, storage):

@@ -7,12 +7,12 @@ from connectors.git.repository import find_checkout
 from lorehouse.memory.branches import (
     branch_of,
     discard_branch,
-    list_branches,
     merge_branch,
     open_branch,
     refresh_branch,
 )
 from lorehouse.memory.place import Place
+from lorehouse.memory.shelves import Shelf
 from lorehouse.memory.storage import notebook_of
 from tests.support.memory import indexed_place, make_fact, save, texts
 from warehouse.errors import InputError
@@ -51,7 +51,7 @@ def test_a_branch_is_private_and_sees_the_team_when_refreshed(team, branched):
 
     discard_branch(team.workspace, "shop", "feature/one")
     assert texts(mine) == texts(team) == ["Later.", CENTS.text]
-    assert list_branches(team.workspace, "shop") == []
+    assert Shelf(team.workspace, "shop").branches() == []
 
 
 def test_a_merge_of_two_branches_loses_no_fact(team, branched):

@@ -54,7 +54,8 @@ def test_shards_are_merged_and_one_missing_is_a_doubt(near):
     assert (found.doubts, found.files, found.tests) == ([], {"shop/cart.py"}, {TOTAL, REFUND})
     file = found.file("shop/cart.py")
     assert file.import_lines == {1, 4}
-    assert file.lines_by_run == {Run(TOTAL, "run"): {5}, Run(REFUND, "teardown"): {5}}
+    assert file.runs_of([5]) == {Run(TOTAL, "run"), Run(REFUND, "teardown")}
+    assert {line for lines, _ in file.groups for line in lines} == {5}
     assert found.file("shop/__init__.py") is None
 
 

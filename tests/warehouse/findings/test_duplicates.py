@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.trees import store_files
-from warehouse.findings.duplicates import bodies_of, duplicates, duplicates_among
+from warehouse.findings.duplicates import bodies_of, duplicates_among
 from warehouse.findings.duplicates.prints import prints_in
 from warehouse.findings.parsed import ParsedFile
 from warehouse.graph.queries.graph import Graph
@@ -27,6 +27,10 @@ TEMPLATES = {
     + "}",
     "rb": "def f(AA)\nBB = 0\n" + "if AA.MM > 1 then BB = FF(BB, GG) + 2 end\n" * 3 + "end",
 }
+
+
+def duplicates(graph, repos):
+    return duplicates_among(graph, {repo: bodies_of(graph, repo) for repo in repos})
 
 
 def written(suffix, **names):

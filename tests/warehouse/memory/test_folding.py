@@ -1,4 +1,5 @@
 import random
+from collections import defaultdict
 from datetime import timedelta
 
 import pytest
@@ -6,7 +7,14 @@ import pytest
 from tests.support.memory import MONDAY, make_fact
 from tests.support.samples import SEED
 from warehouse.memory.facts import Anchor
-from warehouse.memory.folding import fold, id_for
+from warehouse.memory.folding import combined, id_for, identity
+
+
+def fold(facts):
+    groups = defaultdict(list)
+    for fact in facts:
+        groups[identity(fact)].append(fact)
+    return sorted(map(combined, groups.values()), key=lambda fact: (fact.id, identity(fact)))
 
 
 def folds(one, other):

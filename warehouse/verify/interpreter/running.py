@@ -20,10 +20,6 @@ _MOST_DEPTH = 60
 _STEPS_FOR_A_VALUE = 10
 
 
-def run(program: Program, inputs: Inputs, steps: int = MOST_STEPS) -> Outcome:
-    return Machine(program).run(inputs, steps)
-
-
 def statements_of(program: Program) -> Iterator[Statement]:
     for function in (program.entry, *program.functions.values()):
         yield from statements_in(function.body)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.ir import outside, program
 from warehouse.verify.interpreter.outcomes import Scalar
-from warehouse.verify.interpreter.running import run
+from warehouse.verify.interpreter.running import Machine
 from warehouse.verify.ir import code
 from warehouse.verify.ir.code import Const, Var
 from warehouse.verify.ir.types import (
@@ -23,6 +23,10 @@ from warehouse.verify.ir.types import (
 from warehouse.verify.trials.inputs import Field, Inputs, Length, Param, Ref
 
 ZERO, ONE = Const(0, INT32), Const(1, INT32)
+
+
+def run(program, inputs, **limits):
+    return Machine(program).run(inputs, **limits)
 
 
 def computed(op, kind, *values, to=None):
