@@ -15,6 +15,8 @@ the lines to put in their place
 
 Leave OLD empty to create a file, or to add to its end. To change nothing, reply NO CHANGE."""
 
+_MOST_NAME_BYTES = 256
+_MOST_PATH_BYTES = 1024
 _EDIT = re.compile(
     r"^(?:FILE:? +`?([^\n`]+?)`? *\n(?:\s*```\w*\n)?\s*)?"
     r"^<{7} OLD *\n(?>((?:(?!<{7} OLD).)*?)^={7} *\n)((?:(?!<{7} OLD).)*?)^>{7} NEW *$",
@@ -38,6 +40,8 @@ def apply_edits(root: Path, reply: str) -> None:
         path = named or path
         file = file_within(root, path)
         texts[file] = _edited(texts[file] if file in texts else _read(file, path), old, new, path)
+    if clash := next((each for file in texts for each in file.parents if each in texts), None):
+        raise EditError(f"{clash.relative_to(root)} cannot be both a file and a folder")
     for file, text in texts.items():
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text.encode(errors="replace"))
@@ -46,9 +50,14 @@ def apply_edits(root: Path, reply: str) -> None:
 def file_within(root: Path, path: str) -> Path:
     parts = PurePosixPath(path).parts
     is_plain = parts and path.isprintable() and not {"/", "..", ".git"} & {*map(str.lower, parts)}
-    if not is_plain or (root / path).resolve() != root.resolve() / path:
+    if not is_plain or _is_too_long(parts) or (root / path).resolve() != root.resolve() / path:
         raise EditError(f"{path!r} is not the path of a file in the repository")
     return root / path
+
+
+def _is_too_long(parts: tuple[str, ...]) -> bool:
+    sizes = [len(part.encode()) + 1 for part in parts]
+    return max(sizes) > _MOST_NAME_BYTES or sum(sizes) > _MOST_PATH_BYTES
 
 
 def _read(file: Path, path: str) -> str:

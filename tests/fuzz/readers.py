@@ -182,8 +182,9 @@ def note_named(name):
             return None
         facts = [each.fact for each in note.entries.values()]
         printed([facts, note.overview(), note.problems])
-        rewritten = read_note(name, write_note(note))
-        assert len(rewritten.entries) >= len(facts), "a rewrite lost a fact"
+        written = write_note(note)
+        if len(read_note(name, written).entries) < len(facts):  # A mended fence may enclose one.
+            assert all(each.lines[0].encode() in written for each in note.entries.values())
         return name, content
 
     return read

@@ -15,6 +15,7 @@ from warehouse.errors import InputError
 from warehouse.memory.notes import read_note
 
 RECORD = b"SF:%b\nDA:1,1\nend_of_record\n"
+NEW_FILE = b"FILE %b\n<<<<<<< OLD\n=======\nx\n>>>>>>> NEW\n"
 NESTED = b"[" * 3000
 
 
@@ -86,8 +87,17 @@ def test_a_long_note_is_not_read_over_and_over(filler):
     assert len(read_note("a.py.md", filler + b"- A fact.").entries) == 1
 
 
-def test_edits_that_never_end_are_not_read_over_and_over(tmp_path):
-    assert READERS["edits"].read(b"<<<<<<< OLD\n=======\n" * 5000, tmp_path) is None
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"<<<<<<< OLD\n=======\n" * 5000,
+        NEW_FILE % (b"x" * 300),
+        NEW_FILE % b"b" + NEW_FILE % b"b/c",
+    ],
+    ids=["endless", "long name", "file and folder"],
+)
+def test_edits_are_refused_whole(reply, tmp_path):
+    assert READERS["edits"].read(reply, tmp_path) is None
 
 
 def test_a_diff_with_half_a_character_is_refused(tmp_path):
