@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, ago, counted, print_json, print_notes, say
+from lorehouse.cli.output import AsJson, print_json, print_notes, say
 from lorehouse.cli.progress import watching
+from warehouse.text.wording import ago, counted
 from warehouse.workspace import Workspace
 
 commands = typer.Typer()
