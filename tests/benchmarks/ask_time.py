@@ -3,23 +3,14 @@
 
 import argparse
 import sys
-import time
-from collections.abc import Callable
 from statistics import median
 
-from harness import conclude, run, workspace
+from harness import DJANGO, conclude, run, seconds, workspace
 
-DJANGO = {"registry": "pypi", "package": "django", "version": "5.2.7"}
 QUESTION = "how are CSRF tokens checked?"
 ANSWER = "django/middleware/csrf.py"
 IMPORTS = "import duckdb, pyarrow, tantivy"
 MOST_RATIO = 2
-
-
-def seconds(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
 
 
 def main() -> None:

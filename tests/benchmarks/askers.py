@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import PRODUCT, commit_all, conclude, workspace
+from harness import DJANGO, PRODUCT, commit_all, conclude, workspace
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
@@ -22,7 +22,6 @@ from warehouse.search.index import indexed_versions
 from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
-DJANGO = {"registry": "pypi", "package": "django", "version": "5.2.7"}
 # Each has an answer, so a reply that names no file counts as an error.
 QUESTIONS = (
     "how are CSRF tokens checked?",

@@ -7,9 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from harness import PRODUCT, conclude, workspace
+from harness import DJANGO, PRODUCT, conclude, workspace
 
-DJANGO = {"registry": "pypi", "package": "django", "version": "5.2.7"}
 MOST_BYTES = 10**9
 SAMPLE_SECONDS = 0.02
 

@@ -9,8 +9,7 @@ from datetime import UTC, datetime
 from functools import partial
 from statistics import median
 
-from ask_time import DJANGO, seconds
-from harness import Json, Workspace, conclude, workspace
+from harness import DJANGO, Json, Workspace, conclude, seconds, workspace
 
 from lorehouse.memory.evidence import anchors_for
 from lorehouse.memory.place import Place, find_place

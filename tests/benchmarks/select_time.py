@@ -10,9 +10,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from harness import Json, Workspace, conclude, git, workspace
+from harness import DJANGO, Json, Workspace, conclude, git, workspace
 
-DJANGO = {"registry": "pypi", "package": "django", "version": "5.2.7"}
 MODULE = "django/utils/text.py"
 SELECT = ("select", "--base", "main")
 MOST_RATIO = 2

@@ -1,4 +1,3 @@
-import os
 import random
 
 import pytest
@@ -11,6 +10,7 @@ from tests.support.api import api_client
 from tests.support.cli import Cli
 from tests.support.git import Repo
 from tests.support.memory import ADA, indexed_place
+from tests.support.samples import SEED
 from warehouse.context.fitting import LEAST_BUDGET, fitted
 from warehouse.context.items import Context, Item, Offer, Section
 from warehouse.context.text import context_text, summary_text
@@ -131,7 +131,7 @@ def test_a_small_budget_keeps_what_was_asked_for_and_says_what_went(place):
 
 
 def test_any_offers_fit_any_budget_and_none_goes_uncounted():
-    rng = random.Random(os.environ.get("LOREHOUSE_TEST_SEED", "0"))
+    rng = random.Random(SEED)
 
     def words(most):
         return "".join(

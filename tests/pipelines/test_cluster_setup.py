@@ -16,7 +16,8 @@ from pipelines.cluster.vitals import is_alive, showing_life
 from pipelines.history import history_of
 from pipelines.instance import WorkspaceStorage
 from pipelines.launching import PARTITION_TAG, sync_tags
-from tests.support.cli import HANG_SECONDS, ROOT
+from tests.support.cli import ROOT
+from tests.support.waiting import until
 from warehouse.disk import write_atomically
 from warehouse.errors import InputError
 
@@ -55,10 +56,7 @@ def test_servers_that_are_down_are_named_without_their_passwords(cli, cluster, w
     assert (worker.code, sync.code, doctor.code) == (1, 1, 1)
 
     with watching_cluster(workspace) as health:
-        deadline = time.monotonic() + HANG_SECONDS
-        while [part.state for part in health().values()] != ["down"] * 3:
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
+        until(lambda: [part.state for part in health().values()] == ["down"] * 3)
     assert "tiramisu" not in repr([worker, sync, doctor, health()])
 
 

@@ -1,13 +1,10 @@
 """Real MCP clients, and the HTTP API on a loopback port for them to call."""
 
 import os
-import socket
 import sys
-import threading
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
-import uvicorn
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
@@ -18,6 +15,7 @@ from lorehouse.http.backend import Backend
 from lorehouse.mcp.agent import Agent
 from lorehouse.mcp.paging import Pages
 from lorehouse.mcp.server import build_server
+from tests.support.api import listening
 from tests.support.cli import HANG_SECONDS
 from tests.support.crashes import index
 from warehouse.repos.crossing import update_cross_links
@@ -33,15 +31,8 @@ def sync(workspace, repo):
 def serving(workspace, *, needs_tokens=False):
     """The URL of /mcp, with no Dagster behind it."""
     app = build_app(Backend(workspace, needs_tokens, lambda source: None, dict))
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", lifespan="off"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        finally:
-            server.should_exit = True
-            thread.join(HANG_SECONDS)
+    with listening(app) as url:
+        yield f"{url}/mcp"
 
 
 class Calls:

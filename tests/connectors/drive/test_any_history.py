@@ -1,6 +1,5 @@
 """Whatever happens in Drive, following its changes gives what a first sync would."""
 
-import os
 import random
 from contextlib import suppress
 
@@ -8,9 +7,9 @@ import pytest
 
 from connectors.http.errors import ServiceError
 from tests.support.drive import DOC, FOLDER, DriveSource, refusal
+from tests.support.samples import SEED
 from warehouse.workspace import Workspace
 
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", 0))
 NAMES = ("a.md", "b.md", "a (2).md", "c", "c/d", "e.png")
 
 
@@ -57,7 +56,7 @@ def expected_texts(drive, root):
     )
 
 
-@pytest.mark.parametrize("seed", range(SEED * 100, SEED * 100 + 2))
+@pytest.mark.parametrize("seed", range(int(SEED) * 100, int(SEED) * 100 + 2))
 def test_the_tables_equal_a_fresh_syncs(workspace, drive, tmp_path, seed):
     chance, team = random.Random(seed), drive.shared_drive("Team")
     root = team if seed % 2 else drive.top

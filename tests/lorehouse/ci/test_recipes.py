@@ -4,15 +4,12 @@ import json
 import re
 import socket
 import subprocess
-import threading
-from contextlib import contextmanager
 
 import pytest
-import uvicorn
 import yaml
 from starlette.responses import HTMLResponse
 
-from tests.support.api import api_client
+from tests.support.api import api_client, listening
 from tests.support.cli import ROOT
 from tests.support.git import Repo, git
 from tests.support.selecting import BROKEN_CART, COMMENTED_CART, indexed_project, outside_ci
@@ -28,19 +25,6 @@ STAND_INS = {
 def recipe(name):
     [text] = (each for each in BLOCKS if re.search(f"^# {re.escape(name)}", each, re.MULTILINE))
     return text
-
-
-@contextmanager
-def listening(app):
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off"))
-    with socket.create_server(("127.0.0.1", 0)) as port:
-        thread = threading.Thread(target=server.run, args=[[port]])
-        thread.start()
-        try:
-            yield f"http://127.0.0.1:{port.getsockname()[1]}"
-        finally:
-            server.should_exit = True
-            thread.join()
 
 
 class Machine:

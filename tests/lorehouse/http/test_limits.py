@@ -17,6 +17,7 @@ from lorehouse.http.allowances import Allowances
 from lorehouse.http.app import build_app
 from lorehouse.http.backend import Backend
 from lorehouse.service.connections import web_server
+from tests.support.api import bearer
 from tests.support.cli import HANG_SECONDS
 from warehouse.settings.serve import ServeSettings
 from warehouse.tokens import create_token, revoke_token
@@ -44,10 +45,6 @@ def start(workspace, monkeypatch):
 
     with ExitStack() as running:
         yield start
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
 
 
 def reply_to(api, sent):

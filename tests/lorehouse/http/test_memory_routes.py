@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from tests.support.api import api_client
+from tests.support.api import api_client, bearer
 from tests.support.memory import indexed_place
 from warehouse.state import open_state
 from warehouse.tokens import create_token, find_token
@@ -16,13 +16,9 @@ def api(workspace, shop):
     return api_client(workspace)
 
 
-def holding(secret):
-    return {"Authorization": f"Bearer {secret}"}
-
-
 def test_agents_suggest_and_only_a_persons_token_decides(api, cli, workspace):
-    agent = holding(create_token(workspace, "bot", None, "write"))
-    person = holding(cli.json("token", "create", "ada", "--person")["token"])
+    agent = bearer(create_token(workspace, "bot", None, "write"))
+    person = bearer(cli.json("token", "create", "ada", "--person")["token"])
     first = api.post("/v1/learn", json=RETRIES, headers=agent).json()["fact"]
     assert (first["status"], first["author"]) == ("suggested", "bot")
 
@@ -52,7 +48,7 @@ def test_agents_suggest_and_only_a_persons_token_decides(api, cli, workspace):
 def test_memory_is_within_a_tokens_scope(api, workspace, indexed):
     fact = api.post("/v1/learn", json=RETRIES).json()["fact"]
     indexed({"a.py": ""}, "other")
-    outsider = holding(create_token(workspace, "eve", ["other"], "write", "person"))
+    outsider = bearer(create_token(workspace, "eve", ["other"], "write", "person"))
     for route in ("recall", "memory/facts", f"memory/facts/{fact['id']}", "memory/status"):
         assert api.get(f"/v1/{route}?repo=shop", headers=outsider).status_code == 404
         assert "retry count" not in api.get(f"/v1/{route}", headers=outsider).text
@@ -62,7 +58,7 @@ def test_memory_is_within_a_tokens_scope(api, workspace, indexed):
         refused = api.post(f"/v1/{route}", json=body | {"repo": "shop"}, headers=outsider)
         assert refused.status_code == 404
 
-    reader = holding(create_token(workspace, "reader", ["shop"]))
+    reader = bearer(create_token(workspace, "reader", ["shop"]))
     assert api.post("/v1/learn", json=RETRIES, headers=reader).status_code == 403
     assert "name one repository" in api.post("/v1/learn", json=RETRIES).json()["error"]
 

@@ -5,7 +5,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from connectors import oidc
-from tests.support.api import api_client
+from tests.support.api import api_client, bearer
 from tests.support.loopback import HANG_UP, Answer, Loopback
 from warehouse.errors import InputError
 from warehouse.grants import member_of
@@ -73,10 +73,6 @@ def issuer(workspace, monkeypatch):
 def api(workspace, issuer):
     with api_client(workspace, needs_tokens=True) as api:
         yield api
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
 
 
 def status(api, token):

@@ -1,21 +1,13 @@
 """Taking over, with no Dagster. `test_end_to_end` has the real thing."""
 
 import socket
-import time
 from contextlib import ExitStack, contextmanager
 
 from lorehouse.service import leading
 from lorehouse.service.leading import Replica
 from lorehouse.service.listening import url_of
 from lorehouse.service.orchestrator import Orchestrator
-from tests.support.cli import HANG_SECONDS
-
-
-def until(condition):
-    deadline = time.monotonic() + HANG_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.02)
+from tests.support.waiting import until
 
 
 def test_a_takeover_outlasts_broken_settings_and_a_busy_port(workspace, monkeypatch):

@@ -3,13 +3,12 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 
 import pytest
 
 from lorehouse.service.supervisor import READY_VARIABLE, Child, stop_children
-from tests.support.cli import HANG_SECONDS
 from tests.support.serving import wait_until_gone
+from tests.support.waiting import until
 
 # Its own child ignores SIGTERM, as a busy run worker may.
 SCRIPT = f"(trap '' TERM; exec sleep 600) & echo $$ $! > pids; touch ${READY_VARIABLE}; wait"
@@ -19,14 +18,6 @@ from lorehouse.service.supervisor import Child
 Child("c", ["sh", "-c", sys.argv[1]], pathlib.Path.cwd(), os.environ).start()
 time.sleep(600)
 """
-
-
-def until(condition):
-    for _ in range(HANG_SECONDS * 20):
-        if condition():
-            return
-        time.sleep(0.05)
-    raise AssertionError("waited in vain")
 
 
 def family(folder):

@@ -1,12 +1,12 @@
 import json
 import logging
-import time
 
 import pytest
 
 from lorehouse.slack import link
 from lorehouse.slack.service import open_bot
 from tests.support.slack import BOT_TOKEN, CHANNEL, HANG_SECONDS, signed
+from tests.support.waiting import until
 from warehouse.errors import InputError, LorehouseError
 
 REFUNDS = "when do refunds reach the customer?"
@@ -134,24 +134,17 @@ def link_in_outage(slack, workspace, monkeypatch):
     opened.stop()
 
 
-def eventually(condition):
-    deadline = time.monotonic() + HANG_SECONDS
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def test_a_start_during_an_outage_is_down_until_slack_returns(slack, link_in_outage):
     assert link_in_outage.is_wanted and "cannot reach" in link_in_outage.health()
     assert link_in_outage.handle_http(b"{}", signed(b"{}"))[0] == 503
     link_in_outage.start()
-    eventually(lambda: link_in_outage.health() is None)
+    until(lambda: link_in_outage.health() is None)
     assert "five days" in slack.mention(REFUNDS).wait_for_reply().shown
 
 
 def test_a_wrong_token_is_named_after_an_outage_too(workspace, link_in_outage, monkeypatch):
     monkeypatch.setenv("SLACK_BOT_TOKEN", "xoxb-wrong")
     link_in_outage.start()
-    eventually(lambda: "refused $SLACK_BOT_TOKEN" in link_in_outage.health())
+    until(lambda: "refused $SLACK_BOT_TOKEN" in link_in_outage.health())
     with pytest.raises(InputError, match="refused"):
         link.SlackLink(workspace)

@@ -14,6 +14,7 @@ from random import Random
 from tests.support import verifying
 from tests.support.differential.dialects import Alias, Dialect, Function, filled
 from tests.support.differential.generating import Generator
+from tests.support.samples import SEED
 from warehouse.verify.interpreter.operations import fitting
 from warehouse.verify.interpreter.outcomes import Fresh, Scalar
 from warehouse.verify.interpreter.running import Machine
@@ -60,7 +61,7 @@ class Sample:
 
 def batch(dialect, folder, functions=20):
     """Each generated function, followed by its mutants, all run by the real thing at once."""
-    generator = Generator(dialect, Random(os.environ.get("LOREHOUSE_TEST_SEED", "0")))
+    generator = Generator(dialect, Random(SEED))
     rows = [generator.inputs() for _ in range(_INPUTS)]
     nodes = []
     for _ in range(int(os.environ.get("LOREHOUSE_TEST_FUNCTIONS", functions))):

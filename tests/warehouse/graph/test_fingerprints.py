@@ -1,10 +1,10 @@
 import ast
-import os
 import random
 import warnings
 
 import pytest
 
+from tests.support.samples import SEED
 from warehouse.graph.fingerprints import changed_symbols
 from warehouse.graph.languages import language_of
 
@@ -131,7 +131,7 @@ async def f(a, b=(1,), *c, d: int = -2, **e):
 
 def test_whatever_changes_pythons_own_tree_changes_the_fingerprint():
     chance, tree, tried = (
-        random.Random(os.environ.get("LOREHOUSE_TEST_SEED", "0")),
+        random.Random(SEED),
         ast.parse(BUSY),
         0,
     )

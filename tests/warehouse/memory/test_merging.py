@@ -1,10 +1,10 @@
-import os
 import random
 from datetime import timedelta
 
 from msgspec.structs import replace
 
 from tests.support.memory import MONDAY, make_fact
+from tests.support.samples import SEED
 from warehouse.memory.entries import entry_of
 from warehouse.memory.facts import Anchor
 from warehouse.memory.merging import merge_files
@@ -12,7 +12,6 @@ from warehouse.memory.note_names import note_name
 from warehouse.memory.notes import new_note, read_note, write_note
 from warehouse.memory.reconciling import reconcile
 
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0"))
 GUESS = make_fact("Retries are safe.", "a.py", status="suggested")
 LATER = MONDAY + timedelta(days=1)
 
@@ -38,7 +37,7 @@ def facts_in(files):
 
 
 def test_random_edits_merge_alike_from_either_side_and_lose_no_wording():
-    dice = random.Random(SEED)
+    dice = random.Random(int(SEED))
 
     def anchor():
         return (Anchor(dice.choice(["a.py", "b.py", "c/d.py"])),)

@@ -1,10 +1,10 @@
-import os
 import random
 
 import pytest
 from msgspec.structs import replace
 
 from tests.support.memory import MONDAY, make_fact
+from tests.support.samples import SEED
 from warehouse.errors import InputError, LorehouseError
 from warehouse.memory import note_index
 from warehouse.memory.entries import entry_of
@@ -13,7 +13,6 @@ from warehouse.memory.folder import NoteFolder
 from warehouse.memory.notebook import Notebook
 from warehouse.memory.notes import new_note, read_note, write_note
 
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0"))
 CENTS = make_fact("Prices are in cents.\n\n- never floats\n- never strings", "src/app.py", "total")
 GUESS = make_fact("Retries are safe.", "src/app.py", status="suggested", authority="agent")
 PIECES = [
@@ -77,7 +76,7 @@ def test_a_note_mirrors_its_source_and_reads_well(book, notes):
 
 
 def test_no_text_can_forge_a_status_a_field_or_another_fact():
-    dice = random.Random(SEED)
+    dice = random.Random(int(SEED))
 
     def noise():
         return "".join(dice.choices(PIECES, k=dice.randint(1, 12)))

@@ -6,11 +6,11 @@ import random
 import pytest
 
 from tests.support.contents import tables_of
+from tests.support.samples import SEED
 from tests.support.trees import store_files
 from warehouse.repos import links
 from warehouse.workspace import Workspace
 
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0"))
 MODULES = ("a", "b", "c", "d")
 CLASSES = ("Box", "Lid", "Bag")
 
@@ -118,7 +118,7 @@ def change(files, new_file, rng):
 
 @pytest.mark.parametrize("new_file", [python_file, script_file, go_file, java_file, rust_file])
 def test_an_incremental_graph_equals_a_fresh_one(new_file, workspace, tmp_path):
-    rng = random.Random(SEED)
+    rng = random.Random(int(SEED))
     files, resolved_across_files = {}, 0
     for step in range(int(os.environ.get("LOREHOUSE_TEST_STEPS", "10"))):
         for _ in range(rng.randint(1, 2) if step else 25):
@@ -164,7 +164,7 @@ def test_only_files_that_could_resolve_differently_are_linked_again(workspace, l
 
 
 def test_workers_link_as_one_process_does(workspace, tmp_path, monkeypatch):
-    rng, files = random.Random(SEED), {}
+    rng, files = random.Random(int(SEED)), {}
     for new_file in [python_file, script_file, go_file, java_file] * 20:
         change(files, new_file, rng)
     store_files(workspace, files)

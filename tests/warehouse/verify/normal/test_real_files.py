@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.samples import SEED
 from tests.support.verifying import subject
 from warehouse.verify.normal.sameness import same_once_normalised
 
-SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0"))
 FUNCTIONS = int(os.environ.get("LOREHOUSE_TEST_FUNCTIONS", "40"))
 MODULES = "argparse difflib tarfile statistics asyncio/base_events email/_header_value_parser"
 LOOK_ALIKES = [
@@ -33,7 +33,7 @@ def functions():
             if is_function and node.col_offset <= 4 and 5 < node.end_lineno - node.lineno < 50:
                 head = "class A:\n" if node.col_offset else ""
                 found.append((node.name, head + "".join(lines[node.lineno - 1 : node.end_lineno])))
-    return random.Random(SEED).sample(found, min(FUNCTIONS, len(found)))
+    return random.Random(int(SEED)).sample(found, min(FUNCTIONS, len(found)))
 
 
 def is_proved(name, old, new):
@@ -99,7 +99,7 @@ def test_renamed_and_reformatted_functions_are_proved(functions):
 
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 def test_no_mutant_is_proved_unless_it_compiles_to_the_same(functions):
-    chance, tried = random.Random(SEED), 0
+    chance, tried = random.Random(int(SEED)), 0
     for name, text in functions:
         for mutant in mutants(text, chance):
             try:

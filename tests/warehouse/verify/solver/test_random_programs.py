@@ -6,13 +6,14 @@ from collections import Counter
 from random import Random
 
 from tests.support.ir_programs import program, typed
+from tests.support.samples import SEED
 from warehouse.verify.ir import code
 from warehouse.verify.ir.types import INT32, Array, Record
 from warehouse.verify.solver.proving import prove
 from warehouse.verify.trials.searching import find_difference
 
 PROGRAMS = int(os.environ.get("LOREHOUSE_TEST_FUNCTIONS", "15"))
-FIRST_SEED = int(os.environ.get("LOREHOUSE_TEST_SEED", "0")) * PROGRAMS
+FIRST_SEED = int(SEED) * PROGRAMS
 INTS, POINT = Array(INT32), Record("Point")
 PARAMS = [INT32, INT32, INTS, POINT, POINT]
 
