@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lorehouse.cli.output import AsJson, complain, print_json, print_notes, say
+from lorehouse.cli.output import PRIORITY_COLOURS, AsJson, complain, print_json, print_notes, say
 from lorehouse.cli.progress import watching
 from lorehouse.cli.scope import Everywhere, Repos, Scope, choose_scope
 from warehouse.errors import InputError
@@ -14,7 +14,6 @@ from warehouse.workspace import Workspace
 if TYPE_CHECKING:
     from lorehouse.findings.deciding import Decided
 
-_COLOURS = {"high": "red", "medium": "yellow", "low": "cyan"}
 _MOST_EVIDENCE_SHOWN = 4
 
 commands = typer.Typer()
@@ -106,7 +105,7 @@ def _print_finding(decided: "Decided", remarks: list[str], most: int | None) -> 
 
     finding = decided.finding
     say(f"{finding.id}  ", dim=True, nl=False)
-    say(f"{finding.priority:<6}  {finding.rule}  ", fg=_COLOURS[finding.priority], nl=False)
+    say(f"{finding.priority:<6}  {finding.rule}  ", fg=PRIORITY_COLOURS[finding.priority], nl=False)
     say(_one_line(finding.title), bold=True)
     say(_one_line("; ".join(filter(None, (f"    {place_of(finding)}", *remarks)))))
     for each in finding.evidence[:most]:

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, ago, counted, print_json, say
+from lorehouse.cli.output import AsJson, print_json, say
 from lorehouse.cli.progress import watching
+from warehouse.text.wording import ago, counted
 from warehouse.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -8,10 +8,8 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from warehouse.text.wording import ago as ago
-from warehouse.text.wording import counted as counted
-
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+PRIORITY_COLOURS = {"high": "red", "medium": "yellow", "low": "cyan"}
 
 # Indexed text is written by others, and must not drive the terminal.
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lorehouse.cli.output import AsJson, complain, print_json, print_notes, say
+from lorehouse.cli.output import PRIORITY_COLOURS, AsJson, complain, print_json, print_notes, say
 from lorehouse.cli.places import Repo
 from warehouse.errors import InputError
 
@@ -30,7 +30,6 @@ Head = Annotated[
     str | None, typer.Option(metavar="REV", help="The change. Default: the working tree.")
 ]
 
-_COLOURS = {"high": "red", "medium": "yellow", "low": "cyan"}
 
 commands = typer.Typer(rich_help_panel="Findings and review")
 
@@ -70,7 +69,9 @@ def review(
         print_json(found)
     else:
         for each in found.findings:
-            priority = typer.style(f"{each.priority:<8}", fg=_COLOURS[each.priority], bold=True)
+            priority = typer.style(
+                f"{each.priority:<8}", fg=PRIORITY_COLOURS[each.priority], bold=True
+            )
             typer.echo(priority, nl=False)
             say(text.heading(each), bold=True)
             say("".join(f"{'':8}{line}\n" for line in text.details(found, each)))

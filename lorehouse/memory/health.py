@@ -10,6 +10,7 @@ from lorehouse.memory.shelves import Shelf
 from lorehouse.memory.storage import notebook_of
 from warehouse.errors import LorehouseError
 from warehouse.memory.folder import NoteFolder
+from warehouse.text.wording import counted
 from warehouse.workspace import Workspace
 
 _MOST_NAMED = 5
@@ -42,7 +43,7 @@ def check_memory(workspace: Workspace, repo: str) -> str:
     if not all(harmless for harmless, _ in problems):
         raise LorehouseError("; ".join(named))
     count = len(team.facts())
-    return "; ".join([f"{count:,} fact{'s' * (count != 1)}", *named])
+    return "; ".join([counted(count, "fact"), *named])
 
 
 def _edited(history: NoteHistory) -> list[str]:

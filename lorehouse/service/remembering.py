@@ -2,10 +2,11 @@
 
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from functools import partial
 
 from lorehouse.memory.upkeep import record_merged_pulls, share_merged_worktrees
+from lorehouse.service.background import in_background
 from warehouse.errors import LorehouseError
 from warehouse.workspace import Workspace
 
@@ -15,15 +16,9 @@ _POLL_SECONDS = 15
 _RETRY_SECONDS = 300
 
 
-@contextmanager
-def remembering(workspace: Workspace) -> Iterator[None]:
-    stopping = threading.Event()
-    # A daemon, since memory survives a kill and stopping must not wait for a backlog.
-    threading.Thread(target=_keep_up, args=[workspace, stopping], daemon=True).start()
-    try:
-        yield
-    finally:
-        stopping.set()
+def remembering(workspace: Workspace) -> AbstractContextManager[None]:
+    """Memory survives a kill, so stopping need not wait for a backlog."""
+    return in_background(partial(_keep_up, workspace))
 
 
 def _keep_up(workspace: Workspace, stopping: threading.Event) -> None:

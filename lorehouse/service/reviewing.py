@@ -3,15 +3,16 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 from connectors.github.client import GitHub
 from connectors.github.conversation import open_pulls
 from connectors.http.errors import RefusedError
 from lorehouse.memory.place import Place
 from lorehouse.review.github import queue
+from lorehouse.service.background import in_background
 from warehouse.errors import InputError, LorehouseError
 from warehouse.settings.github import GitHubSettings
 from warehouse.workspace import Workspace
@@ -23,15 +24,9 @@ _POLL_SECONDS = 60
 _IDLE = timedelta(days=7)  # Turning reviews on must not wake every forgotten pull request.
 
 
-@contextmanager
-def reviewing(workspace: Workspace) -> Iterator[None]:
-    stopping = threading.Event()
-    # A daemon, since a review that is cut short is still in the queue.
-    threading.Thread(target=_keep_up, args=[workspace, stopping], daemon=True).start()
-    try:
-        yield
-    finally:
-        stopping.set()
+def reviewing(workspace: Workspace) -> AbstractContextManager[None]:
+    """A review that is cut short is still in the queue."""
+    return in_background(partial(_keep_up, workspace))
 
 
 def poll(workspace: Workspace) -> None:
