@@ -72,9 +72,10 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
             yield f"{name}: findings", partial(check_findings, workspace, name)
     yield "links between repositories", partial(_links, workspace)
     yield "search index", partial(_search_index, workspace)
-    yield "run history", partial(verify_run_history, workspace)
     if cluster := workspace.settings().cluster:
         yield from ((name, partial(probe, cluster)) for name, probe in PROBES.items())
+    else:
+        yield "run history", partial(verify_run_history, workspace)
     yield "state", partial(check_state, workspace)
     yield "worktrees", lambda: f"{len(read_pairings(workspace))} paired"
     if aside := kept_aside(workspace):

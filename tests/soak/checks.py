@@ -4,6 +4,8 @@ import json
 import shutil
 import time
 
+from dagster._core.scheduler.instigation import InstigatorStatus
+
 from pipelines.instance import open_instance
 from tests.soak.world import LISTINGS
 from tests.support.cli import HANG_SECONDS
@@ -49,6 +51,14 @@ def await_first_polls(world):
     world.service.until(lambda: time.sleep(1) or have_polled())
 
 
+def stop_upkeep(world):
+    """Findings, the wiki and the nightly runs, which would be a third of all runs."""
+    with open_instance(world.workspace) as instance:
+        for state in instance.all_instigator_state():
+            if not state.name.endswith("_freshness"):
+                instance.update_instigator_state(state.with_status(InstigatorStatus.STOPPED))
+
+
 def await_sync(world, source, label):
     """The request was accepted, so nobody has to make it again."""
     store, seen = SourceStore(world.workspace, source), []
@@ -91,6 +101,7 @@ def tables_equal_a_fresh_sync(world, fresh):
         (shutil.copytree if old.is_dir() else shutil.copy)(old, new)
     fresh.ok("sync")
     ours, theirs = tables_of(world.workspace), tables_of(Workspace(fresh.home))
+    del ours["stored_error_bases"]  # It names versions of the tables, which are random.
     assert {
         x: (ours[x] - theirs[x], theirs[x] - ours[x]) for x in ours if ours[x] != theirs[x]
     } == {}

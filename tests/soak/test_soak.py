@@ -31,6 +31,8 @@ def test_no_fault_loses_a_write_or_gives_a_wrong_answer(cli, new_cli, tmp_path, 
         users.work()
         world.service.wait_until_leading()
         checks.await_first_polls(world)
+        if ROUNDS == 1:
+            checks.stop_upkeep(world)
 
         for _ in range(ROUNDS):
             for fault in random.sample(FAULTS, len(FAULTS)):
