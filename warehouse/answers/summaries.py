@@ -2,6 +2,7 @@
 
 import re
 
+from warehouse.text.notices import notice_of
 from warehouse.text.redaction import MARK
 
 _MOST_CHARACTERS = 240
@@ -14,6 +15,7 @@ _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?](?=\s|$)")
 
 def summary_of(definition: str) -> str | None:
     """None unless there is a short, whole sentence."""
+    definition = definition.removeprefix(notice_of(definition))
     signature = _SIGNATURE_END.search(definition)
     docstring = signature and _DOCSTRING.match(definition, signature.end())
     lines = docstring[1].split("\n") if docstring else _leading_comment(definition)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from warehouse.search.signals import Term
 from warehouse.search.words import stems
+from warehouse.text.notices import notice_of
 from warehouse.text.redaction import MARK
 
 # A quote reads best from its signature or heading, or else from the start of a paragraph.
@@ -35,6 +36,7 @@ def excerpt_of(
     text: str, start_line: int, terms: Sequence[Term], *, lines: int, characters: int
 ) -> Excerpt | None:
     """The run of lines that holds most of the question. None if all of the text is redacted."""
+    text, start_line = _past_notice(text, start_line, terms)
     best: list[_Piece] = []
     best_worth = -1.0
     for run in _quotable_runs(text, start_line, terms):
@@ -53,6 +55,15 @@ def excerpt_of(
         return None
     quote = "\n".join(piece.text for piece in best).rstrip()
     return Excerpt(best[0].line, best[0].line + quote.count("\n"), quote[:characters])
+
+
+def _past_notice(text: str, start_line: int, terms: Sequence[Term]) -> tuple[str, int]:
+    """A licence notice is quoted only for a word of the question that the rest lacks."""
+    if start_line == 1 and (notice := notice_of(text)):
+        rest = text.removeprefix(notice)
+        if _piece(1, notice, terms).worth.keys() <= _piece(1, rest, terms).worth.keys():
+            return rest, 1 + notice.count("\n")
+    return text, start_line
 
 
 def _fitting(pieces: list[_Piece], characters: int) -> list[_Piece]:

@@ -29,6 +29,23 @@ def test_an_answer_leads_with_the_best_passage(indexed):
     )
 
 
+def test_a_licence_notice_is_quoted_only_when_asked_about(indexed):
+    notice = "#\n# Copyright 2020 the shop's authors.\n# Released under the BSD licence.\n\n"
+    workspace = indexed({"billing.py": notice + BILLING})
+
+    [cited] = ask(workspace, "how is an order refunded?").sources
+
+    assert (cited.start_line, cited.quote) == (5, BILLING.strip())
+    assert "BSD licence" in ask(workspace, "is it under the BSD licence?").answer
+
+
+@pytest.mark.parametrize(
+    "notice", ["// Copyright 2020 Shop Ltd.", "/*\n * Licensed under MIT.\n */"]
+)
+def test_a_licence_notice_describes_no_definition(notice):
+    assert summary_of(f"{notice}\n\n// Adds up a cart.\nfunction total() {{}}") == "Adds up a cart"
+
+
 def test_a_section_is_quoted_in_a_fence_that_it_cannot_close(indexed):
     section = "# Backups\nRun:\n```\nbackup --all\n```"
     workspace = indexed({"ops.md": section, "cron.md": "# Nightly\nBackups run at two.\n"})
