@@ -21,9 +21,11 @@ _SHORTEST_PART = 8
 _NO_SECRETS = ("lorehouse", "postgres")  # Passwords for trying things out.
 _SECRET_NAME = r"(?:TOKEN|SECRET|PASSWORD|API_KEY|ACCESS_KEY|_DSN)$"
 _LOGIN = r"://(?:[^\s:/@]*:(\S+)|([^\s:/@]{16,}))@|[?&]password=([^\s&]+)"
-# Unlike stored text, an error has no examples to spare. The last two are our and Google's tokens.
+# Unlike stored text, an error has one example to spare: the form that we ask for. The last two are
+# our and Google's tokens.
 _SHAPES = (
-    r"(://[^\s:/@]{0,200}:)[^\s/]{1,300}(?=@)|(?<![\w-])(?:lore_[\w-]{43}(?![\w-])|1//[\w-]{40,})"
+    r"(://[^\s:/@]{0,200}:)(?!PASSWORD@HOST/)[^\s/]{1,300}(?=@)"
+    r"|(?<![\w-])(?:lore_[\w-]{43}(?![\w-])|1//[\w-]{40,})"
 )
 
 _variables: set[str] = set()

@@ -55,6 +55,7 @@ def test_ordinary_errors_and_guesses_at_a_secret_are_left_alone(monkeypatch):
     for said in (
         "marmalade-sandwiche",
         "$GITHUB_TOKEN should hold a GitHub token, but is not set",
+        "set it to postgresql://USER:PASSWORD@HOST/DATABASE or redis://:PASSWORD@HOST/NUMBER",
         "Cannot fetch ssh://git@example.com:22/shop.git at 3f2a9c41d07be5566a1c9d3e",
         "no symbol is named auth:src/token.py#Token.refresh; see http://127.0.0.1:8470/docs",
     ):
