@@ -89,8 +89,10 @@ def _web_address(repo: RepoSettings) -> str | None:
 
 
 def _comparable(address: str | None) -> str | None:
-    """The same for a repository's https and ssh addresses."""
-    return address_identity(web_url(address) or address) if address and is_url(address) else None
+    """The same for a repository's https and ssh addresses. A `file:` URL is only a path."""
+    if not address or not is_url(address) or address.startswith("file:"):
+        return None
+    return address_identity(web_url(address) or address)
 
 
 def _save(workspace: Workspace, source: SourceSettings, name: str | None, default: str) -> str:

@@ -49,6 +49,11 @@ def test_a_pipeline_is_tied_to_its_repository_and_synced(cli, shop, buildkite):
     assert "up to date" in cli.ok("sync", "shop-buildkite").out
 
 
+def test_a_file_url_does_not_count_as_another_address(cli, shop, github):
+    cli.ok("add", "repo", shop.path.as_uri())
+    assert cli.json("add", "github", "acme/shop", "--api-url", github.url)["repo"] == "shop"
+
+
 def test_any_way_of_writing_it_adds_the_same_source(cli, workspace, github, buildkite):
     for kind, server, pasted in [
         ("github", github, "Acme/Shop"),
