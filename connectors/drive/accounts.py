@@ -125,12 +125,15 @@ def _service_account(variable: str) -> Any:
     try:
         return service_account.Credentials.from_service_account_info(key, scopes=[SCOPE])  # type: ignore[no-untyped-call]
     except (ValueError, TypeError):
-        raise InputError(wanted) from None
+        reason = "but that JSON is no such key (an OAuth client goes with --login)"
+        raise InputError(f"{wanted}, {reason}") from None
 
 
 def _decoded(source: Path | str, shape: type[T], complaint: str) -> T:
     try:
         text = source if isinstance(source, str) else source.expanduser().read_text("utf-8-sig")
         return msgspec.json.decode(text, type=shape)
-    except (OSError, ValueError, RuntimeError, msgspec.DecodeError):
+    except OSError as error:  # Without its path, which may be a mangled key.
+        raise InputError(f"{complaint} ({error.strerror})") from None
+    except (ValueError, RuntimeError, msgspec.DecodeError):
         raise InputError(complaint) from None

@@ -113,6 +113,8 @@ def _checked_destination(workspace: Workspace, file: Path) -> Path:
         raise InputError(f"{file} is inside the workspace: keep a backup somewhere else")
     if not file.parent.is_dir():
         raise InputError(f"there is no folder {file.parent}")
+    if file.is_dir():
+        raise InputError(f"{file} is a folder: name a file, such as {file / 'lorehouse.tar'}")
     is_replaceable = file.is_file() and (not file.stat().st_size or archive.is_backup(file))
     if file.exists() and not is_replaceable:
         raise InputError(f"{file} exists, and is not a lorehouse backup: name a new file")

@@ -84,7 +84,10 @@ def admit(request: Request) -> Caller:
     workspace = backend.workspace
     if header := request.headers.get("authorization"):
         scheme, _, secret = header.partition(" ")
-        caller = _bearer_of(workspace, secret.strip() if scheme.lower() == "bearer" else "")
+        if scheme.lower() != "bearer" or not secret.strip():
+            problem = "the header must be `Authorization: Bearer TOKEN`"
+            raise _unauthorized(workspace, problem, had_token=True)
+        caller = _bearer_of(workspace, secret.strip())
         request.state.holder = caller.author.name
     elif backend.needs_tokens:
         raise _unauthorized(workspace, "send a token, as `Authorization: Bearer TOKEN`")

@@ -50,6 +50,15 @@ def returning(result: type, status: int = 200) -> dict[int | str, dict[str, Any]
     return {status: described(result, "Success"), "default": described(Failure, "Failure")}
 
 
+def _reason(request: Request, error: HTTPException) -> str:
+    """The router gives only the name of the status."""
+    reasons = {
+        "Not Found": "there is no such route: /docs lists them",
+        "Method Not Allowed": f"this route takes no {request.method}: /docs lists the methods",
+    }
+    return reasons.get(error.detail, error.detail)
+
+
 def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Response | None]) -> None:
     """`as_page` may show a failure to a browser, in place of the JSON."""
 
@@ -63,7 +72,7 @@ def explain_failures(app: FastAPI, as_page: Callable[[Request, str, int], Respon
 
     @app.exception_handler(HTTPException)
     def refused(request: Request, error: HTTPException) -> Response:
-        return failure(request, error.detail, error.status_code, error.headers)
+        return failure(request, _reason(request, error), error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
     def malformed(request: Request, error: RequestValidationError) -> Response:

@@ -111,7 +111,7 @@ def test_a_backup_replaces_nothing_but_a_backup(small, cli, elsewhere, file, tmp
     before = file.read_bytes()
 
     assert "not a lorehouse backup" in cli.run("backup", "notes.txt").error
-    assert "not a lorehouse backup" in cli.run("backup", file.parent).error
+    assert "is a folder: name a file" in cli.run("backup", file.parent).error
     assert "inside the workspace" in cli.run("backup", small.home / "b.tar").error
     assert "there is no folder" in cli.run("backup", "nowhere/b.tar").error
     assert "there is no workspace" in elsewhere.run("backup", file).error

@@ -125,6 +125,9 @@ def test_what_cannot_be_added_is_refused_in_one_line(workspace, drive, add, monk
     for value in (drive.key()[:-20], drive.key()[1:], torn, "{}"):
         monkeypatch.setenv(KEY_ENV, value)
         assert "service account's JSON key" in error(drive.top)
+    for value, reason in [("missing.json", "No such file"), (drive.oauth_client(), "with --login")]:
+        monkeypatch.setenv(KEY_ENV, value)
+        assert reason in error(drive.top)
     assert not workspace.settings().sources
 
 
