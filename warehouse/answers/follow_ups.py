@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from warehouse.answers.answer import Answer, Turn
 from warehouse.answers.exact.reading import MOST_TURNS
 from warehouse.answers.exact.words import FILLER, LOADED, is_continuation
-from warehouse.search.chunks import NAME_SEPARATOR, SECTION
+from warehouse.answers.passages import name_meant
+from warehouse.search.chunks import SECTION
 from warehouse.search.retrieval import Passage, Retrieval
 from warehouse.search.words import stems
 
@@ -39,9 +40,8 @@ def with_subject(answer: Answer, found: Retrieval) -> Answer:
     if first.kind == "error":
         return replace(answer, subject=f"{first.source}:{first.place}")
     headings = {x.ranked.chunk.name for x in found.passages if x.ranked.chunk.kind == SECTION}
-    names = [] if first.name in headings else first.name.split(NAME_SEPARATOR)
-    quoted = [name for name in names if name.rpartition(".")[2] in first.quote]
-    key = next((f"#{name}" for name in quoted or names if name), "")
+    name = "" if first.name in headings else name_meant(first, found)
+    key = f"#{name}" if name else ""
     return replace(answer, subject=f"{first.source}:{first.path}{key}")
 
 

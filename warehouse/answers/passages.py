@@ -10,6 +10,7 @@ from warehouse.answers.summaries import summary_of
 from warehouse.search.chunks import NAME_SEPARATOR, SECTION
 from warehouse.search.excerpts import excerpt_of
 from warehouse.search.retrieval import Passage, Retrieval
+from warehouse.search.words import stems
 from warehouse.text.wording import fence_for
 
 _MOST_SOURCES = 5
@@ -28,10 +29,10 @@ def passage_answer(found: Retrieval, first_number: int = 1) -> Answer:
     if not cited:
         return Answer(False, _admission(found), [], found.notes)
     citations = [citation for _, citation in cited]
-    is_shared = len(found.sources) > 1
+    places = [_place(citation, found) for citation in citations]
     paragraphs = [
-        *_lead(*cited[0], is_shared, first_number),
-        *_see_also(citations, is_shared, first_number),
+        *_lead(*cited[0], places[0], first_number),
+        *_see_also(places, first_number),
     ]
     if unknown := _unknown_words(found):
         sources = ", ".join(found.sources)
@@ -84,9 +85,8 @@ def _citations(found: Retrieval) -> Iterator[tuple[Passage, Citation]]:
             )
 
 
-def _lead(passage: Passage, best: Citation, is_shared: bool, number: int) -> Iterator[str]:
+def _lead(passage: Passage, best: Citation, place: str, number: int) -> Iterator[str]:
     chunk = passage.ranked.chunk
-    place = _place(best, is_shared)
     if chunk.kind == SECTION or passage.ranked.file.role in ("docs", "changelog"):
         yield f"This is what {place} says [{number}]:"
     elif (
@@ -105,25 +105,29 @@ def fenced(quote: str) -> str:
     return f"{fence}\n{textwrap.dedent(quote)}\n{fence}"
 
 
-def _see_also(citations: Sequence[Citation], is_shared: bool, first: int) -> Iterator[str]:
-    places = [_place(citation, is_shared) for citation in citations]
+def _see_also(places: Sequence[str], first: int) -> Iterator[str]:
     others = [f"{x} [{at + first}]" for at, x in enumerate(places) if x not in places[:at]]
     if mentions := others[1 : 1 + _MOST_MENTIONS]:
         yield f"See also {', and '.join(mentions)}."
 
 
-def _place(cited: Citation, is_shared: bool) -> str:
-    file = _code(cited.path) + (f" of {cited.source}" if is_shared else "")
-    name = _name_quoted(cited)
+def _place(cited: Citation, found: Retrieval) -> str:
+    file = _code(cited.path) + (f" of {cited.source}" if len(found.sources) > 1 else "")
+    is_heading = any(" " in name for name in cited.name.split(NAME_SEPARATOR))
+    name = cited.name if is_heading else name_meant(cited, found)
     return f"{_code(name)} in {file}" if name else file
 
 
-def _name_quoted(cited: Citation) -> str:
-    """Tiny definitions share a chunk, and listing them all would read badly."""
+def name_meant(cited: Citation, found: Retrieval) -> str:
+    """Tiny definitions share a chunk: of those quoted, the first named most like the question."""
+
+    def likeness(name: str) -> float:
+        own = set(stems(name))
+        return sum(x.weight for x in found.terms if any(map(own.issuperset, x.spellings)))
+
     names = cited.name.split(NAME_SEPARATOR)
     quoted = [name for name in names if name.rpartition(".")[2] in cited.quote]
-    is_heading = any(" " in name for name in names)
-    return cited.name if is_heading else (quoted or names)[0]
+    return max(quoted, key=likeness, default=names[0])
 
 
 def _code(text: str) -> str:

@@ -29,6 +29,16 @@ def test_an_answer_leads_with_the_best_passage(indexed):
     )
 
 
+def test_of_tiny_definitions_quoted_together_the_one_asked_about_leads(indexed):
+    workspace = indexed({"cart.py": "def weigh(x):\n    pass\n\n\ndef refund(x):\n    retry(x)\n"})
+
+    answer = ask(workspace, "how are refunds retried?")
+
+    assert "def weigh" in answer.sources[0].quote
+    assert answer.answer.startswith("Start with `refund` in `cart.py`")
+    assert answer.subject.endswith("cart.py#refund")
+
+
 def test_a_licence_notice_is_quoted_only_when_asked_about(indexed):
     notice = "#\n# Copyright 2020 the shop's authors.\n# Released under the BSD licence.\n\n"
     workspace = indexed({"billing.py": notice + BILLING})
