@@ -81,12 +81,18 @@ class _Permission(Struct):
 
 class Conversation:
     def __init__(self, github: GitHub, number: int) -> None:
-        self._github = github
+        self._github, self._number = github, number
         self._pull = f"{github.repo}/pulls/{number}"
         self._issue = f"{github.repo}/issues/{number}"
 
     def pull(self) -> PullRequest:
-        return self._github.get(self._pull, PullRequest)
+        try:
+            return self._github.get(self._pull, PullRequest)
+        except RefusedError as error:
+            if error.status != 404:
+                raise
+            message = f"found no pull request #{self._number}: {error}"
+            raise RefusedError(message, 404, error.body, by_storage=error.by_storage) from None
 
     def comments(self) -> list[Comment]:
         return list(self._github.items(f"{self._issue}/comments", list[Comment]))

@@ -171,3 +171,4 @@ def test_a_workflow_reviews_from_a_shallow_merge_commit_and_a_fork_gets_a_job_su
     assert (done.code, done.out[:12]) == (1, "Reviewed #1:")
     assert pull["head"]["sha"][:7] in project.summary(pull)
     assert cli.ok("pulls", "order").out == "Into main:\n  1. #1 A change\n"
+    assert "no pull request #12" in cli.run("pulls", "review", "12").error
