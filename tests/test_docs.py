@@ -1,6 +1,10 @@
 import re
+from collections import Counter
+from itertools import pairwise
+from urllib.parse import unquote
 
 import pytest
+from markdown_it import MarkdownIt
 
 from docs.generate import DOCS, EXAMPLE, PAGES, commands
 from docs.settings_page import settings_page, tables
@@ -41,3 +45,33 @@ def test_the_sql_example_runs(cli, indexed):
 def test_the_readme_lists_every_page():
     listed = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
     assert listed >= {page.name for page in DOCS.glob("*.md")}
+
+
+def anchors_and_links(page):
+    """Anchors are made from headings as GitHub makes them."""
+    tokens = MarkdownIt().enable("table").parse(page.read_text())
+    anchors, links, seen = set(), [], Counter()
+    for before, token in pairwise(tokens):
+        parts = token.children or []
+        links += [x.attrs[key] for x in parts for key in ("href", "src") if key in x.attrs]
+        if before.type == "heading_open":
+            title = "".join(each.content for each in parts).lower()
+            anchor = re.sub(r"[^\w -]", "", title).replace(" ", "-")
+            anchors.add(f"{anchor}-{seen[anchor]}" if seen[anchor] else anchor)
+            seen[anchor] += 1
+    return anchors, links
+
+
+def test_every_relative_link_and_anchor_resolves():
+    pages = {page: anchors_and_links(page) for page in [ROOT / "README.md", *DOCS.glob("*.md")]}
+    relative = [(page, x) for page, (_, links) in pages.items() for x in links if ":" not in x]
+
+    def resolves(page, link):
+        path, _, anchor = unquote(link).partition("#")
+        target = (page.parent / path).resolve() if path else page
+        if not anchor or not target.exists():
+            return target.exists()
+        return anchor in (pages.get(target) or anchors_and_links(target))[0]
+
+    assert any("#" in link for _, link in relative)
+    assert [f"{page.name}: {link}" for page, link in relative if not resolves(page, link)] == []
