@@ -100,7 +100,8 @@ def _of_memory(place: Place, task: Task, notes: list[str]) -> list[Doubt]:
         fact = judged.fact
         if rivals := disputed.get(fact.id):
             problem = f"{_named(fact)} is disputed by {', '.join(each.id for each in rivals)}"
-            doubts.append(Doubt(place.repo, problem, "a person decides: `lorehouse memory review`"))
+            remedy = f"if it holds, a person runs `lorehouse memory decide {fact.id}`"
+            doubts.append(Doubt(place.repo, problem, remedy))
         elif judged.state != "fresh":
             remedy = f"see `lorehouse memory status`, then confirm or reject {fact.id}"
             doubts.append(Doubt(place.repo, f"{_named(fact)} is {judged.state}", remedy))

@@ -30,7 +30,7 @@ def code_with_open_errors(change: Change) -> list[Finding]:
                 identity=(old.path, old.key),
                 evidence=(_evidence(change, each) for each in errors),
                 do="Check whether the change fixes, hides or worsens these errors. "
-                "`lorehouse brief ISSUE` shows how each comes about.",
+                "`lorehouse fix ISSUE --brief` shows how each comes about.",
                 symbol=touched.new or old,
             )
             findings.append(finding)
