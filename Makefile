@@ -13,8 +13,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 # The demo has a workspace of its own, so it leaves yours alone.
+# This file is left out, or its copy of the question would be the best match.
 demo: $(INSTALLED)
-	LOREHOUSE_HOME=.demo $(BIN)/lorehouse add repo .
+	LOREHOUSE_HOME=.demo $(BIN)/lorehouse add repo . --exclude Makefile
 	LOREHOUSE_HOME=.demo $(BIN)/lorehouse sync
 	LOREHOUSE_HOME=.demo $(BIN)/lorehouse ask "how are secrets redacted before they are stored?"
 
