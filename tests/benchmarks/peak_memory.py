@@ -13,13 +13,15 @@ MOST_BYTES = 10**9
 SAMPLE_SECONDS = 0.02
 
 
-def resident_bytes(pid: str) -> int:
+def resident_bytes(pid: str, parents_size: int = 0) -> int:
     """Of a process and all below it. Pages that they share count once for each."""
     with suppress(FileNotFoundError, ProcessLookupError):
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        size, pages = map(int, Path(f"/proc/{pid}/statm").read_text().split()[:2])
+        if size == parents_size:
+            return 0  # Between vfork and exec, it reports its parent's memory as its own.
         lists = Path(f"/proc/{pid}/task").glob("*/children")
         children = [child for each in lists for child in each.read_text().split()]
-        return pages * os.sysconf("SC_PAGE_SIZE") + sum(map(resident_bytes, children))
+        return pages * os.sysconf("SC_PAGE_SIZE") + sum(resident_bytes(x, size) for x in children)
     return 0
 
 

@@ -7,9 +7,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import fleet
@@ -80,7 +82,14 @@ def builds(bench: Bench) -> Held:
             bench.outside(home).text("sync")
         names = [each.name for each in bench.repos[home]]
         count = BUILDS_PER_REPO * len(names)
-        record_history(bench.folder / home, names, count, count * RESULTS_PER_BUILD)
+        record = partial(
+            record_history,
+            bench.folder / home,
+            builds=BUILDS_PER_REPO,
+            results=BUILDS_PER_REPO * RESULTS_PER_BUILD,
+        )
+        with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+            list(pool.map(record, [[name] for name in names]))
         [row] = bench.outside(home).json("sql", "select count(*) as results from test_results")
         print(f"{home}: {count:,} builds, {row['results']:,} test results", flush=True)
     return {}
