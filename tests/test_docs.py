@@ -75,3 +75,15 @@ def test_every_relative_link_and_anchor_resolves():
 
     assert any("#" in link for _, link in relative)
     assert [f"{page.name}: {link}" for page, link in relative if not resolves(page, link)] == []
+
+
+def test_every_command_that_a_message_or_page_names_exists():
+    known = dict(commands())
+    groups = {words.split()[0] for words in known if " " in words}
+    packages = ("lorehouse", "pipelines", "connectors", "warehouse")
+    files = [*DOCS.glob("*.md"), *(x for each in packages for x in (ROOT / each).rglob("*.py"))]
+    text = "".join(each.read_text() for each in files)
+    found = re.findall(r"`lorehouse ([a-z][a-z-]*)( [a-z][a-z-]*)?", text)
+    named = {first + second if first in groups else first for first, second in found}
+    assert "memory status" in named
+    assert named - known.keys() == set()
