@@ -1,9 +1,10 @@
 """Looks a workspace over and names each problem."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 
 from lorehouse.doctor.origins import ask_origins
 from lorehouse.doctor.state import check_state
@@ -23,6 +24,7 @@ from warehouse.graph.extraction import extract
 from warehouse.graph.languages import LANGUAGES
 from warehouse.search.index import check_index, indexed_versions
 from warehouse.settings import RepoSettings
+from warehouse.settings.slack import EVERY_SOURCE
 from warehouse.store.shared import SHARED, is_shared_behind, shared_store
 from warehouse.store.snapshot import Snapshot
 from warehouse.store.source import SourceStore
@@ -59,6 +61,9 @@ def _probes(workspace: Workspace) -> Iterator[tuple[str, Callable[[], str]]]:
         sources = workspace.settings().sources
     except (LorehouseError, OSError):
         return  # Reported just above, and the rest depends on it.
+    slack = workspace.settings().slack
+    if listed := {*slack.direct_messages, *chain(*slack.channels.values())} - {EVERY_SOURCE}:
+        yield "slack", partial(_slack_sources, listed, sources)
     with_findings, origins = repos_with_results(workspace), ask_origins(workspace)
     for name in sources:
         yield f"{name}: origin", origins[name].result
@@ -113,6 +118,12 @@ def _settings(workspace: Workspace) -> str:
     return ", ".join(workspace.settings().sources) or "no sources yet"
 
 
+def _slack_sources(listed: set[str], sources: Collection[str]) -> str:
+    if missing := sorted(listed.difference(sources)):
+        raise LorehouseError(f"[slack] lists sources that do not exist: {', '.join(missing)}")
+    return "every source that it lists exists"
+
+
 def leftovers(workspace: Workspace) -> list[str]:
     stored = {path.name for path in workspace.store_dir.glob("*/")} | sources_with_vectors(
         workspace
@@ -126,6 +137,8 @@ def _stored(store: SourceStore) -> str:
     if failure := store.last_failure():
         raise LorehouseError(f"the last sync failed: {failure.message}")
     if not store.published():
+        if store.workspace.settings().source(store.name).kind == "memory":
+            return "not synced yet; its facts are read from the notes meanwhile"
         raise LorehouseError("never synced: run `lorehouse sync`")
     return f"{verified} Parquet files verified"
 

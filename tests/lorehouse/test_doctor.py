@@ -3,6 +3,8 @@ import json
 import pytest
 
 from tests.support.contents import tables_of
+from tests.support.memory import indexed_place, make_fact, save
+from warehouse.memory.sources import add_memory_sources
 
 GARBAGE = b"not what was written here " * 40
 
@@ -52,6 +54,16 @@ def test_an_empty_workspace_is_healthy(cli):
 def test_a_source_that_was_never_synced_is_named(cli, shop):
     cli.ok("add", "repo", shop.path)
     assert failed_checks(cli) == {"shop: store": "never synced: run `lorehouse sync`"}
+
+
+def test_a_mistyped_source_in_slack_is_named_but_a_first_fact_is_no_problem(cli, workspace, shop):
+    save(indexed_place(workspace, shop), make_fact("Prices are in cents."))
+    add_memory_sources(workspace)
+    with workspace.editing_settings() as document:
+        document["slack"] = {"channels": {"eng": ["shop", "shpo"]}, "direct_messages": ["*"]}
+    failed = failed_checks(cli)
+    assert failed["slack"].endswith("do not exist: shpo")
+    assert "shop-memory" in workspace.settings().sources and "shop-memory: store" not in failed
 
 
 def test_broken_settings_are_a_finding_and_repair_deletes_nothing(cli, workspace, indexed):

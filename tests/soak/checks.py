@@ -8,7 +8,7 @@ from dagster._core.scheduler.instigation import InstigatorStatus
 
 from pipelines.instance import open_instance
 from tests.soak.world import LISTINGS
-from tests.support.cli import HANG_SECONDS
+from tests.support.cli import HANG_SECONDS, Cli
 from tests.support.contents import results_of, tables_of
 from tests.support.serving import WEBHOOK_SECRET
 from warehouse.search.index import indexed_versions
@@ -17,6 +17,13 @@ from warehouse.store.source import SourceStore
 from warehouse.workspace import Workspace
 
 _MOST_FLOODING_REQUESTS = 5_000
+_KEPT = {
+    "shop": ("sql", LISTINGS["shop"][1]),
+    "result": ("sql", "select name from test_results"),
+    "fact": ("memory", "list", "--limit", 1000),
+    "decision": ("decisions",),
+    "token": ("token", "list"),
+}
 
 
 def problems(world, *options):
@@ -91,6 +98,16 @@ def excess_is_refused(world, users):
 def tokens_still_admit(users):
     for token in users.tokens.values():
         users.send("GET", "/v1/decisions", token=token)
+
+
+def a_backup_holds_what_was_acknowledged(world, users):
+    """It is taken while people write."""
+    archive, owed = world.folder / "backup.tar", {x: world.ledgers[x].owed() for x in _KEPT}
+    users.work(during=lambda: world.cli.ok("backup", archive))
+    restored = Cli(world.folder / "restored", world.cli.cwd)
+    restored.ok("restore", archive)
+    for ledger, command in _KEPT.items():
+        world.ledgers[ledger].judge(restored.ok(*command, "--json").out, owed[ledger])
 
 
 def tables_equal_a_fresh_sync(world, fresh):

@@ -40,6 +40,7 @@ def test_no_fault_loses_a_write_or_gives_a_wrong_answer(cli, new_cli, tmp_path, 
                 fault(world, users)
                 users.work(writing=False)
 
+        checks.a_backup_holds_what_was_acknowledged(world, users)
         checks.excess_is_refused(world, users)
         checks.tokens_still_admit(users)
         users.judge_slack()
