@@ -7,7 +7,7 @@ import pytest
 from lorehouse.memory.place import Place
 from pipelines.definitions import served_definitions
 from pipelines.embeddings import EMBED_JOB
-from pipelines.history import History, cancel_abandoned_runs
+from pipelines.history import History, cancel_abandoned_runs, history_of
 from pipelines.instance import open_instance
 from pipelines.launching import LANE_TAG, PARTITION_TAG, SYNCING_TAG, leave_request, sync_tags
 from pipelines.partitions import PARTITIONS_NAME
@@ -116,3 +116,16 @@ def test_only_old_runs_and_builds_are_trimmed(instance, workspace, monkeypatch):
     time.sleep(1)  # Dagster's clock may count whole seconds.
     trim(instance=instance)
     assert not instance.has_run(run.run_id) and not Snapshot.newest(workspace).rows("from builds")
+
+
+def test_a_tick_reads_the_history_only_of_sources_in_trouble(instance, workspace, monkeypatch):
+    with workspace.editing_settings() as document:
+        for name in ("blog", "docs"):
+            document["sources"][name] = {"kind": "repo", "location": f"/repos/{name}"}
+    add_run(instance)
+    asked = []
+    monkeypatch.setattr(
+        "pipelines.sensors.history_of", lambda *of: asked.append(of[-1]) or history_of(*of)
+    )
+    assert due(instance, workspace) == ["blog", "docs"]
+    assert asked == ["shop"]
