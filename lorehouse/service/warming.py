@@ -33,7 +33,7 @@ def _keep_warm(workspace: Workspace, stopping: threading.Event) -> None:
     held: dict[str, tuple[Manifest, EdgeFinder]] = {}
     while True:
         with suppress(LorehouseError, OSError):  # Health and the answers report these.
-            repos = Snapshot.newest(workspace).repos
+            repos = Snapshot.newest(workspace, [*workspace.settings().repos]).repos
             held = {name: each for name, each in held.items() if name in repos}
             for name, manifest in repos.items():
                 if (name not in held or held[name][0] != manifest) and not stopping.is_set():
