@@ -6,8 +6,11 @@ import zlib
 from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, TypeVar
 
 import msgspec
+
+T = TypeVar("T")
 
 TRUST_SECONDS = 600  # A failing disk changes bytes without changing a file's times.
 
@@ -27,20 +30,25 @@ def checksum_of(path: Path | str, length: int | None = None) -> int:
     return checksum
 
 
-def recent_checksum(path: Path | str, compute: Callable[[Path | str], int] = checksum_of) -> int:
+def read_lately(path: Path | str, read: Callable[[Path | str], T]) -> T:
     """Reads the file only if it has changed since this process did, or that is a while ago."""
     status = os.stat(path)  # noqa: PTH116 (Every query comes here for each of its files.)
     changed = status.st_ctime_ns
     tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
     if abs(time.time_ns() - changed) < tick:  # It could change again without its times showing it.
-        return compute(path)
-    period = time.monotonic() // TRUST_SECONDS
-    return _remembered(path, compute, (status.st_ino, status.st_size, changed, period))
+        return read(path)
+    state = (status.st_ino, status.st_size, changed, time.monotonic() // TRUST_SECONDS)
+    slot = _last_reading(path, read)
+    seen: tuple[object, T] = slot[0]
+    if seen[0] != state:
+        seen = slot[0] = state, read(path)
+    return seen[1]
 
 
 @lru_cache(_FILES_REMEMBERED)
-def _remembered(path: Path | str, compute: Callable[[Path | str], int], state: object) -> int:
-    return compute(path)
+def _last_reading(path: Path | str, read: object) -> list[tuple[object, Any]]:
+    """One for each file, so that a long-lived process holds no replaced manifests."""
+    return [(None, None)]
 
 
 def sealed(value: msgspec.Struct) -> bytes:

@@ -4,6 +4,7 @@ import json
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.damaging import flip, flip_text
 from tests.support.memory import make_fact
@@ -58,8 +59,22 @@ def test_a_file_is_read_again_only_after_a_change_or_a_while(tmp_path, monkeypat
         monkeypatch.setattr(integrity.time, "monotonic", lambda moment=moment: moment)
         if content:
             file.write_bytes(content)
-        integrity.recent_checksum(file, reads.append)
+        integrity.read_lately(file, reads.append)
     assert len(reads) == 3
+
+
+def test_a_reader_remembers_a_manifest_until_it_is_replaced_or_damaged(store, monkeypatch):
+    now = integrity.time.time_ns()
+    monkeypatch.setattr(integrity.time, "time_ns", lambda: now + 10**10)
+    first = store.shown()
+    assert store.shown() is first
+    store.publish(replace(first, version="next"))
+    assert store.shown().version == "next"
+    (store.folder / "manifest.json").write_text("{")
+    with pytest.raises(DamagedError):
+        store.shown()
+    store.delete()
+    assert store.shown() is None
 
 
 def test_a_manifest_that_still_parses_is_refused_but_one_without_a_seal_is_read(store):

@@ -15,7 +15,7 @@ from typing import Any
 import msgspec
 
 from warehouse.errors import LorehouseError
-from warehouse.integrity import recent_checksum
+from warehouse.integrity import read_lately
 from warehouse.memory.facts import Fact, redacted
 from warehouse.memory.folder import NoteFolder
 from warehouse.memory.note_names import folded, is_note, is_overview, is_safe
@@ -85,7 +85,7 @@ class NoteIndex:
         with suppress(OSError):
             kept, found = (
                 self._seal.read_bytes(),
-                recent_checksum(self._file, _state_of).to_bytes(8),
+                read_lately(self._file, _state_of).to_bytes(8),
             )
             if kept[:4] == found[:4] and kept != found:
                 raise sqlite3.DatabaseError("it fails its checksum")

@@ -1,7 +1,9 @@
 """Which repositories have a memory, and the sources that index them. Cheap if none has."""
 
+import os
 from collections.abc import Sequence
 from itertools import count
+from pathlib import Path
 
 from warehouse.settings import Settings
 from warehouse.settings.sources import MemorySourceSettings
@@ -13,12 +15,21 @@ def repos_with_memory(workspace: Workspace, scope: Sequence[str] | None = None) 
     settings = workspace.settings()
     by_source = memory_sources(settings)
     granted = None if scope is None else {by_source.get(name, name) for name in scope}
+    stored = _folders_in(workspace.memory_dir)
     return [
         repo
         for repo in settings.repos
         if (granted is None or repo in granted)
-        and (settings.memory.of(repo).folder or (workspace.memory_dir / repo).is_dir())
+        and (repo in stored or settings.memory.of(repo).folder)
     ]
+
+
+def _folders_in(parent: Path) -> set[str]:
+    try:
+        with os.scandir(parent) as entries:
+            return {each.name for each in entries if each.is_dir()}
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
 
 
 def memory_sources(settings: Settings) -> dict[str, str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tantivy import Index, Searcher
 
 from warehouse.formats import require_layout
-from warehouse.integrity import checksum_of, recent_checksum
+from warehouse.integrity import checksum_of, read_lately
 from warehouse.search.layout import ENTRIES, INDEX_VERSION, SCHEMA, with_analyzer
 
 _SEGMENT_PARTS = ("idx", "pos", "term", "store", "fast", "fieldnorm")
@@ -57,7 +57,7 @@ class IndexDirectory:
             files = [self._path / name for name in _files_named_by(meta)]
             times = tuple(file.stat().st_mtime_ns for file in files)
             # tantivy writes checksums, but would search bad bytes without a look at them.
-            if any(recent_checksum(file, _mismatch) for file in files):
+            if any(read_lately(file, _mismatch) for file in files):
                 raise IndexFailure("a file fails its checksum")
         except _SYMPTOMS:
             return self.open().searcher()  # A writer moved on, or tantivy will say what is wrong.
@@ -106,7 +106,7 @@ class IndexDirectory:
         try:
             for name in _files_named_by(meta):
                 file = self._path / name
-                if _mismatch(file) if afresh else recent_checksum(file, _mismatch):
+                if _mismatch(file) if afresh else read_lately(file, _mismatch):
                     return f"{name} fails its checksum"
             with tantivy_failures():
                 _checked_searcher(self._path, meta)

@@ -11,7 +11,7 @@ import msgspec
 from warehouse.disk import write_atomically
 from warehouse.errors import DamagedError
 from warehouse.formats import require_format
-from warehouse.integrity import checksum_of, recent_checksum, sealed, unbroken
+from warehouse.integrity import checksum_of, read_lately, sealed, unbroken
 
 FORMAT_VERSION = 1
 
@@ -52,9 +52,9 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def load_manifest(path: Path) -> Manifest | None:
+def load_manifest(path: Path | str) -> Manifest | None:
     try:
-        content = unbroken(path.read_bytes())
+        content = unbroken(Path(path).read_bytes())
         require_format(path, msgspec.json.decode(content, type=_Header).format, FORMAT_VERSION)
         return msgspec.json.decode(content, type=Manifest)
     except FileNotFoundError:
@@ -89,7 +89,7 @@ def verify_segment(folder: Path, segment: Segment, *, afresh: bool = True) -> No
     """Parquet's own checksums leave out the footer and page headers, and DuckDB ignores them."""
     path = f"{folder}/{segment.file}"
     try:
-        if (checksum_of if afresh else recent_checksum)(path) == segment.checksum:
+        if (checksum_of(path) if afresh else read_lately(path, checksum_of)) == segment.checksum:
             return
     except OSError as error:
         if error.errno not in (errno.ENOENT, errno.EIO):

@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
@@ -14,6 +15,7 @@ import msgspec
 
 from warehouse.disk import flush, read_or_none, write_atomically
 from warehouse.errors import DamagedError
+from warehouse.integrity import read_lately
 from warehouse.store.manifest import Manifest, Segment, load_manifest, save_manifest
 from warehouse.store.spares import KINDS_WITH_SPARES, Spares
 from warehouse.workspace import Workspace
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 GRACE_SECONDS = 600
 
+_PUBLISHED, _STAGED, _FAILURE = "manifest.json", "staged.json", "failure.json"
 _WITHHELD = "withheld"
 
 
@@ -37,12 +40,15 @@ class SourceStore:
     def __init__(self, workspace: Workspace, name: str) -> None:
         self.workspace = workspace
         self.name = name
-        self.folder = workspace.store_dir / name
-        self.data_dir = self.folder / "data"
-        self._cache_dir = self.folder / "cache"
-        self._published = self.folder / "manifest.json"
-        self._staged = self.folder / "staged.json"
-        self._failure = self.folder / "failure.json"
+
+    # Each question opens every source's store, so a path is built only when it is used.
+    @cached_property
+    def folder(self) -> Path:
+        return self.workspace.store_dir / self.name
+
+    @cached_property
+    def data_dir(self) -> Path:
+        return self.folder / "data"
 
     @property
     def spares(self) -> Spares:
@@ -52,12 +58,17 @@ class SourceStore:
         return self.workspace.lock(f"source-{self.name}")
 
     def published(self) -> Manifest | None:
-        return load_manifest(self._published)
+        return load_manifest(self.folder / _PUBLISHED)
 
     def shown(self) -> Manifest | None:
         """What readers get: nothing, from `withhold` until a sync succeeds."""
-        manifest = self.published()
-        is_withheld = manifest and manifest.kind != "repo" and (self.folder / _WITHHELD).exists()
+        folder = f"{self.workspace.store_dir}/{self.name}"
+        try:
+            manifest = read_lately(f"{folder}/{_PUBLISHED}", load_manifest)
+        except FileNotFoundError:
+            return None
+        is_service = manifest and manifest.kind != "repo"
+        is_withheld = is_service and os.access(f"{folder}/{_WITHHELD}", os.F_OK)
         return None if is_withheld else manifest
 
     def withhold(self, reason: str) -> None:
@@ -66,7 +77,7 @@ class SourceStore:
         write_atomically(self.folder / _WITHHELD, b"")
 
     def staged(self) -> Manifest | None:
-        return load_manifest(self._staged)
+        return load_manifest(self.folder / _STAGED)
 
     def scan(
         self,
@@ -86,7 +97,7 @@ class SourceStore:
         self._save_after_data(manifest, staged=True)
 
     def unstage(self) -> None:
-        self._staged.unlink(missing_ok=True)
+        (self.folder / _STAGED).unlink(missing_ok=True)
 
     def publish(self, manifest: Manifest) -> None:
         """Show readers the whole of a new version at once."""
@@ -129,35 +140,36 @@ class SourceStore:
 
     def cache_of(self, segment: Segment) -> Path:
         """Where readers may keep what they derive from a segment, without the lock."""
-        return self._cache_dir / f"{quote(segment.file, safe='')}.cache"
+        return self.folder / "cache" / f"{quote(segment.file, safe='')}.cache"
 
     def collect_caches(self) -> None:
         """A cache lasts as long as its segment. This needs no lock either."""
-        for path in self._cache_dir.glob("*.cache"):
+        for path in (self.folder / "cache").glob("*.cache"):
             if not (self.data_dir / unquote(path.stem)).exists():
                 path.unlink(missing_ok=True)
 
     def delete(self) -> None:
         # Manifests go first, so that a crash leaves none that names a missing file.
         self.unstage()
-        self._published.unlink(missing_ok=True)
+        (self.folder / _PUBLISHED).unlink(missing_ok=True)
         with suppress(FileNotFoundError):
             shutil.rmtree(self.folder)
 
     def last_failure(self) -> Failure | None:
-        return read_or_none(self._failure, Failure)
+        return read_or_none(self.folder / _FAILURE, Failure)
 
     def record_failure(self, message: str) -> None:
-        write_atomically(self._failure, msgspec.json.encode(Failure(message, datetime.now(UTC))))
+        failure = Failure(message, datetime.now(UTC))
+        write_atomically(self.folder / _FAILURE, msgspec.json.encode(failure))
 
     def clear_failure(self) -> None:
         (self.folder / _WITHHELD).unlink(missing_ok=True)
-        self._failure.unlink(missing_ok=True)
+        (self.folder / _FAILURE).unlink(missing_ok=True)
 
     def _save_after_data(self, manifest: Manifest, *, staged: bool) -> None:
         self.data_dir.mkdir(parents=True, exist_ok=True)
         flush(self.data_dir)
-        save_manifest(self._staged if staged else self._published, manifest)
+        save_manifest(self.folder / (_STAGED if staged else _PUBLISHED), manifest)
 
 
 def _files_of(manifest: Manifest | None) -> set[str]:
