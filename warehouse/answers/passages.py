@@ -11,8 +11,9 @@ from warehouse.search.chunks import NAME_SEPARATOR, SECTION
 from warehouse.search.excerpts import excerpt_of
 from warehouse.search.retrieval import Passage, Retrieval
 from warehouse.search.words import stems
-from warehouse.text.wording import fence_for
+from warehouse.text.wording import counted, fence_for
 
+_MOST_SOURCES_NAMED = 5
 _MOST_SOURCES = 5
 PASSAGES_CONSIDERED = 8
 _QUOTE_LINES = 14
@@ -35,7 +36,7 @@ def passage_answer(found: Retrieval, first_number: int = 1) -> Answer:
         *_see_also(places, first_number),
     ]
     if unknown := _unknown_words(found):
-        sources = ", ".join(found.sources)
+        sources = _searched(found)
         paragraphs.insert(0, f"Nothing in {sources} mentions: {unknown}. This is the nearest.")
     return Answer(True, "\n\n".join(paragraphs), citations, found.notes)
 
@@ -139,12 +140,18 @@ def _inert(prose: str) -> str:
     return re.sub(r"\S*\[\d+\]\S*", r"`\g<0>`", prose.replace("`", ""))
 
 
+def _searched(found: Retrieval) -> str:
+    if len(found.sources) > _MOST_SOURCES_NAMED:
+        return counted(len(found.sources), "source")
+    return ", ".join(found.sources)
+
+
 def _unknown_words(found: Retrieval) -> str:
     return ", ".join(term.word.text for term in found.terms if not term.spellings)
 
 
 def _admission(found: Retrieval) -> str:
-    sources = ", ".join(found.sources)
+    sources = _searched(found)
     if not found.terms:
         return f"The question has no words to search {sources} for."
     words = ", ".join(term.word.text for term in found.terms)

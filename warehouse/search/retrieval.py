@@ -35,7 +35,7 @@ class Passage:
 class Retrieval:
     passages: list[Passage]  # Best first.
     terms: list[Term]
-    sources: list[str]  # Those that were searched.
+    sources: list[str]  # Those that were searched, but for any that hold no text.
     notes: list[str]
     similarity: float | None = None  # The cosine of the chunk nearest by meaning, if any was asked.
     is_fully_embedded: bool = False
@@ -111,10 +111,11 @@ def _retrieve(
     if vet and has_memory:
         passages = vet(passages)[:limit]
     versions = {source: snapshot.manifests[source].version for source in view.sources}
+    with_text = [x for x in view.sources if snapshot.manifests[x].row_count("files")]
     return Retrieval(
         passages,
         signals.terms,
-        [*view.sources],
+        with_text or [*view.sources],
         view.notes + neighbours.notes,
         _nearest(neighbours, view.readers),
         neighbours.finished_versions == versions,

@@ -2,9 +2,11 @@ import random
 
 import pytest
 
+from tests.support.builds import build, store_builds
 from warehouse.answers.ask import ask
 from warehouse.answers.summaries import summary_of
 from warehouse.errors import InputError
+from warehouse.search.index import update_index
 from warehouse.text.redaction import MARK
 
 BILLING = '''\
@@ -182,3 +184,15 @@ def test_an_answer_admits_the_words_that_occur_nowhere(indexed):
     answer = ask(indexed({"billing.py": BILLING}), "how is an order refunded to a card in narnia?")
 
     assert answer.answered and answer.answer.startswith("Nothing in app mentions: narnia.")
+
+
+def test_sources_are_named_only_where_that_tells_the_asker_something(indexed):
+    workspace = indexed({"billing.py": BILLING})
+    store_builds(workspace, build(1))
+    update_index(workspace, "ci")
+    assert " of app" not in ask(workspace, "how is an order refunded?").answer
+
+    for number in range(5):
+        indexed({"soup.md": "Leeks.\n"}, f"menu{number}")
+    assert "`billing.py` of app" in ask(workspace, "how is an order refunded?").answer
+    assert "I searched 6 sources for: narnia." in ask(workspace, "narnia").answer
