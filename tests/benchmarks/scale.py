@@ -61,15 +61,18 @@ def index(bench: Bench) -> Held:
 
 def _first_sync(bench: Bench, home: str) -> tuple[Cost, int]:
     fleet.new_home(bench.folder / home, bench.repos[home])
-    samples = []
+    samples, log_file = [], bench.folder / f"{home}.log"
 
     def watched_sync() -> None:
         env = os.environ | {"LOREHOUSE_HOME": str(bench.folder / home)}
-        with subprocess.Popen([*PRODUCT, "sync"], env=env, stdout=subprocess.DEVNULL) as sync:
+        with (
+            log_file.open("w") as log,
+            subprocess.Popen([*PRODUCT, "sync"], env=env, stdout=log, stderr=log) as sync,
+        ):
             while sync.poll() is None:
                 samples.append(resident_bytes(str(sync.pid)))
                 time.sleep(SAMPLE_SECONDS)
-        require(sync.returncode == 0, "the first sync failed")
+        require(sync.returncode == 0, f"the first sync failed: {log_file.read_text()[-2000:]}")
 
     return cost(watched_sync), max(samples)
 
